@@ -1,0 +1,1 @@
+//! The crawler: which addresses are taken, when, and what becomes of each reply.

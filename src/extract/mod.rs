@@ -1,0 +1,1 @@
+//! One module a format: bytes in, blocks of text and links out.

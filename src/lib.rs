@@ -1,0 +1,15 @@
+//! Poisk, a site and intranet search engine. `ARCHITECTURE.md` is the map of these modules.
+
+pub mod cli;
+pub mod config;
+pub mod crawl;
+pub mod document;
+pub mod extract;
+pub mod index;
+pub mod search;
+pub mod setup;
+pub mod source;
+pub mod store;
+pub mod template;
+pub mod text;
+pub mod web;

@@ -1,0 +1,1 @@
+//! A visitor's parameters in, ranked results out.

@@ -1,0 +1,1 @@
+//! `poisk init` and `poisk try`: from a site to a working set-up.

@@ -1,0 +1,1 @@
+//! One module a scheme: an address in, a reply out.

@@ -1,0 +1,1 @@
+//! The `search.htm` language and its escaping.

@@ -1,0 +1,13 @@
+//! Words, folding and stems: the same code for indexing, queries and highlighting.
+
+mod decimal;
+mod fold;
+mod marked;
+mod wildcard;
+mod words;
+
+pub use decimal::decimal_word;
+pub use fold::{CaseFolding, without_accents};
+pub use marked::Marked;
+pub use wildcard::Wildcard;
+pub use words::{Analyzer, TextSettings, Token, Words};

@@ -1,0 +1,246 @@
+//! Splits text into folded words.
+//!
+//! A word is a run of letters and digits. In scripts that are written without spaces each
+//! character is a word, and a query for several of them is a phrase.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use unicode_normalization::char::is_combining_mark;
+
+use super::fold::{CaseFolding, fold_into, is_break_hint, without_accents};
+
+/// The commands that decide what a word is.
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub struct TextSettings {
+    pub min_word_length: usize,
+    pub max_word_length: usize,
+    pub strip_accents: bool,
+    pub case_folding: CaseFolding,
+    /// The words of the `StopwordFile`s that apply, as the files spell them.
+    pub stopwords: BTreeSet<String>,
+}
+
+impl Default for TextSettings {
+    fn default() -> Self {
+        Self {
+            min_word_length: 1,
+            max_word_length: 32,
+            strip_accents: false,
+            case_folding: CaseFolding::Default,
+            stopwords: BTreeSet::new(),
+        }
+    }
+}
+
+/// Finds and folds words under one set of [`TextSettings`].
+#[derive(Clone, Debug)]
+pub struct Analyzer {
+    lengths: std::ops::RangeInclusive<usize>,
+    strip_accents: bool,
+    case_folding: CaseFolding,
+    stopwords: foldhash::HashSet<String>,
+}
+
+impl Default for Analyzer {
+    fn default() -> Self {
+        Self::new(&TextSettings::default())
+    }
+}
+
+impl Analyzer {
+    pub fn new(settings: &TextSettings) -> Self {
+        let mut analyzer = Self {
+            lengths: settings.min_word_length..=settings.max_word_length,
+            strip_accents: settings.strip_accents,
+            case_folding: settings.case_folding,
+            stopwords: Default::default(),
+        };
+        analyzer.stopwords = settings.stopwords.iter().map(|word| analyzer.fold(word)).collect();
+        analyzer
+    }
+
+    /// The words of `text`, stopwords included: each takes one position.
+    pub fn words<'a>(&'a self, text: &'a str) -> Words<'a> {
+        Words { analyzer: self, text, at: 0, folded: String::new() }
+    }
+
+    /// The folded words of a short text, such as a synonym.
+    pub fn split(&self, text: &str) -> Vec<String> {
+        let (mut words, mut all) = (self.words(text), Vec::new());
+        while let Some(token) = words.next_word() {
+            all.push(token.text.to_owned());
+        }
+        all
+    }
+
+    /// Folds one word as [`Self::words`] would.
+    pub fn fold(&self, word: &str) -> String {
+        let mut folded = String::new();
+        self.fold_into(&mut folded, word);
+        folded
+    }
+
+    /// Whether a folded word is listed as a stopword, or is too short or too long.
+    #[inline]
+    pub fn is_stopword(&self, word: &str) -> bool {
+        // Most words are settled by their bytes, without counting characters.
+        let fits = (*self.lengths.start() <= 1 && word.len() <= *self.lengths.end())
+            || self.lengths.contains(&word.chars().count())
+            || word.starts_with(is_unspaced);
+        !fits || (!self.stopwords.is_empty() && self.stopwords.contains(word))
+    }
+
+    fn fold_into(&self, out: &mut String, word: &str) {
+        fold_into(out, word, self.case_folding);
+        if self.strip_accents && !out.is_ascii() {
+            *out = without_accents(out).into_owned();
+        }
+    }
+}
+
+/// One word of a text.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Token<'a> {
+    /// The folded word; never empty.
+    pub text: &'a str,
+    /// Where it stands in the text.
+    pub span: Range<usize>,
+    /// It is one character of a script without spaces (Chinese, Japanese, Thai).
+    pub unspaced: bool,
+}
+
+/// A cursor over the words of a text. It lends each one, so that none is allocated.
+pub struct Words<'a> {
+    analyzer: &'a Analyzer,
+    text: &'a str,
+    at: usize,
+    folded: String,
+}
+
+const LOWER: u8 = 1;
+const UPPER: u8 = 2;
+const WIDE: u8 = 4;
+
+static BYTE_CLASS: [u8; 256] = {
+    let mut classes = [0; 256];
+    let mut byte = 0;
+    while byte < 256 {
+        classes[byte] = match byte as u8 {
+            b'a'..=b'z' | b'0'..=b'9' => LOWER,
+            b'A'..=b'Z' => UPPER,
+            0x80.. => WIDE,
+            _ => 0,
+        };
+        byte += 1;
+    }
+    classes
+};
+
+impl Words<'_> {
+    #[inline]
+    pub fn next_word(&mut self) -> Option<Token<'_>> {
+        let bytes = self.text.as_bytes();
+        let class = |at: usize| bytes.get(at).map_or(0, |&byte| BYTE_CLASS[byte as usize]);
+        loop {
+            let start = self.at + bytes[self.at..].iter().position(|&b| BYTE_CLASS[b as usize] != 0)?;
+            let (mut end, mut seen) = (start, 0);
+            while class(end) & (LOWER | UPPER) != 0 {
+                seen |= class(end);
+                end += 1;
+            }
+            let turkish = self.analyzer.case_folding == CaseFolding::Turkish;
+            if class(end) == WIDE || turkish {
+                let Some(unspaced) = self.read_any_script(start) else { continue };
+                return Some(Token { text: &self.folded, span: start..self.at, unspaced });
+            }
+            self.at = end;
+            let mut text = &self.text[start..end];
+            if seen & UPPER != 0 {
+                self.folded.clear();
+                self.folded.push_str(text);
+                self.folded.make_ascii_lowercase();
+                text = &self.folded;
+            }
+            return Some(Token { text, span: start..end, unspaced: false });
+        }
+    }
+
+    /// Moves past the word at `start` and folds it, or past one character if no word starts there.
+    /// Returns whether the word is of a script without spaces.
+    fn read_any_script(&mut self, start: usize) -> Option<bool> {
+        let mut chars = self.text[start..].char_indices();
+        let (_, first) = chars.next()?;
+        self.at = start + first.len_utf8();
+        if !first.is_alphanumeric() {
+            return None;
+        }
+        let unspaced = is_unspaced(first);
+        for (offset, c) in chars.filter(|&(_, c)| !is_break_hint(c)) {
+            let continues = (!unspaced && c.is_alphanumeric() && !is_unspaced(c)) || is_mark(c);
+            if !continues {
+                break;
+            }
+            self.at = start + offset + c.len_utf8();
+        }
+        self.folded.clear();
+        self.analyzer.fold_into(&mut self.folded, &self.text[start..self.at]);
+        (!self.folded.is_empty()).then_some(unspaced)
+    }
+}
+
+/// Combining marks, and the half-width voicing marks that NFKC turns into them.
+fn is_mark(c: char) -> bool {
+    c >= '\u{300}' && (is_combining_mark(c) || matches!(c, '\u{ff9e}' | '\u{ff9f}'))
+}
+
+fn is_unspaced(c: char) -> bool {
+    matches!(c,
+        '\u{e00}'..='\u{eff}' // Thai and Lao
+        | '\u{1000}'..='\u{109f}' // Burmese
+        | '\u{1780}'..='\u{17ff}' // Khmer
+        | '\u{3005}'..='\u{30ff}' | '\u{31f0}'..='\u{31ff}' | '\u{ff66}'..='\u{ff9f}' // kana
+        | '\u{3400}'..='\u{9fff}' | '\u{f900}'..='\u{faff}' | '\u{20000}'..='\u{3ffff}' // Han
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn split(text: &str) -> String {
+        Analyzer::default().split(text).join(" ")
+    }
+
+    #[test]
+    fn words_are_runs_of_letters_and_digits() {
+        assert_eq!(split("It's max_pool 2.4 — Цапля, ÉTANG’s"), "it s max pool 2 4 цапля étang s");
+        assert_eq!(split("हिन्दी भाषा"), "हिन्दी भाषा");
+    }
+
+    #[test]
+    fn spellings_of_one_word_fold_alike() {
+        assert_eq!(split("cafe\u{301} ﬁsh Ｒｅｅｄ Hunde\u{ad}steuer"), "café fish reed hundesteuer");
+        assert_eq!(split("ΟΔΟΣ"), split("οδος"));
+        assert_eq!(split("ｶﾞ"), "ガ");
+    }
+
+    #[test]
+    fn text_without_spaces_is_split_by_character() {
+        assert_eq!(split("用Linux写"), "用 linux 写");
+        assert_eq!(split("ที่ดี"), "ที่ ดี");
+    }
+
+    #[test]
+    fn settings_change_folding_and_stopwords() {
+        let analyzer = Analyzer::new(&TextSettings {
+            min_word_length: 3,
+            case_folding: CaseFolding::Turkish,
+            stopwords: ["The".to_owned()].into(),
+            ..TextSettings::default()
+        });
+        assert_eq!(analyzer.split("ISI İyi"), ["ısı", "iyi"]);
+        assert!(analyzer.is_stopword("the") && analyzer.is_stopword("да"));
+        assert!(!analyzer.is_stopword("reed") && !analyzer.is_stopword("写"));
+    }
+}

@@ -1,0 +1,31 @@
+//! A request and its answer, apart from how they travel.
+
+use std::path::PathBuf;
+
+/// A request as CGI describes one.
+#[derive(Clone, Debug, Default)]
+pub struct Request {
+    /// `QUERY_STRING`, `PATH_INFO`, `HTTP_COOKIE` and the rest. Other names are sought in the
+    /// process's environment.
+    pub variables: Vec<(String, Vec<u8>)>,
+    /// The template that `-d` named.
+    pub template: Option<PathBuf>,
+    /// The folder of templates, in place of `UDM_CONF_DIR`.
+    pub conf_dir: Option<PathBuf>,
+}
+
+impl Request {
+    pub fn variable(&self, name: &str) -> Option<&[u8]> {
+        let found = self.variables.iter().find(|(key, _)| key == name);
+        found.map(|(_, value)| value.as_slice())
+    }
+}
+
+/// A whole answer.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Response {
+    pub status: u16,
+    /// None at all under `ResultContentType none`.
+    pub headers: Vec<(&'static str, String)>,
+    pub body: Vec<u8>,
+}

@@ -1,0 +1,7 @@
+//! Request in, page out. CGI, FastCGI and HTTP are thin transports around `page`.
+
+mod exchange;
+pub mod page;
+pub mod transport;
+
+pub use exchange::{Request, Response};

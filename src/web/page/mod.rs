@@ -1,0 +1,1 @@
+//! Answers one request: picks the template, searches, and prints the page.

@@ -1,0 +1,1 @@
+//! The ways in which a request arrives: CGI, FastCGI, HTTP and the command line.

@@ -1,0 +1,1 @@
+//! Crawls of small sites.

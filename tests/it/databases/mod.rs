@@ -1,0 +1,1 @@
+//! The record and HTDB on each database.

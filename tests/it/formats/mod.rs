@@ -1,0 +1,1 @@
+//! Documents of each format, from a crawl to a search.

@@ -1,0 +1,11 @@
+//! Tests through the real programs, in one binary so that the suite links once.
+
+mod browser;
+mod cli;
+mod crawl;
+mod databases;
+mod formats;
+mod pages;
+mod search;
+mod servers;
+mod support;

@@ -1,0 +1,1 @@
+//! Templates, as `search.cgi` prints them.

@@ -1,0 +1,1 @@
+//! `search.cgi` under each web server.
