@@ -12,4 +12,5 @@ pub mod source;
 pub mod store;
 pub mod template;
 pub mod text;
+pub mod url;
 pub mod web;
