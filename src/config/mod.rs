@@ -1,1 +1,119 @@
 //! The one loader for `indexer.conf` and the command block of `search.htm`.
+//!
+//! A [`Config`] holds rules as data, with their plain matching. What a rule means for a URL is
+//! for `crawl` to say, and loading touches neither the network nor a database.
+
+mod charset;
+mod db_addr;
+mod fillable;
+mod origin;
+mod pattern;
+mod period;
+mod rules;
+mod search;
+mod secret;
+mod section;
+mod server;
+mod settings;
+mod variables;
+
+use std::path::PathBuf;
+
+pub use charset::{Charset, charset};
+pub use db_addr::{Backend, DbAddr, DbServer, Node};
+pub use fillable::{Fillable, Piece};
+pub use origin::Origin;
+pub use pattern::{Groups, Pattern, PatternKind};
+pub use period::period;
+pub use rules::{Alias, ContentAction, ContentFilter, Filter, Method, Mime, NameRule};
+pub use search::{BestBet, Facet, GroupBySite, IspellFile, ListKind, NamedList, SearchSettings};
+pub use secret::{Login, Secret, without_passwords};
+pub use section::{Markup, Section, SectionPattern};
+pub use server::{Extent, Header, Htdb, Mirror, Server, ServerKind, ServerSettings, ServerTable, StartUrl};
+pub use settings::{IndexerSettings, LogSettings, StopwordList};
+pub use variables::{ValuePart, Variable, Variables};
+
+use crate::text::TextSettings;
+
+/// A value that a command can't take. The text quotes it and says what is wanted.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct BadValue(pub String);
+
+/// What a file says, for either program. Each list is in file order, and its first match wins.
+#[derive(Clone, Debug, Default)]
+pub struct Config {
+    /// Where relative file names start.
+    pub conf_dir: PathBuf,
+    pub var_dir: PathBuf,
+    /// Never empty once loaded. Only a template can have a [`Backend::Node`].
+    pub databases: Vec<DbAddr>,
+
+    /// Every `Server`, `Realm` and `Subnet` line, also those that repeat an earlier one.
+    pub servers: Vec<Server>,
+    /// The tables whose rows are not yet among `servers` and `filters`.
+    pub server_tables: Vec<ServerTable>,
+    /// `URL` lines.
+    pub start_urls: Vec<StartUrl>,
+    pub filters: Vec<Filter>,
+    pub content_filters: Vec<ContentFilter>,
+    pub aliases: Vec<Alias>,
+    pub reverse_aliases: Vec<Alias>,
+    /// `AddType`.
+    pub types: Vec<NameRule>,
+    /// `AddEncoding`.
+    pub encodings: Vec<NameRule>,
+    /// `Mime`.
+    pub parsers: Vec<Mime>,
+    /// The paths of `XMLDataHook PATH HrefSet`, as written.
+    pub xml_links: Vec<String>,
+    /// Each name once. `indexer.conf` gets the four usual ones if it declares none.
+    pub sections: Vec<Section>,
+    /// `Limit`, `UserScore`, `UserSiteScore` and `UserOrder`.
+    pub lists: Vec<NamedList>,
+    pub indexer: IndexerSettings,
+
+    pub search: SearchSettings,
+    pub synonym_files: Vec<PathBuf>,
+    pub affix_files: Vec<IspellFile>,
+    pub spell_files: Vec<IspellFile>,
+    pub facets: Vec<Facet>,
+    pub best_bets: Vec<BestBet>,
+    /// `AllowOrigin`: origins such as `https://www.example.org`, or `*`.
+    pub allowed_origins: Vec<String>,
+    /// `R0` to `R9`: the bound of each random variable.
+    pub random_bounds: [Option<u32>; 10],
+
+    /// Without stopwords: see [`Self::text_settings`].
+    pub words: TextSettings,
+    pub stopwords: Vec<StopwordList>,
+    /// The charset of the file's own text, if it names one.
+    pub local_charset: Option<Charset>,
+    pub log: LogSettings,
+
+    /// What `ReplaceVar`, `ImportEnv` and the global commands have set.
+    pub variables: Variables,
+    /// The files that commands name: an edit to one makes this configuration stale.
+    pub files: Vec<PathBuf>,
+    /// The environment variables that were used, with their values: so does a change to one.
+    pub environment: Vec<(String, Option<String>)>,
+}
+
+impl Config {
+    /// What a word is, with the stopwords of one language or of all.
+    pub fn text_settings(&self, language: Option<&str>) -> TextSettings {
+        let applies = |list: &&StopwordList| language.is_none_or(|it| list.language.eq_ignore_ascii_case(it));
+        let stopwords = self.stopwords.iter().filter(applies).flat_map(|list| list.words.iter().cloned());
+        TextSettings { stopwords: stopwords.collect(), ..self.words.clone() }
+    }
+
+    /// The section of that name, in any letter case.
+    pub fn section(&self, name: &str) -> Option<&Section> {
+        self.sections.iter().find(|section| section.name.eq_ignore_ascii_case(name))
+    }
+
+    /// The first filter that matches a public URL. With none, the method is `Allow`.
+    pub fn filter(&self, url: &str) -> Option<&Filter> {
+        self.filters.iter().find(|filter| filter.pattern.matches(url))
+    }
+}

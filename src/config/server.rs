@@ -1,0 +1,190 @@
+//! `Server`, `Realm` and `Subnet` lines, and the settings that bind to them.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use encoding_rs::Encoding;
+
+use super::{DbAddr, Fillable, Login, Method, Origin, Pattern, Secret};
+
+/// A set of URLs with its own settings.
+#[derive(Clone, Debug)]
+pub struct Server {
+    pub kind: ServerKind,
+    pub method: Method,
+    /// On a `Realm` or `Subnet`, only [`Extent::Site`] means anything.
+    pub extent: Extent,
+    /// A URL, with `$N` for a `Realm Regex`. A bare path has become a `file:` URL.
+    pub alias: Option<String>,
+    pub settings: Arc<ServerSettings>,
+    pub origin: Origin,
+}
+
+/// How a server's URLs are named.
+#[derive(Clone, Debug)]
+pub enum ServerKind {
+    /// `Server`. The URL is as written but for its login, and [`url::Url::parse`] takes it.
+    Url {
+        url: String,
+        ignore_case: bool,
+    },
+    Realm(Pattern),
+    /// Wildcards for the host's IP address.
+    Subnet(Pattern),
+}
+
+/// How much around its URL a `Server` covers.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Extent {
+    Page,
+    #[default]
+    Path,
+    Site,
+    World,
+    UrlList,
+}
+
+/// A `URL` line.
+#[derive(Clone, Debug)]
+pub struct StartUrl {
+    /// As in [`ServerKind::Url`].
+    pub url: String,
+    pub origin: Origin,
+}
+
+/// A `ServerTable` line.
+#[derive(Clone, Debug)]
+pub struct ServerTable {
+    pub database: DbAddr,
+    /// The name of the table shaped like `server`: letters, digits, `_` and `.`.
+    pub table: String,
+    /// The same for the one shaped like `srvinfo`.
+    pub info_table: String,
+    pub origin: Origin,
+}
+
+/// The commands that bind forward, as they stood at a server's line.
+#[derive(Clone, Debug)]
+pub struct ServerSettings {
+    pub period: Duration,
+    pub net_error_delay: Duration,
+    /// `None` is for ever.
+    pub hold_bad_hrefs: Option<Duration>,
+    pub max_hops: u32,
+    pub start_hops: u32,
+    /// 0 is no limit.
+    pub max_docs_per_site: u64,
+    pub index: bool,
+    pub robots: bool,
+    pub robots_txt_url: Option<String>,
+    pub detect_clones: bool,
+    pub collect_links: bool,
+    pub follow_symlinks: bool,
+    pub tag: String,
+    pub category: String,
+    pub weight: f64,
+    pub crawl_delay: Duration,
+    pub read_timeout: Duration,
+    pub doc_timeout: Duration,
+    /// 0 is no limit.
+    pub max_net_errors: u32,
+    /// Each name once, in any letter case.
+    pub headers: Vec<Header>,
+    /// `AuthBasic`, or the login of the server's URL.
+    pub login: Option<Login>,
+    /// `HOST:PORT`.
+    pub proxy: Option<String>,
+    pub proxy_login: Option<Login>,
+    pub vary_languages: Vec<String>,
+    pub remote_charset: &'static Encoding,
+    /// `None` is `remote_charset`.
+    pub file_name_charset: Option<&'static Encoding>,
+    /// In lower case; empty if there is none.
+    pub default_language: String,
+    /// CSS selectors as written.
+    pub content_selector: Option<String>,
+    pub ignore_selector: Option<String>,
+    pub htdb: Htdb,
+    /// SQL with `${NAME}`.
+    pub sql_import_section: Option<Fillable>,
+    /// SQL statements between semicolons, with `${NAME}`.
+    pub sql_export_href: Option<Fillable>,
+    pub mirror: Mirror,
+}
+
+impl Default for ServerSettings {
+    fn default() -> Self {
+        Self {
+            period: Duration::from_hours(7 * 24),
+            net_error_delay: Duration::from_hours(24),
+            hold_bad_hrefs: None,
+            max_hops: 256,
+            start_hops: 0,
+            max_docs_per_site: 0,
+            index: true,
+            robots: true,
+            robots_txt_url: None,
+            detect_clones: false,
+            collect_links: false,
+            follow_symlinks: false,
+            tag: String::new(),
+            category: String::new(),
+            weight: 1.0,
+            crawl_delay: Duration::ZERO,
+            read_timeout: Duration::from_secs(30),
+            doc_timeout: Duration::from_secs(90),
+            max_net_errors: 16,
+            headers: Vec::new(),
+            login: None,
+            proxy: None,
+            proxy_login: None,
+            vary_languages: Vec::new(),
+            remote_charset: encoding_rs::UTF_8,
+            file_name_charset: None,
+            default_language: String::new(),
+            content_selector: None,
+            ignore_selector: None,
+            htdb: Htdb::default(),
+            sql_import_section: None,
+            sql_export_href: None,
+            mirror: Mirror::default(),
+        }
+    }
+}
+
+/// An `HTTPHeader` line: a valid name, and a value with no control characters.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Header {
+    pub name: String,
+    /// Any header may carry a key.
+    pub value: Secret,
+}
+
+impl Header {
+    /// Whether it is a login, and so binds to the next server alone.
+    pub fn is_credential(&self) -> bool {
+        ["Authorization", "Cookie"].iter().any(|name| self.name.eq_ignore_ascii_case(name))
+    }
+}
+
+/// Where `htdb:` documents come from.
+#[derive(Clone, Debug, Default)]
+pub struct Htdb {
+    /// `None` is the first `DBAddr`.
+    pub database: Option<DbAddr>,
+    /// SQL with `$N`.
+    pub list: Option<Fillable>,
+    pub document: Option<Fillable>,
+    /// 0 is no limit.
+    pub limit: usize,
+}
+
+/// Where fetched documents are saved. The folders are absolute.
+#[derive(Clone, Debug, Default)]
+pub struct Mirror {
+    pub root: Option<PathBuf>,
+    pub headers_root: Option<PathBuf>,
+    /// How long a saved copy spares a request.
+    pub period: Duration,
+}
