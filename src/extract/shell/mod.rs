@@ -1,0 +1,7 @@
+//! Runs the operator's programs: values stay literal, time is limited and output is capped.
+
+mod line;
+mod process;
+
+pub use line::{CommandLine, Placeholder};
+pub use process::{Error, Limits, Output, kill_running, run};
