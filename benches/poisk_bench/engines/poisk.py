@@ -1,0 +1,119 @@
+"""Poisk, as `poisk init` sets it up, with its default page."""
+
+import http.client
+import json
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from urllib.parse import unquote, urldefrag, urlencode
+
+from .. import process
+from ..errors import BenchError
+from ..posts import Posts
+from ..process import LOOPBACK, Command, Server, Usage
+from ..queries import Query
+from ..sites import SITE_URL, Site
+from .base import Engine, Hits, Page
+
+TABLE = """
+HTDBAddr sqlite3://{database}/
+HTDBList "SELECT id FROM posts"
+HTDBDoc "SELECT title, body FROM posts WHERE id = $1"
+Server htdb:/
+"""
+
+
+class Poisk(Engine):
+    name = "poisk"
+
+    @staticmethod
+    def version(programs: Path) -> str:
+        for name in ("poisk", "indexer", "search-cgi"):
+            if not (programs / name).exists():
+                raise BenchError(f"no {programs / name}: run cargo build --release, or give --bin")
+        return process.output([programs / "poisk", "--version"]).strip().removeprefix("poisk ")
+
+    @property
+    def data(self) -> Path:
+        return self.folder
+
+    @property
+    def indexer(self) -> Command:
+        return [self.options.bin / "indexer", "-d", self.folder / "indexer.conf"]
+
+    @property
+    def variables(self) -> dict[str, str]:
+        return {"UDM_CONF_DIR": str(self.folder)}
+
+    def set_up(self, site: Site) -> Command:
+        poisk = self.options.bin / "poisk"
+        process.output([poisk, "init", self.folder, "--site", site.folder, "--url", SITE_URL])
+        return self.indexer
+
+    def set_up_table(self, posts: Posts) -> Command:
+        no_pages = self.folder / "site"
+        no_pages.mkdir()
+        indexer = self.set_up(Site("empty", no_pages))
+        with (self.folder / "indexer.conf").open("a") as configuration:
+            configuration.write(TABLE.format(database=posts.database))
+        return indexer
+
+    def recrawl(self) -> Usage:
+        """Makes every document due, so that each one is looked at."""
+        return process.measure([*self.indexer, "-a"])
+
+    def search(self, site: Site, queries: Sequence[Query]) -> list[Hits]:
+        with self.serve() as client:
+            return [client.hits(query) for query in queries]
+
+    def cgi_page(self, query: Query) -> Page:
+        program = self.options.bin / "search-cgi"
+        return page(*process.cgi(program, query_string(query), self.variables))
+
+    @contextmanager
+    def serve(self) -> Iterator["Client"]:
+        port = process.free_port()
+        command: Command = [self.options.bin / "search-cgi", "--http", f"{LOOPBACK}:{port}"]
+        with (
+            process.serving(command, port, self.variables) as server,
+            closing(http.client.HTTPConnection(LOOPBACK, port)) as connection,
+        ):
+            yield Client(server, connection)
+
+
+class Client:
+    def __init__(self, server: Server, connection: http.client.HTTPConnection) -> None:
+        self.server = server
+        self.connection = connection
+
+    def get(self, query: Query) -> tuple[float, bytes]:
+        request = query_string(query)
+        start = time.perf_counter()
+        self.connection.request("GET", f"/?{request}")
+        response = self.connection.getresponse()
+        body = response.read()
+        seconds = time.perf_counter() - start
+        if response.status != http.HTTPStatus.OK:
+            raise BenchError(f"Poisk answered ?{request} with {response.status}: {body[:500]!r}")
+        return seconds, body
+
+    def page(self, query: Query) -> Page:
+        return page(*self.get(query))
+
+    def total(self, query: Query) -> int:
+        return self.hits(query).total
+
+    def hits(self, query: Query) -> Hits:
+        answer = json.loads(self.get(query.having({"format": "json"}))[1])
+        urls = (urldefrag(str(result["url"])).url for result in answer["results"])
+        return Hits(answer["total"], [unquote(url.removeprefix(SITE_URL)) for url in urls])
+
+
+def query_string(query: Query) -> str:
+    mode = {"m": "any"} if query.any_word else {}
+    return urlencode({"q": query.quoted(query.text), **mode, **query.parameters})
+
+
+def page(seconds: float, reply: bytes) -> Page:
+    return Page(seconds, f'"{SITE_URL}'.encode() in reply)
