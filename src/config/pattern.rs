@@ -101,6 +101,11 @@ impl<'t> Groups<'t> {
         self.0.get(number).map_or("", |group| group.as_str())
     }
 
+    /// Where `$N` stands in the text; empty if the group took no part.
+    pub fn span(&self, number: usize) -> std::ops::Range<usize> {
+        self.0.get(number).map_or(0..0, |group| group.range())
+    }
+
     /// A replacement with its `$N` filled in.
     pub fn fill(&self, replacement: &Fillable) -> String {
         let pieces = replacement.pieces().iter().map(|piece| match piece {
