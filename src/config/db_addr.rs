@@ -6,7 +6,7 @@ use std::str::FromStr;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
-use super::{BadValue, Fillable, Login, without_passwords};
+use super::{BadValue, Fillable, Login, flag, without_passwords};
 
 /// What is escaped in the name of an index's folder.
 const NOT_IN_NAMES: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'_').remove(b'-');
@@ -103,11 +103,7 @@ impl DbAddr {
 
     fn set_option(&mut self, name: &str, value: &str) -> Result<(), BadValue> {
         let bad = |wanted: &str| BadValue(format!("'{value}' is no value for {name}: write {wanted}"));
-        let flag = || match value.to_ascii_lowercase().as_str() {
-            "yes" | "1" => Ok(true),
-            "no" | "0" => Ok(false),
-            _ => Err(bad("yes or no")),
-        };
+        let flag = || flag(value).ok_or_else(|| bad("yes or no"));
         match (name.to_ascii_lowercase().as_str(), &mut self.backend) {
             ("dbmode", _) => match value.to_ascii_lowercase().as_str() {
                 mode @ ("blob" | "single" | "multi" | "rawblob") => self.fills_dict = mode == "single",

@@ -26,6 +26,11 @@ impl Fillable {
         Self::parse(text, variable, false)
     }
 
+    /// Nothing but `${name}`.
+    pub(super) fn variable(name: &str) -> Self {
+        Self { pieces: vec![Piece::Variable(name.into())] }
+    }
+
     /// Text with `$0` to `$9`.
     pub fn with_groups(text: &str) -> Self {
         Self::parse(text, digit, false)

@@ -4,24 +4,39 @@
 //! for `crawl` to say, and loading touches neither the network nor a database.
 
 mod charset;
+mod commands;
 mod db_addr;
+mod error;
 mod fillable;
+mod loader;
+mod loading;
 mod origin;
 mod pattern;
 mod period;
+#[cfg(test)]
+pub(crate) mod reference;
 mod rules;
 mod search;
 mod secret;
 mod section;
 mod server;
+mod server_table;
 mod settings;
+mod stopwords;
+mod syntax;
+#[cfg(test)]
+mod tests;
+mod value;
 mod variables;
 
 use std::path::PathBuf;
 
 pub use charset::{Charset, charset};
+pub use commands::{Acts, Command, Scope};
 pub use db_addr::{Backend, DbAddr, DbServer, Node};
+pub use error::{BadValue, Error, Problem, did_you_mean};
 pub use fillable::{Fillable, Piece};
+pub use loader::{Checked, Loader, Program, Statement, conf_dir, var_dir};
 pub use origin::Origin;
 pub use pattern::{Groups, Pattern, PatternKind};
 pub use period::period;
@@ -29,16 +44,14 @@ pub use rules::{Alias, ContentAction, ContentFilter, Filter, Method, Mime, NameR
 pub use search::{BestBet, Facet, GroupBySite, IspellFile, ListKind, NamedList, SearchSettings};
 pub use secret::{Login, Secret, without_passwords};
 pub use section::{Markup, Section, SectionPattern};
-pub use server::{Extent, Header, Htdb, Mirror, Server, ServerKind, ServerSettings, ServerTable, StartUrl};
-pub use settings::{IndexerSettings, LogSettings, StopwordList};
+pub use server::{Extent, Header, Htdb, Mirror, Server, ServerKind, ServerSettings, StartUrl};
+pub use server_table::{ServerTable, TableRow};
+pub use settings::{IndexerSettings, LogSettings};
+pub use stopwords::StopwordList;
+pub use value::flag;
 pub use variables::{ValuePart, Variable, Variables};
 
 use crate::text::TextSettings;
-
-/// A value that a command can't take. The text quotes it and says what is wanted.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct BadValue(pub String);
 
 /// What a file says, for either program. Each list is in file order, and its first match wins.
 #[derive(Clone, Debug, Default)]
@@ -91,6 +104,8 @@ pub struct Config {
     pub local_charset: Option<Charset>,
     pub log: LogSettings,
 
+    /// Every command, in the order read.
+    pub statements: Vec<Statement>,
     /// What `ReplaceVar`, `ImportEnv` and the global commands have set.
     pub variables: Variables,
     /// The files that commands name: an edit to one makes this configuration stale.

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use encoding_rs::Encoding;
 
-use super::{Charset, Fillable, Origin};
+use super::{BadValue, Charset, Command, Fillable, Origin};
 
 /// The commands of a template that have one value. A clone is cheap, so a request can change its own.
 #[derive(Clone, Debug)]
@@ -105,6 +105,19 @@ impl Default for SearchSettings {
             track_query: false,
             json_api: false,
         }
+    }
+}
+
+impl SearchSettings {
+    /// Does what the command `name` would do, and tells whether there is such a setting.
+    pub fn set(&mut self, name: &str, value: &str) -> Result<bool, BadValue> {
+        let Some(command @ Command { setting: Some(setting), .. }) = Command::find(name) else {
+            return Ok(false);
+        };
+        if !value.is_empty() || command.takes_rest_of_line() {
+            setting(self, value)?;
+        }
+        Ok(true)
     }
 }
 

@@ -7,6 +7,8 @@ use std::time::Duration;
 use encoding_rs::Encoding;
 
 use super::{DbAddr, Fillable, Login, Method, Origin, Pattern, Secret};
+use crate::extract::Selector;
+use crate::url::Url;
 
 /// A set of URLs with its own settings.
 #[derive(Clone, Debug)]
@@ -24,9 +26,9 @@ pub struct Server {
 /// How a server's URLs are named.
 #[derive(Clone, Debug)]
 pub enum ServerKind {
-    /// `Server`. The URL is as written but for its login, and [`url::Url::parse`] takes it.
+    /// `Server`.
     Url {
-        url: String,
+        url: Url,
         ignore_case: bool,
     },
     Realm(Pattern),
@@ -48,19 +50,7 @@ pub enum Extent {
 /// A `URL` line.
 #[derive(Clone, Debug)]
 pub struct StartUrl {
-    /// As in [`ServerKind::Url`].
-    pub url: String,
-    pub origin: Origin,
-}
-
-/// A `ServerTable` line.
-#[derive(Clone, Debug)]
-pub struct ServerTable {
-    pub database: DbAddr,
-    /// The name of the table shaped like `server`: letters, digits, `_` and `.`.
-    pub table: String,
-    /// The same for the one shaped like `srvinfo`.
-    pub info_table: String,
+    pub url: Url,
     pub origin: Origin,
 }
 
@@ -77,7 +67,7 @@ pub struct ServerSettings {
     pub max_docs_per_site: u64,
     pub index: bool,
     pub robots: bool,
-    pub robots_txt_url: Option<String>,
+    pub robots_txt_url: Option<Url>,
     pub detect_clones: bool,
     pub collect_links: bool,
     pub follow_symlinks: bool,
@@ -102,9 +92,8 @@ pub struct ServerSettings {
     pub file_name_charset: Option<&'static Encoding>,
     /// In lower case; empty if there is none.
     pub default_language: String,
-    /// CSS selectors as written.
-    pub content_selector: Option<String>,
-    pub ignore_selector: Option<String>,
+    pub content_selector: Option<Arc<Selector>>,
+    pub ignore_selector: Option<Arc<Selector>>,
     pub htdb: Htdb,
     /// SQL with `${NAME}`.
     pub sql_import_section: Option<Fillable>,
@@ -150,6 +139,14 @@ impl Default for ServerSettings {
             sql_export_href: None,
             mirror: Mirror::default(),
         }
+    }
+}
+
+impl ServerSettings {
+    /// Forgets what binds to one server alone.
+    pub(super) fn drop_credentials(&mut self) {
+        self.login = None;
+        self.headers.retain(|header| !header.is_credential());
     }
 }
 

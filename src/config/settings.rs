@@ -64,10 +64,3 @@ pub struct LogSettings {
     pub to_stderr: Option<bool>,
     pub syslog: Option<syslog_tracing::Facility>,
 }
-
-/// The words of one language in a `StopwordFile`.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct StopwordList {
-    pub language: String,
-    pub words: Vec<String>,
-}

@@ -1,4 +1,26 @@
-//! The variables that commands set.
+//! The variables that commands set, and `$(NAME)` in arguments.
+
+use super::BadValue;
+
+/// Starts of the names of environment variables that hold what a visitor sent.
+const FROM_VISITOR: &[&str] = &[
+    "HTTP_",
+    "CONTENT_",
+    "REQUEST_",
+    "PATH_INFO",
+    "PATH_TRANSLATED",
+    "ORIG_PATH_",
+    "QUERY_STRING",
+    "SCRIPT_UR",
+    "DOCUMENT_URI",
+    "SERVER_NAME",
+    "SERVER_PROTOCOL",
+    "AUTH_TYPE",
+    "REMOTE_USER",
+    "REMOTE_IDENT",
+    "SSL_CLIENT_",
+    "SSL_TLS_SNI",
+];
 
 /// A stretch of a variable's value.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -31,4 +53,39 @@ impl Variables {
     pub fn iter(&self) -> impl Iterator<Item = &Variable> {
         self.0.iter()
     }
+
+    pub(super) fn set(&mut self, name: &str, value: Vec<ValuePart>, replaced: bool) {
+        self.0.retain(|variable| !variable.name.eq_ignore_ascii_case(name));
+        self.0.push(Variable { name: name.into(), value, replaced });
+    }
+
+    /// Replaces each `$(NAME)` that is set. The others are left for the environment or a request.
+    pub(super) fn expand(&self, mut text: &str) -> Result<Vec<ValuePart>, BadValue> {
+        let mut parts = Vec::new();
+        while let Some((before, after)) = text.split_once("$(") {
+            let name;
+            (name, text) = after.split_once(')').ok_or_else(|| BadValue("'$(' has no closing ')'".into()))?;
+            parts.push(ValuePart::Text(before.into()));
+            match self.get(name) {
+                Some(variable) => parts.extend_from_slice(&variable.value),
+                None => parts.push(ValuePart::Request(name.into())),
+            }
+        }
+        parts.push(ValuePart::Text(text.into()));
+        parts.retain(|part| !matches!(part, ValuePart::Text(text) if text.is_empty()));
+        Ok(parts)
+    }
+}
+
+/// The `NAME` of `ENV.NAME`.
+pub(super) fn environment_name(variable: &str) -> Option<&str> {
+    variable.split_at_checked(4).filter(|(start, _)| start.eq_ignore_ascii_case("ENV.")).map(|(_, name)| name)
+}
+
+/// Whether a web server fills this environment variable with a visitor's text.
+pub(super) fn is_from_visitor(name: &str) -> bool {
+    let name = name.to_ascii_uppercase();
+    // After an internal redirect, Apache repeats each variable under a prefix.
+    let original = name.trim_start_matches("REDIRECT_");
+    name.ends_with("REDIRECT_URL") || FROM_VISITOR.iter().any(|start| original.starts_with(start))
 }

@@ -1,0 +1,224 @@
+//! The table of commands. It drives the loader, `poisk check` and the reference.
+//!
+//! To add a command, give its setting a field, and add a row to the file of its topic.
+
+mod basics;
+mod crawling;
+mod documents;
+mod foreign;
+mod keywords;
+mod obsolete;
+mod searching;
+mod section;
+mod servers;
+
+use std::borrow::Cow;
+
+pub(super) use foreign::unknown_command;
+
+use super::loading::Loading;
+use super::{BadValue, Config, Origin, Problem, Program, SearchSettings, ServerSettings, without_passwords};
+
+/// The commands under their headings in the reference.
+pub(super) static TOPICS: [(&str, &[Command]); 12] = [
+    ("Files, databases and the log", basics::BASICS),
+    ("What is crawled", servers::RULES),
+    ("When and how far", crawling::SCHEDULE),
+    ("Requests", crawling::REQUESTS),
+    ("Database sources and mirrors", crawling::SOURCES),
+    ("Types, parsers and charsets", documents::FORMATS),
+    ("What is indexed", documents::INDEXING),
+    ("Words", documents::WORDS),
+    ("Queries", searching::QUERIES),
+    ("Results", searching::RESULTS),
+    ("Pages", searching::PAGES),
+    ("Accepted, with no effect", obsolete::OBSOLETE),
+];
+
+/// A row of the table.
+#[derive(Debug)]
+pub struct Command {
+    pub name: &'static str,
+    /// The synopsis, which also says how many there are: `[` starts optional ones, `...` repeats.
+    pub arguments: &'static str,
+    pub scope: Scope,
+    pub acts: Acts,
+    pub default: &'static str,
+    pub doc: &'static str,
+    pub(super) handler: Handler,
+    /// What it does to a search, if a template's operator block may do so too.
+    pub(super) setting: Option<Setter<SearchSettings>>,
+    /// Its arguments may hold a password, so no message shows them.
+    is_secret: bool,
+    /// The handler gets `$(NAME)` as written.
+    pub(super) expands_itself: bool,
+}
+
+/// What a command applies to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scope {
+    /// The last value counts, wherever it stands.
+    Global,
+    /// It adds to a list.
+    List,
+    /// Every later server takes it.
+    Forward,
+    /// The next server alone takes it.
+    Next,
+    /// It acts on the lines below it.
+    Here,
+}
+
+/// The programs in whose file a command has an effect.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Acts {
+    Indexer,
+    Search,
+    Both,
+    Nowhere,
+}
+
+impl Acts {
+    pub fn includes(self, program: Program) -> bool {
+        matches!(
+            (self, program),
+            (Self::Both, _) | (Self::Indexer, Program::Indexer) | (Self::Search, Program::Search)
+        )
+    }
+}
+
+type Setter<T> = fn(&mut T, &str) -> Result<(), BadValue>;
+type LineHandler = fn(&mut Loading, &Line) -> Result<(), Problem>;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Handler {
+    None,
+    Global(Setter<Config>),
+    Forward(Setter<ServerSettings>),
+    Line(LineHandler),
+}
+
+/// A command with its arguments.
+pub(super) struct Line<'a> {
+    pub command: &'static Command,
+    pub words: &'a [&'a str],
+    pub origin: &'a Origin,
+}
+
+impl<'a> Line<'a> {
+    /// An argument; empty if it is left out.
+    pub fn word(&self, index: usize) -> &'a str {
+        self.words.get(index).copied().unwrap_or_default()
+    }
+}
+
+type Text = &'static str;
+
+/// Starts a row: a command of `indexer.conf` that does nothing yet.
+const fn command(name: Text, arguments: Text, default: Text, doc: Text) -> Command {
+    Command {
+        name,
+        arguments,
+        scope: Scope::Global,
+        acts: Acts::Indexer,
+        default,
+        doc,
+        handler: Handler::None,
+        setting: None,
+        is_secret: false,
+        expands_itself: false,
+    }
+}
+
+/// The parts of a row.
+impl Command {
+    const fn global(self, handler: Setter<Config>) -> Self {
+        Self { handler: Handler::Global(handler), ..self }
+    }
+
+    const fn forward(self, handler: Setter<ServerSettings>) -> Self {
+        Self { scope: Scope::Forward, handler: Handler::Forward(handler), ..self }
+    }
+
+    const fn list(self, handler: LineHandler) -> Self {
+        self.line(Scope::List, handler)
+    }
+
+    const fn line(self, scope: Scope, handler: LineHandler) -> Self {
+        Self { scope, handler: Handler::Line(handler), ..self }
+    }
+
+    const fn setting(self, setting: Setter<SearchSettings>) -> Self {
+        let acts = if matches!(self.handler, Handler::None) { Acts::Search } else { Acts::Both };
+        Self { acts, setting: Some(setting), ..self }
+    }
+
+    const fn acts(self, acts: Acts) -> Self {
+        Self { acts, ..self }
+    }
+
+    const fn secret(self) -> Self {
+        Self { is_secret: true, ..self }
+    }
+}
+
+impl Command {
+    pub fn all() -> impl Iterator<Item = &'static Self> {
+        TOPICS.iter().flat_map(|(_, commands)| *commands)
+    }
+
+    /// The command of that name, in any letter case.
+    pub fn find(name: &str) -> Option<&'static Self> {
+        Self::all().find(|command| command.name.eq_ignore_ascii_case(name))
+    }
+
+    pub(super) fn takes_rest_of_line(&self) -> bool {
+        self.arguments == searching::REST_OF_LINE
+    }
+
+    pub(super) fn is_filter(&self) -> bool {
+        super::Method::NAMES.iter().any(|(name, _)| *name == self.name)
+    }
+
+    /// Whether `$(NAME)` gives its value.
+    pub(super) fn sets_variable(&self) -> bool {
+        self.scope == Scope::Global || self.setting.is_some()
+    }
+
+    /// A line of this command as it may be shown.
+    pub(super) fn shown<'t>(&self, text: &'t str) -> Cow<'t, str> {
+        if self.is_secret {
+            format!("{} ***", self.name).into()
+        } else {
+            without_passwords(text.trim_ascii())
+        }
+    }
+
+    pub(super) fn check_count(&self, words: &[&str]) -> Result<(), BadValue> {
+        let (mut least, mut most, mut depth) = (0, 0, 0);
+        for word in self.arguments.split_ascii_whitespace() {
+            depth += word.bytes().filter(|&byte| byte == b'[').count();
+            least += usize::from(depth == 0);
+            most = if word.contains("...") { usize::MAX } else { usize::saturating_add(most, 1) };
+            depth -= word.bytes().filter(|&byte| byte == b']').count();
+        }
+        match words.get(most) {
+            Some(word) => Err(self.too_many(word)),
+            None if words.len() < least => Err(self.too_few()),
+            None => Ok(()),
+        }
+    }
+
+    fn too_few(&self) -> BadValue {
+        BadValue(format!("too few arguments; write {} {}", self.name, self.arguments))
+    }
+
+    fn too_many(&self, word: &str) -> BadValue {
+        let shown = if self.is_secret { "***".into() } else { without_passwords(word) };
+        let advice = match word.starts_with('#') {
+            true => "a comment needs a line of its own".into(),
+            false => format!("write {} {}", self.name, self.arguments),
+        };
+        BadValue(format!("too many arguments, from '{shown}' on; {}", advice.trim_end()))
+    }
+}

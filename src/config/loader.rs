@@ -1,0 +1,132 @@
+//! The ways to load a configuration.
+
+use std::path::{Path, PathBuf};
+
+use encoding_rs::{Encoding, UTF_8};
+
+use super::loading::Loading;
+use super::{Command, Config, Error, Origin, Problem};
+
+/// Whose file is read. Each accepts the other's commands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Program {
+    Indexer,
+    Search,
+}
+
+/// A command where it stands.
+#[derive(Clone, Debug)]
+pub struct Statement {
+    pub command: &'static Command,
+    pub origin: Origin,
+}
+
+/// Every error of a configuration, and what its other commands say.
+#[derive(Debug)]
+pub struct Checked {
+    pub config: Config,
+    pub errors: Vec<Error>,
+}
+
+impl Checked {
+    fn or_first_error(self) -> Result<Config, Error> {
+        self.errors.into_iter().next().map_or(Ok(self.config), Err)
+    }
+}
+
+/// Gives the value of an environment variable.
+pub(super) type Environment<'a> = &'a dyn Fn(&str) -> Option<String>;
+
+/// What a file is read with.
+#[derive(Clone, Copy)]
+pub struct Loader<'a> {
+    pub(super) program: Program,
+    pub(super) environment: Environment<'a>,
+    pub(super) variables: &'a [(String, String)],
+}
+
+impl<'a> Loader<'a> {
+    pub fn new(program: Program) -> Self {
+        Self { program, environment: &process_environment, variables: &[] }
+    }
+
+    /// Stands in for the process's environment.
+    pub fn environment(self, environment: Environment<'a>) -> Self {
+        Self { environment, ..self }
+    }
+
+    /// Sets variables before the file is read.
+    pub fn variables(self, variables: &'a [(String, String)]) -> Self {
+        Self { variables, ..self }
+    }
+
+    pub fn load_file(self, path: &Path) -> Result<Config, Error> {
+        self.check_file(path).or_first_error()
+    }
+
+    /// Loads the command blocks of a template, each given with the number of its first line.
+    pub fn load_blocks(self, path: &Path, blocks: &[(usize, &[u8])]) -> Result<Config, Error> {
+        self.check_blocks(path, blocks).or_first_error()
+    }
+
+    pub fn check_file(self, path: &Path) -> Checked {
+        match std::fs::read(path) {
+            Ok(bytes) => self.check_blocks(path, &[(1, &bytes)]),
+            Err(cause) => {
+                let origin = Origin { file: path.into(), ..Origin::default() };
+                let errors = vec![Error { origin, problem: Problem::Unreadable(cause) }];
+                Checked { errors, ..self.check_blocks(path, &[]) }
+            }
+        }
+    }
+
+    pub fn check_blocks(self, path: &Path, blocks: &[(usize, &[u8])]) -> Checked {
+        let read = |charset: &'static Encoding| {
+            let mut loading = Loading::new(self, charset);
+            blocks.iter().for_each(|(first_line, bytes)| loading.read(path, *first_line, bytes));
+            loading
+        };
+        // The file names its own charset, on any line.
+        let first = read(UTF_8);
+        first.other_charset().map_or(first, read).finish()
+    }
+
+    pub(super) fn conf_dir(&self) -> PathBuf {
+        self.folder("UDM_CONF_DIR", "/etc/poisk")
+    }
+
+    pub(super) fn var_dir(&self) -> PathBuf {
+        self.folder("UDM_VAR_DIR", "/var/lib/poisk")
+    }
+
+    fn folder(&self, variable: &str, installed: &str) -> PathBuf {
+        let named = (self.environment)(variable).and_then(|folder| std::path::absolute(folder).ok());
+        named.unwrap_or_else(|| installed.into())
+    }
+}
+
+impl Config {
+    /// Loads an `indexer.conf`.
+    pub fn load(path: &Path) -> Result<Self, Error> {
+        Loader::new(Program::Indexer).load_file(path)
+    }
+
+    /// Loads commands that are in no file.
+    pub fn parse(text: &str, program: Program) -> Result<Self, Error> {
+        Loader::new(program).load_blocks(Path::new("text"), &[(1, text.as_bytes())])
+    }
+}
+
+/// The folder of `indexer.conf` and `search.htm`.
+pub fn conf_dir() -> PathBuf {
+    Loader::new(Program::Indexer).conf_dir()
+}
+
+/// The folder for working files, unless `VarDir` names another.
+pub fn var_dir() -> PathBuf {
+    Loader::new(Program::Indexer).var_dir()
+}
+
+fn process_environment(name: &str) -> Option<String> {
+    std::env::var_os(name).map(|value| value.to_string_lossy().into_owned())
+}

@@ -1,0 +1,251 @@
+//! One reading of a file: the state that commands change, and the running of each.
+
+use std::borrow::Cow;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use encoding_rs::{Encoding, UTF_8, WINDOWS_1252};
+
+use super::commands::{Handler, Line, unknown_command};
+use super::variables::{environment_name, is_from_visitor};
+use super::{
+    BadValue, Checked, Command, Config, DbAddr, Error, Loader, Origin, Problem, Program, Section,
+    ServerSettings, Statement, ValuePart, flag, syntax,
+};
+
+const MAX_INCLUDE_DEPTH: usize = 5;
+
+const USUAL_SECTIONS: [(&str, u8, usize); 4] =
+    [("body", 1, 256), ("title", 2, 128), ("meta.keywords", 3, 128), ("meta.description", 4, 128)];
+
+pub(super) struct Loading<'a> {
+    pub config: Config,
+    /// What the next server will take. Servers share it until a command changes it.
+    pub next_server: Arc<ServerSettings>,
+    pub errors: Vec<Error>,
+    loader: Loader<'a>,
+    charset: &'static Encoding,
+    saw_non_ascii: bool,
+    saw_undecodable: bool,
+    depth: usize,
+}
+
+impl<'a> Loading<'a> {
+    pub fn new(loader: Loader<'a>, charset: &'static Encoding) -> Self {
+        let mut config =
+            Config { conf_dir: loader.conf_dir(), var_dir: loader.var_dir(), ..Config::default() };
+        for (name, value) in loader.variables {
+            config.variables.set(name, vec![ValuePart::Text(value.clone())], true);
+        }
+        Self {
+            config,
+            next_server: Arc::default(),
+            errors: Vec::new(),
+            loader,
+            charset,
+            saw_non_ascii: false,
+            saw_undecodable: false,
+            depth: 0,
+        }
+    }
+
+    pub fn program(&self) -> Program {
+        self.loader.program
+    }
+
+    pub fn server_settings(&mut self) -> &mut ServerSettings {
+        Arc::make_mut(&mut self.next_server)
+    }
+
+    /// Runs the commands of a file, or of a block in it, and notes each error.
+    pub fn read(&mut self, path: &Path, first_line: usize, bytes: &[u8]) {
+        let file: Arc<Path> = path.into();
+        let (text, _, had_errors) = self.charset.decode(bytes);
+        for (line, text) in syntax::commands(&text, first_line) {
+            let (name, rest) = syntax::split_name(&text);
+            let command = Command::find(name);
+            let shown = command.map_or(Arc::default(), |command| command.shown(&text).into());
+            let origin = Origin { file: file.clone(), line, text: shown };
+            self.saw_non_ascii |= !text.is_ascii();
+            let result = match command {
+                _ if name.is_empty() => Ok(()),
+                _ if had_errors && text.contains(char::REPLACEMENT_CHARACTER) => Err(self.undecodable()),
+                Some(command) => self.run_text(command, rest, &origin),
+                None => Err(unknown_command(name)),
+            };
+            self.errors.extend(result.err().map(|problem| Error { origin, problem }));
+        }
+    }
+
+    fn undecodable(&mut self) -> Problem {
+        self.saw_undecodable = true;
+        let charset = self.charset.name();
+        BadValue(format!("this line is not in {charset}; name the file's charset with LocalCharset")).into()
+    }
+
+    /// The charset to read the text in again, if it has turned out not to be UTF-8.
+    pub fn other_charset(&self) -> Option<&'static Encoding> {
+        let charset = match (&self.config.local_charset, &self.config.search.browser_charset) {
+            (Some(local), _) => local.encoding,
+            // The rest of a template is in the charset of its pages.
+            (None, browser) if self.saw_undecodable && self.program() == Program::Search => {
+                browser.as_ref().map_or(WINDOWS_1252, |browser| browser.encoding)
+            }
+            (None, _) => UTF_8,
+        };
+        Some(charset.output_encoding()).filter(|&charset| charset != UTF_8 && self.saw_non_ascii)
+    }
+
+    fn run_text(&mut self, command: &'static Command, text: &str, origin: &Origin) -> Result<(), Problem> {
+        self.config.statements.push(Statement { command, origin: origin.clone() });
+        let words = if command.takes_rest_of_line() {
+            vec![syntax::rest_of_line(text)]
+        } else {
+            syntax::arguments(text)
+        };
+        command.check_count(&words)?;
+        if !command.acts.includes(self.program()) && command.setting.is_none() {
+            return Ok(());
+        }
+        let expand = |word| if command.expands_itself { Ok(Cow::from(word)) } else { self.expand(word) };
+        let expanded = words.into_iter().map(expand).collect::<Result<Vec<_>, _>>()?;
+        let words: Vec<&str> = expanded.iter().map(AsRef::as_ref).collect();
+        if self.program() == Program::Search && words == [""] {
+            return Ok(());
+        }
+        self.run(&Line { command, words: &words, origin })
+    }
+
+    /// Runs a command whose arguments are expanded, and as many as it takes.
+    pub fn run(&mut self, line: &Line) -> Result<(), Problem> {
+        let (command, value) = (line.command, line.word(0));
+        if let Some(setting) = command.setting {
+            setting(&mut self.config.search, value)?;
+        }
+        match command.handler {
+            Handler::None => {}
+            Handler::Global(handler) => handler(&mut self.config, value)?,
+            Handler::Forward(handler) => handler(self.server_settings(), value)?,
+            Handler::Line(handler) => handler(self, line)?,
+        }
+        if command.sets_variable() {
+            let as_flag = flag(value).filter(|_| command.arguments == "FLAG");
+            let shown = as_flag.map_or(value, |yes| if yes { "1" } else { "0" });
+            self.config.variables.set(command.name, vec![ValuePart::Text(shown.into())], false);
+        }
+        Ok(())
+    }
+
+    /// An argument with each `$(NAME)` replaced.
+    pub fn expand<'w>(&mut self, word: &'w str) -> Result<Cow<'w, str>, BadValue> {
+        if !word.contains("$(") {
+            return Ok(word.into());
+        }
+        let parts = self.expand_for_requests(word)?.into_iter().map(|part| match part {
+            ValuePart::Text(text) => text,
+            ValuePart::Request(name) => self.operator_environment(&name).unwrap_or_default(),
+        });
+        Ok(parts.collect::<String>().into())
+    }
+
+    /// The same, but for the names that a request may set.
+    pub fn expand_for_requests(&self, word: &str) -> Result<Vec<ValuePart>, BadValue> {
+        let mut parts = self.config.variables.expand(word)?;
+        for part in &mut parts {
+            let folder = match part {
+                ValuePart::Request(name) if name.eq_ignore_ascii_case("ConfDir") => &self.config.conf_dir,
+                ValuePart::Request(name) if name.eq_ignore_ascii_case("VarDir") => &self.config.var_dir,
+                _ => continue,
+            };
+            *part = ValuePart::Text(folder.display().to_string());
+        }
+        Ok(parts)
+    }
+
+    /// The value of `ENV.NAME`, unless it is a visitor's text.
+    fn operator_environment(&mut self, variable: &str) -> Option<String> {
+        let name = environment_name(variable)?;
+        if self.program() == Program::Search && is_from_visitor(name) {
+            return None;
+        }
+        let mut read = |name: String| {
+            let value = self.environment(&name);
+            self.config.environment.push((name, value.clone()));
+            value
+        };
+        read(name.into()).or_else(|| read(name.to_ascii_uppercase()))
+    }
+
+    pub fn environment(&self, name: &str) -> Option<String> {
+        (self.loader.environment)(name)
+    }
+
+    pub fn include(&mut self, name: &str, origin: &Origin) -> Result<(), Problem> {
+        if self.depth == MAX_INCLUDE_DEPTH {
+            let cause =
+                format!("'{name}' is included more than {MAX_INCLUDE_DEPTH} deep; does it include itself?");
+            return Err(BadValue(cause).into());
+        }
+        let beside = origin.file.parent().map(|folder| folder.join(name)).filter(|path| path.exists());
+        let (path, bytes) = self
+            .use_path(beside.unwrap_or_else(|| self.config.conf_dir.join(name)), |path| {
+                std::fs::read(path)
+            })?;
+        self.depth += 1;
+        self.read(&path, 1, &bytes);
+        self.depth -= 1;
+        Ok(())
+    }
+
+    /// Opens a file that a command names, and notes that the configuration depends on it.
+    pub fn use_file<T>(
+        &mut self,
+        name: &str,
+        open: fn(&Path) -> std::io::Result<T>,
+    ) -> Result<(PathBuf, T), Problem> {
+        self.use_path(self.config.conf_dir.join(name), open)
+    }
+
+    fn use_path<T>(
+        &mut self,
+        path: PathBuf,
+        open: fn(&Path) -> std::io::Result<T>,
+    ) -> Result<(PathBuf, T), Problem> {
+        self.config.files.push(path.clone());
+        match open(&path) {
+            Ok(opened) => Ok((path, opened)),
+            Err(cause) => Err(Problem::File { path, cause }),
+        }
+    }
+
+    /// Fills in what depends on the last value of a global command.
+    pub fn finish(self) -> Checked {
+        let Self { mut config, errors, loader, .. } = self;
+        if config.databases.is_empty() {
+            config.databases.push(DbAddr::sqlite(config.var_dir.join("poisk.db")));
+        }
+        if config.sections.is_empty() && loader.program == Program::Indexer {
+            config.sections =
+                USUAL_SECTIONS.map(|(name, number, length)| Section::new(name, number, length)).into();
+        }
+        config.anchor_mirrors();
+        Checked { config, errors }
+    }
+}
+
+impl Config {
+    /// Starts each relative mirror in `VarDir`.
+    pub(super) fn anchor_mirrors(&mut self) {
+        for server in &mut self.servers {
+            let mirror = &server.settings.mirror;
+            if mirror.root.iter().chain(&mirror.headers_root).any(|root| root.is_relative()) {
+                let mirror = &mut Arc::make_mut(&mut server.settings).mirror;
+                mirror
+                    .root
+                    .iter_mut()
+                    .chain(&mut mirror.headers_root)
+                    .for_each(|root| *root = self.var_dir.join(&root));
+            }
+        }
+    }
+}
