@@ -28,6 +28,7 @@ mod syntax;
 mod tests;
 mod value;
 mod variables;
+mod zone;
 
 use std::path::PathBuf;
 
@@ -50,6 +51,7 @@ pub use settings::{IndexerSettings, LogSettings};
 pub use stopwords::StopwordList;
 pub use value::flag;
 pub use variables::{ValuePart, Variable, Variables};
+pub use zone::local_zone;
 
 use crate::text::TextSettings;
 
