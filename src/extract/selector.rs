@@ -54,14 +54,14 @@ pub enum SelectorError {
 
 /// A bit for each step that is matched.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Progress {
+struct Progress {
     by_self: u128,
     by_self_or_ancestor: u128,
 }
 
 impl Selector {
     /// The progress of an element, given its parent's.
-    pub(super) fn advance<'a>(
+    fn advance<'a>(
         &self,
         parent: Progress,
         element: &[u8],
@@ -81,10 +81,32 @@ impl Selector {
         }
         Progress { by_self, by_self_or_ancestor: parent.by_self_or_ancestor | by_self }
     }
+}
 
-    /// Whether the element matches, or lies within one that does.
-    pub(super) fn covers(&self, progress: Progress) -> bool {
-        progress.by_self_or_ancestor & self.last_steps != 0
+/// A selector on its way through one page.
+pub(super) struct Matcher<'s> {
+    selector: &'s Selector,
+    /// That of each open element, outermost first.
+    open: Vec<Progress>,
+}
+
+impl<'s> Matcher<'s> {
+    pub fn new(selector: &'s Selector) -> Self {
+        Self { selector, open: Vec::new() }
+    }
+
+    /// Opens an element that has `depth` ancestors. Says whether it matches, or lies in one that does.
+    pub fn enter<'a>(
+        &mut self,
+        depth: usize,
+        element: &[u8],
+        attribute: impl Fn(&str) -> Option<&'a [u8]>,
+    ) -> bool {
+        self.open.truncate(depth);
+        let progress =
+            self.selector.advance(self.open.last().copied().unwrap_or_default(), element, attribute);
+        self.open.push(progress);
+        progress.by_self_or_ancestor & self.selector.last_steps != 0
     }
 }
 

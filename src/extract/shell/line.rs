@@ -5,103 +5,33 @@
 
 use std::process::Command;
 
-const VARIABLE_PREFIX: &str = "POISK_VALUE_";
+use crate::config::{Fillable, Piece};
 
-/// What a command line asks to have filled in.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Placeholder {
-    /// `$1` or `$2`.
-    Number(u8),
-    /// `${NAME}`.
-    Variable(String),
-}
-
-/// The command of a `Mime` or `AliasProg` line.
-#[derive(Clone, Debug, Default)]
-pub struct CommandLine {
-    script: String,
-    slots: Vec<Slot>,
-}
-
-#[derive(Clone, Debug)]
-struct Slot {
-    placeholder: Placeholder,
-    /// It stands in `$((…))`, the one place where a shell evaluates a value.
-    arithmetic: bool,
-}
-
-impl CommandLine {
-    /// Reads the argument as the configuration has it, and drops one level of backslashes.
-    pub fn parse(mut text: &str) -> Self {
-        let (mut line, mut quoting) = (Self::default(), Quoting::default());
-        loop {
-            if let Some((placeholder, rest)) = strip_placeholder(text) {
-                line.refer_to(placeholder, &mut quoting);
-                text = rest;
-                continue;
-            }
-            let mut chars = text.chars();
-            let Some(c) = chars.next() else { return line };
-            let c = if c == '\\' { chars.next().unwrap_or(c) } else { c };
-            quoting.advance(c, &line.script);
-            line.script.push(c);
-            text = chars.as_str();
+/// The shell, ready to run the line of a `Mime` or `AliasProg` command. `value_of` is asked for
+/// each `$N` and `${NAME}`.
+pub fn command<'v>(line: &Fillable, value_of: impl Fn(&Piece) -> &'v str) -> Command {
+    let mut command = Command::new("/bin/sh");
+    let mut script = Script::default();
+    for (index, piece) in line.pieces().iter().enumerate() {
+        if let Piece::Text(text) = piece {
+            text.chars().for_each(|c| script.push(c));
+            continue;
         }
+        // `$((…))` is the one place where a shell evaluates a value.
+        let value =
+            Some(value_of(piece)).filter(|value| !script.in_arithmetic() || value.parse::<i64>().is_ok());
+        let name = format!("POISK_VALUE_{index}");
+        command.env(&name, value.unwrap_or("0").replace('\0', ""));
+        script.refer_to(&name);
     }
-
-    fn refer_to(&mut self, placeholder: Placeholder, quoting: &mut Quoting) {
-        if std::mem::take(&mut quoting.escaped) {
-            self.script.push('\\');
-        }
-        let name = format!("{VARIABLE_PREFIX}{}", self.slots.len());
-        let arithmetic = quoting.open.contains(&Open::Arithmetic);
-        self.script += &match quoting.open.last() {
-            Some(Open::Single) => format!("'\"${name}\"'"),
-            _ if arithmetic => format!("${{{name}}}"),
-            // This form is one word both inside and outside double quotes.
-            _ => format!("${{{name}+\"${name}\"}}"),
-        };
-        self.slots.push(Slot { placeholder, arithmetic });
-    }
-
-    /// Whether the line has `$1`, or `$2`.
-    pub fn has_number(&self, number: u8) -> bool {
-        self.slots.iter().any(|slot| slot.placeholder == Placeholder::Number(number))
-    }
-
-    /// The shell, ready to run the line with these values.
-    pub fn command<'v>(&self, value_of: impl Fn(&Placeholder) -> &'v str) -> Command {
-        let mut command = Command::new("/bin/sh");
-        command.arg("-c").arg(&self.script);
-        for (index, slot) in self.slots.iter().enumerate() {
-            let value = value_of(&slot.placeholder);
-            let value = if slot.arithmetic && value.parse::<i64>().is_err() { "0" } else { value };
-            command.env(format!("{VARIABLE_PREFIX}{index}"), value.replace('\0', ""));
-        }
-        command
-    }
+    command.arg("-c").arg(script.text);
+    command
 }
 
-fn strip_placeholder(text: &str) -> Option<(Placeholder, &str)> {
-    let text = text.strip_prefix('$')?;
-    let (name, rest) = match text.strip_prefix('{') {
-        Some(braced) => {
-            let length = braced.find(|c: char| !c.is_alphanumeric() && !"._-".contains(c))?;
-            (&braced[..length], braced[length..].strip_prefix('}')?)
-        }
-        None => text.split_at_checked(1).filter(|(digit, _)| matches!(*digit, "1" | "2"))?,
-    };
-    match name {
-        "" => None,
-        "1" => Some((Placeholder::Number(1), rest)),
-        "2" => Some((Placeholder::Number(2), rest)),
-        _ => Some((Placeholder::Variable(name.to_owned()), rest)),
-    }
-}
-
-/// The shell's quoting at the end of the script so far.
+/// A script so far, with the shell's quoting at its end.
 #[derive(Default)]
-struct Quoting {
+struct Script {
+    text: String,
     open: Vec<Open>,
     /// A backslash waits for its character.
     escaped: bool,
@@ -116,22 +46,42 @@ enum Open {
     Arithmetic,
 }
 
-impl Quoting {
-    fn advance(&mut self, c: char, before: &str) {
-        if std::mem::take(&mut self.escaped) {
-            return;
+impl Script {
+    fn push(&mut self, c: char) {
+        if !std::mem::take(&mut self.escaped) {
+            self.follow_quoting(c);
         }
+        self.text.push(c);
+    }
+
+    fn refer_to(&mut self, variable: &str) {
+        if self.escaped {
+            self.push('\\');
+        }
+        self.text += &match self.open.last() {
+            Some(Open::Single) => format!("'\"${variable}\"'"),
+            _ if self.in_arithmetic() => format!("${{{variable}}}"),
+            // This form is one word both inside and outside double quotes.
+            _ => format!("${{{variable}+\"${variable}\"}}"),
+        };
+    }
+
+    fn in_arithmetic(&self) -> bool {
+        self.open.contains(&Open::Arithmetic)
+    }
+
+    fn follow_quoting(&mut self, c: char) {
         match (self.open.last(), c) {
             (Some(Open::Single), '\'')
             | (Some(Open::Double), '"')
             | (Some(Open::Backquote), '`')
-            | (Some(Open::Parenthesis | Open::Arithmetic), ')') => drop(self.open.pop()),
+            | (Some(Open::Parenthesis | Open::Arithmetic), ')') => _ = self.open.pop(),
             (Some(Open::Single), _) => {}
             (_, '\\') => self.escaped = true,
             (_, '`') => self.open.push(Open::Backquote),
-            (_, '(') if before.ends_with('$') => self.open.push(Open::Parenthesis),
+            (_, '(') if self.text.ends_with('$') => self.open.push(Open::Parenthesis),
             (Some(Open::Double), _) => {}
-            (_, '(') if before.ends_with("$(") => self.open.push(Open::Arithmetic),
+            (_, '(') if self.text.ends_with("$(") => self.open.push(Open::Arithmetic),
             (_, '(') => self.open.push(Open::Parenthesis),
             (_, '\'') => self.open.push(Open::Single),
             (_, '"') => self.open.push(Open::Double),
@@ -142,14 +92,14 @@ impl Quoting {
 
 #[cfg(test)]
 mod tests {
-    use super::{CommandLine, Placeholder};
+    use crate::config::{Fillable, Piece};
 
     const AWKWARD: &str = "a  b;*'\"$(echo x)`echo y`\\n$HOME";
 
     fn output(line: &str) -> String {
-        let mut command = CommandLine::parse(line).command(|placeholder| match placeholder {
-            Placeholder::Variable(name) if name == "Content-Length" => "41",
-            Placeholder::Number(2) => "",
+        let mut command = super::command(&Fillable::shell_command(line), |piece| match piece {
+            Piece::Variable(name) if name == "Content-Length" => "41",
+            Piece::Number(2) => "",
             _ => AWKWARD,
         });
         String::from_utf8(command.env("OWN", "own").output().unwrap().stdout).unwrap()
@@ -159,7 +109,6 @@ mod tests {
     fn a_value_is_one_literal_word_in_any_quoting() {
         for word in [
             "$1",
-            "${1}",
             "${URL}",
             "'$1'",
             "\"${URL}\"",

@@ -3,5 +3,5 @@
 mod line;
 mod process;
 
-pub use line::{CommandLine, Placeholder};
+pub use line::command;
 pub use process::{Error, Limits, Output, kill_running, run};

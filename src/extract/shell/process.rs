@@ -55,6 +55,7 @@ pub enum Error {
         status: ExitStatus,
         /// The start of its standard error, as one line.
         stderr: String,
+        output: Output,
     },
     #[error("was killed after {} s", .0.as_secs_f32())]
     TimedOut(Duration),
@@ -81,9 +82,11 @@ pub fn run(command: &mut Command, input: &[u8], limits: Limits) -> Result<Output
     }
     match group.reap()? {
         status if status.success() => Ok(output),
-        status => {
-            Err(Error::Failed { status, stderr: complaint.recv_timeout(COMPLAINT_WAIT).unwrap_or_default() })
-        }
+        status => Err(Error::Failed {
+            status,
+            stderr: complaint.recv_timeout(COMPLAINT_WAIT).unwrap_or_default(),
+            output,
+        }),
     }
 }
 

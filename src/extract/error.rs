@@ -1,0 +1,37 @@
+//! Why a document gave no text.
+
+use std::io;
+
+use super::shell;
+use crate::config::Origin;
+
+/// The messages follow the document's URL.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("its type is unknown; name it with AddType")]
+    NoType,
+    #[error("there is no parser for {0:?}; add one with Mime, or Disallow such files")]
+    NoParser(String),
+    #[error("the content coding {0:?} can't be unpacked")]
+    UnknownCoding(String),
+    #[error("the body is not in the {coding} coding that it claims: {cause}")]
+    Damaged { coding: String, cause: io::Error },
+    #[error("the parser of {origin} {cause}")]
+    Parser { origin: Origin, cause: shell::Error },
+    #[error("its type says that the body is an HTTP reply, but it is none")]
+    NoInnerReply,
+    #[error("the reply within the body has status {status}")]
+    InnerStatus { status: u16, location: Option<String> },
+}
+
+impl Error {
+    /// The status that the document gets.
+    pub fn status(&self) -> u16 {
+        match self {
+            Self::NoType | Self::NoParser(_) | Self::UnknownCoding(_) => 415,
+            Self::Parser { cause: shell::Error::TimedOut(_), .. } => 504,
+            Self::Parser { .. } | Self::Damaged { .. } | Self::NoInnerReply => 503,
+            Self::InnerStatus { status, .. } => *status,
+        }
+    }
+}

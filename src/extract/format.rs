@@ -1,0 +1,99 @@
+//! The built-in formats, and how a document's type is chosen.
+
+use super::html::Syntax;
+use crate::config::{Config, NameRule};
+use crate::source::Reply;
+use crate::url::Url;
+
+/// The usual extensions of the built-in formats.
+const EXTENSIONS: &[(&str, &[&str])] = &[
+    ("text/html", &["html", "htm", "shtml"]),
+    ("application/xhtml+xml", &["xhtml", "xht"]),
+    ("text/plain", &["txt", "text"]),
+    ("text/tab-separated-values", &["tsv"]),
+    ("text/css", &["css"]),
+    ("text/x-diff", &["diff", "patch"]),
+    ("text/xml", &["xml"]),
+    ("application/rss+xml", &["rss"]),
+    ("application/atom+xml", &["atom"]),
+    ("message/rfc822", &["eml", "mht", "mhtml"]),
+    ("audio/mpeg", &["mp3"]),
+];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Format {
+    Html(Syntax),
+    Plain,
+    Xml,
+    Message,
+    Mp3,
+    /// The body is itself a whole reply.
+    Reply,
+}
+
+impl Format {
+    /// The format of a type in lower case and without parameters.
+    pub fn of(media_type: &str) -> Option<Self> {
+        Some(match media_type {
+            "text/html" => Self::Html(Syntax::Html),
+            "application/xhtml+xml" => Self::Html(Syntax::Xml),
+            "text/plain"
+            | "text/tab-separated-values"
+            | "text/css"
+            | "text/x-diff"
+            | "text/x-patch"
+            | "application/x-patch" => Self::Plain,
+            "text/xml" | "application/xml" => Self::Xml,
+            "message/rfc822" => Self::Message,
+            "audio/mpeg" => Self::Mp3,
+            "application/http" | "message/http" => Self::Reply,
+            _ if media_type.contains("+xml") || media_type.contains("rss") => Self::Xml,
+            _ => return None,
+        })
+    }
+}
+
+/// A `Content-Type` in lower case and without its parameters.
+pub(super) fn media_type(content_type: &str) -> String {
+    content_type.split([';', ',']).next().unwrap_or_default().trim().to_ascii_lowercase()
+}
+
+/// A body's `Content-Type` and `Content-Encoding`, each empty if unknown.
+pub(super) struct Labels<'a> {
+    pub content_type: &'a str,
+    pub coding: &'a str,
+}
+
+impl<'a> Labels<'a> {
+    /// Those of the reply, or else those of the file name in the first of `urls` that has any.
+    pub fn of(reply: &'a Reply, urls: [&Url; 2], config: &'a Config) -> Self {
+        let header = |name| reply.header(name).filter(|value| !value.trim().is_empty());
+        let (sent_type, sent_coding) = (header("Content-Type"), header("Content-Encoding"));
+        let names = urls.map(|url| Some(url.file()).filter(|name| !name.is_empty()).unwrap_or("index.html"));
+        let by_name = |rules: &'a [NameRule]| {
+            let rule = names.iter().find_map(|name| rules.iter().find(|rule| rule.pattern.matches(name)));
+            rule.map(|rule| rule.value.as_str())
+        };
+
+        let is_trusted = sent_type.is_some() && config.indexer.use_remote_content_type;
+        let added_type = if is_trusted { None } else { by_name(&config.types) };
+        if let (Some(content_type), None) = (sent_type, added_type) {
+            return Self { content_type, coding: sent_coding.unwrap_or_default() };
+        }
+        let added_coding = by_name(&config.encodings);
+        let usual_type = || names.iter().find_map(|name| usual_type(name, added_coding.is_some()));
+        Self {
+            content_type: added_type.or_else(usual_type).unwrap_or_default(),
+            coding: sent_coding.or(added_coding).unwrap_or_default(),
+        }
+    }
+}
+
+/// The type that goes with a name's extension, or with the one before that if the file is `packed`.
+fn usual_type(name: &str, packed: bool) -> Option<&'static str> {
+    let file = name.split('?').next().filter(|file| !file.is_empty()).unwrap_or("index.html");
+    file.split_once('.')?.1.rsplit('.').take(1 + usize::from(packed)).find_map(|extension| {
+        let has_it = |usual: &[&str]| usual.iter().any(|it| it.eq_ignore_ascii_case(extension));
+        EXTENSIONS.iter().find(|(_, usual)| has_it(usual)).map(|&(media_type, _)| media_type)
+    })
+}
