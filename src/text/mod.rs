@@ -3,11 +3,15 @@
 mod decimal;
 mod fold;
 mod marked;
+mod names;
+mod stem;
 mod wildcard;
 mod words;
 
 pub use decimal::decimal_word;
 pub use fold::{CaseFolding, without_accents};
 pub use marked::Marked;
+pub use names::{camel_case_parts, symbol_name};
+pub use stem::Stemmer;
 pub use wildcard::Wildcard;
 pub use words::{Analyzer, TextSettings, Token, Words};
