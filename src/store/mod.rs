@@ -1,1 +1,61 @@
-//! SQL, the record of all that was crawled.
+//! SQL, the record of all that was crawled, on SQLite, PostgreSQL or MySQL.
+//!
+//! The indexer opens [`Databases`], with a [`Store`] for each `DBAddr`. A crawl writes through a
+//! [`Run`], and the index follows [`Store::changes`]. A search that needs SQL has a [`Reader`].
+
+mod changes;
+mod crawled;
+mod databases;
+mod dict;
+mod error;
+mod limits;
+mod lists;
+mod lock;
+mod packed;
+mod reader;
+mod record;
+mod reports;
+mod run;
+mod schema;
+mod servers;
+mod session;
+mod signals;
+pub(crate) mod sql;
+mod tracking;
+mod write;
+
+pub use changes::{Change, Record};
+pub use crawled::{
+    DocumentId, Known, Limits, MAX_URL_LENGTH, NewUrl, Outcome, ServerRow, Text, Visit, Visited,
+};
+pub use databases::{Databases, create, drop_tables};
+pub use error::Error;
+pub use packed::{PackedContent, PackedLinks};
+pub use reader::{Category, Reader};
+pub use reports::StatusCount;
+pub use run::Run;
+pub use servers::{ServerOf, site_of};
+pub use session::Store;
+pub use signals::{Inlinks, popularity};
+pub use sql::ValueOf;
+pub use tracking::{Tracked, spool_dir};
+
+pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// How many documents a walk over the database holds at a time.
+const PAGE: usize = 1024;
+
+/// `url.seed`, which decides the database that a URL goes to.
+fn seed_of(url: &str) -> u8 {
+    crc32fast::hash(url.as_bytes()) as u8
+}
+
+/// 64-bit FNV-1a. It is stored, so it must never change.
+fn stable_hash(text: &str) -> i64 {
+    let step = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01B3);
+    text.bytes().fold(0xCBF2_9CE4_8422_2325, step) as i64
+}
+
+fn now() -> i64 {
+    jiff::Timestamp::now().as_second()
+}

@@ -1,0 +1,113 @@
+//! Recording what became of a batch of documents.
+
+use std::collections::BTreeMap;
+
+use super::servers::Servers;
+use super::sql::{Value, values};
+use super::write::{NewText, Transaction, ids};
+use super::{DocumentId, Outcome, PackedLinks, Result, Text, Visit, Visited};
+
+impl Outcome {
+    pub(super) fn id(&self) -> DocumentId {
+        match self {
+            Self::Visited(visited) => visited.document.id,
+            Self::Deleted(id) => *id,
+        }
+    }
+}
+
+/// What a batch changes, by `rec_id`. Of two outcomes for one document, the later counts.
+#[derive(Default)]
+struct Batch<'a> {
+    visits: BTreeMap<i64, &'a Visit>,
+    texts: BTreeMap<i64, Option<NewText<'a>>>,
+    links: BTreeMap<i64, &'a PackedLinks>,
+    /// The pages under `CollectLinks`.
+    collected: BTreeMap<i64, &'a PackedLinks>,
+    /// Documents that keep their text, but not the size, date or checksum that the index has.
+    touched: Vec<i64>,
+    /// Documents that now belong to another server.
+    moved: Vec<(i64, usize)>,
+    deleted: Vec<i64>,
+}
+
+impl<'a> Batch<'a> {
+    fn add(&mut self, Visited { document, server, visit, text, links }: &'a Visited, servers: &Servers) {
+        let (id, settings) = (document.id.rec_id, servers.row(*server));
+        let indexed = |visit: &Visit| (visit.size, visit.modified, visit.checksum);
+        self.visits.insert(id, visit);
+        match text {
+            Text::Replaced { content, stored } => {
+                let clone_checksum = settings.detect_clones.then_some(visit.checksum);
+                self.texts.insert(id, Some(NewText { content, stored, clone_checksum }));
+            }
+            Text::Removed => _ = self.texts.insert(id, None),
+            Text::Kept if document.has_text && indexed(visit) != indexed(&document.visit) => {
+                self.touched.push(id)
+            }
+            Text::Kept => {}
+        }
+        if let Some(links) = links {
+            self.links.insert(id, links);
+            self.collected.extend(settings.collect_links.then_some((id, links)));
+        }
+        if document.server_id != servers.id(*server) {
+            self.moved.push((id, *server));
+        }
+    }
+}
+
+pub(super) async fn outcomes(
+    transaction: &mut Transaction<'_>,
+    servers: &Servers,
+    outcomes: &[&Outcome],
+) -> Result<()> {
+    let mut batch = Batch::default();
+    for outcome in outcomes {
+        match outcome {
+            Outcome::Visited(visited) => batch.add(visited, servers),
+            Outcome::Deleted(id) => batch.deleted.push(id.rec_id),
+        }
+    }
+    set_visits(transaction, &batch.visits).await?;
+    transaction.set_texts(&batch.texts).await?;
+    transaction.set_outlinks(&batch.links).await?;
+    collect_links(transaction, &batch.collected).await?;
+    transaction.touch(&batch.touched).await?;
+    transaction.relabel(servers, &batch.moved).await?;
+    transaction.delete_documents(&batch.deleted).await?;
+    let documents: Vec<i64> = outcomes.iter().map(|outcome| outcome.id().rec_id).collect();
+    transaction.query_ids("DELETE FROM poisk_claim WHERE url_id IN", &documents).await.map(drop)
+}
+
+async fn set_visits(transaction: &mut Transaction<'_>, visits: &BTreeMap<i64, &Visit>) -> Result<()> {
+    let mut rows = Vec::new();
+    for (&id, visit) in visits {
+        rows.extend(values![
+            id,
+            transaction.last_run,
+            visit.status,
+            visit.size,
+            visit.modified,
+            visit.checksum
+        ]);
+        rows.extend(values![visit.next_index_time, visit.bad_since, &visit.reason, &visit.validator]);
+    }
+    let columns = "rec_id, last_run, status, docsize, last_mod_time, crc32, next_index_time, bad_since_time, reason, validator";
+    transaction.update("url", columns, &rows).await
+}
+
+/// Replaces the pages' rows in the table `links`.
+async fn collect_links(transaction: &mut Transaction<'_>, pages: &BTreeMap<i64, &PackedLinks>) -> Result<()> {
+    let mut rows = Vec::new();
+    for (&page, links) in pages {
+        let mut urls = Vec::new();
+        links.for_each(|url, _| urls.push(url.to_owned()))?;
+        let urls: Vec<Value<'_>> = urls.iter().map(Value::from).collect();
+        let targets = ids(transaction.query_in("SELECT rec_id FROM url WHERE url IN", &urls).await?)?;
+        rows.extend(targets.iter().flat_map(|&target| values![page, target, 1.0 / targets.len() as f64]));
+    }
+    let pages: Vec<i64> = pages.keys().copied().collect();
+    transaction.query_ids("DELETE FROM links WHERE ot IN", &pages).await?;
+    transaction.insert("links", "ot, k, weight", &rows).await
+}

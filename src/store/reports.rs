@@ -1,0 +1,131 @@
+//! Counting, listing, marking and deleting the documents within the command line's limits.
+
+use std::collections::{BTreeMap, HashMap};
+use std::io;
+
+use super::sql::{Value, values};
+use super::{Databases, Limits, PAGE, Result, now, site_of};
+
+/// A line of `indexer -S`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct StatusCount {
+    pub status: u16,
+    pub expired: u64,
+    pub total: u64,
+}
+
+/// Is given a document's status, its URL and its referrer's URL.
+type Referred<'a> = dyn FnMut(u16, &str, &str) -> io::Result<()> + 'a;
+
+impl Databases {
+    /// In the order of the statuses. Expired are the documents that are due at `time`.
+    pub async fn statistics(&self, limits: &Limits, time: i64) -> Result<Vec<StatusCount>> {
+        let mut counts = BTreeMap::new();
+        for (_, store) in self.within(limits) {
+            let mut session = store.session().await?;
+            let condition = limits.condition(session.dialect());
+            let sql = format!(
+                "SELECT status, COUNT(CASE WHEN next_index_time <= ? THEN 1 END), COUNT(*) FROM url \
+                 WHERE {} GROUP BY status",
+                condition.sql
+            );
+            for row in session.query(&sql, &condition.values_after(&values![time])).await? {
+                let status = row.int(0)? as u16;
+                let count = counts.entry(status).or_insert(StatusCount { status, expired: 0, total: 0 });
+                count.expired += row.int(1)? as u64;
+                count.total += row.int(2)? as u64;
+            }
+        }
+        Ok(counts.into_values().collect())
+    }
+
+    pub async fn count_due(&self, limits: &Limits) -> Result<u64> {
+        let mut count = 0;
+        for (_, store) in self.within(limits) {
+            let mut session = store.session().await?;
+            let condition = limits.condition(session.dialect());
+            let sql = format!("SELECT COUNT(*) FROM url WHERE next_index_time <= ? AND {}", condition.sql);
+            count += session.number(&sql, &condition.values_after(&values![now()])).await? as u64;
+        }
+        Ok(count)
+    }
+
+    /// The number of rows of each [`site_of`].
+    pub async fn documents_per_site(&self) -> Result<HashMap<String, u64>> {
+        let mut counts = HashMap::new();
+        for store in self.stores() {
+            for row in store
+                .session()
+                .await?
+                .query("SELECT MIN(url), COUNT(*) FROM url GROUP BY site_id", &[])
+                .await?
+            {
+                *counts.entry(site_of(&row.text(0)?).to_owned()).or_default() += row.int(1)? as u64;
+            }
+        }
+        Ok(counts)
+    }
+
+    /// Reports each document whose first referrer is still known.
+    pub async fn referrers(&self, limits: &Limits, report: &mut Referred<'_>) -> Result<()> {
+        for (_, store) in self.within(limits) {
+            let mut session = store.session().await?;
+            let condition = limits.condition(session.dialect());
+            let sql = format!(
+                "SELECT url.rec_id, url.status, url.url, source.url, url.referrer_url \
+                 FROM url LEFT JOIN url AS source ON source.rec_id = url.referrer \
+                 WHERE url.rec_id > ? AND {} ORDER BY url.rec_id LIMIT {PAGE}",
+                condition.sql
+            );
+            let mut after = Some(i64::MIN);
+            while let Some(last) = after.take() {
+                for row in session.query(&sql, &condition.values_after(&values![last])).await? {
+                    after = Some(row.int(0)?);
+                    // A referrer in another database is kept by its URL.
+                    let referrer = row.text(3)? + &row.text(4)?;
+                    if !referrer.is_empty() {
+                        report(row.int(1)? as u16, &row.text(2)?, &referrer)?;
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub async fn mark_due(&self, limits: &Limits) -> Result<()> {
+        for (_, store) in self.within(limits) {
+            let mut transaction = store.begin().await?;
+            let (condition, now) = (limits.condition(transaction.dialect()), now());
+            let sql =
+                format!("UPDATE url SET next_index_time = ? WHERE next_index_time > ? AND {}", condition.sql);
+            transaction.query(&sql, &condition.values_after(&values![now, now])).await?;
+            transaction.commit().await?;
+        }
+        Ok(())
+    }
+
+    /// Puts these URLs at the head of the queue. That must precede a run's first claim.
+    pub async fn mark_urls_due(&self, urls: &[String]) -> Result<()> {
+        let urls: Vec<Value<'_>> = urls.iter().map(Value::from).collect();
+        for store in self.stores() {
+            let mut transaction = store.begin().await?;
+            transaction.query_in("UPDATE url SET next_index_time = 0 WHERE url IN", &urls).await?;
+            transaction.commit().await?;
+        }
+        Ok(())
+    }
+
+    /// Deletes documents from every table.
+    pub async fn delete(&self, limits: &Limits) -> Result<()> {
+        for (_, store) in self.within(limits) {
+            store.write_ahead().await?;
+            let condition = limits.condition(store.session().await?.dialect());
+            let sql = format!(
+                "SELECT rec_id FROM url WHERE rec_id > ? AND {} ORDER BY rec_id LIMIT {PAGE}",
+                condition.sql
+            );
+            store.delete_selected(&sql, &condition.values).await?;
+        }
+        Ok(())
+    }
+}

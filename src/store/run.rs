@@ -1,0 +1,276 @@
+//! One crawl's use of the databases: queuing URLs, claiming those that are due, recording outcomes.
+//!
+//! A claim lasts as long as its run holds a lock, so that of a killed run is free at once. A recorded
+//! document carries the number of the latest run begun, and only later runs may take it again.
+
+use std::collections::BTreeMap;
+
+use foldhash::HashSet;
+use tokio::sync::Mutex;
+
+use super::lock::RunLock;
+use super::servers::{ServerOf, Servers, site_id};
+use super::sql::{Row, Value, values};
+use super::write::{Transaction, ids};
+use super::{
+    Databases, DocumentId, Error, Known, Limits, MAX_URL_LENGTH, NewUrl, Outcome, Result, ServerRow, Store,
+    Visit, now, record, seed_of, site_of,
+};
+
+pub struct Run {
+    databases: Databases,
+    servers: Servers,
+    limits: Limits,
+    /// One for each database.
+    shares: Vec<Mutex<Share>>,
+}
+
+/// A run's part in one database.
+struct Share {
+    number: i64,
+    lock: Option<RunLock>,
+    /// The `next_index_time` and `rec_id` up to which the queue has been read.
+    cursor: (i64, i64),
+}
+
+const START_OF_QUEUE: (i64, i64) = (i64::MIN, i64::MIN);
+
+impl Share {
+    /// The time, but never before the cursor's: what is queued must lie ahead of it even if the clock is set back.
+    fn now(&self) -> i64 {
+        now().max(self.cursor.0)
+    }
+}
+
+impl Databases {
+    /// If the servers differ from the last run's, known documents get the tags and categories of these.
+    pub async fn begin_run(
+        &self,
+        servers: Vec<ServerRow>,
+        limits: &Limits,
+        server_of: &ServerOf<'_>,
+    ) -> Result<Run> {
+        let servers = Servers::new(servers);
+        let mut shares = Vec::new();
+        for store in self.stores() {
+            store.write_ahead().await?;
+            let mut transaction = store.begin().await?;
+            free_dead_runs(store, &mut transaction, None).await?;
+            let number = transaction.last_run + 1;
+            let lock = RunLock::take(store, &mut transaction, number).await?;
+            transaction.query("UPDATE poisk_state SET last_run = ?", &values![number]).await?;
+            transaction.insert("poisk_run", "number", &values![number]).await?;
+            transaction.set_servers(&servers, server_of).await?;
+            transaction.commit().await?;
+            shares.push(Mutex::new(Share { number, lock, cursor: START_OF_QUEUE }));
+        }
+        Ok(Run { databases: self.clone(), servers, limits: limits.clone(), shares })
+    }
+
+    pub async fn find(&self, url: &str) -> Result<Option<Known>> {
+        let sql = format!("SELECT {KNOWN_COLUMNS} FROM url WHERE url = ?");
+        for (database, store) in self.stores().iter().enumerate() {
+            if let Some(row) = store.session().await?.query(&sql, &values![url]).await?.first() {
+                return known(row, database).map(Some);
+            }
+        }
+        Ok(None)
+    }
+}
+
+impl Run {
+    /// Adds URLs that are due at once, and says which of them were new.
+    pub async fn queue(&self, urls: &[NewUrl]) -> Result<Vec<bool>> {
+        let mut seen = HashSet::default();
+        let mut by_database = vec![Vec::new(); self.shares.len()];
+        for (place, new) in urls.iter().enumerate() {
+            if new.url.len() <= MAX_URL_LENGTH && seen.insert(&new.url) {
+                by_database[self.databases.place_of_seed(seed_of(&new.url))].push(place);
+            }
+        }
+        let mut is_new = vec![false; urls.len()];
+        for (database, mut places) in
+            by_database.into_iter().enumerate().filter(|(_, places)| !places.is_empty())
+        {
+            // A known URL stays where it is, though the number of databases has changed.
+            for (_, other) in
+                self.databases.stores().iter().enumerate().filter(|&(other, _)| other != database)
+            {
+                drop_known(&mut *other.session().await?, urls, &mut places).await?;
+            }
+            self.queue_in(database, urls, &mut places).await?;
+            places.into_iter().for_each(|place| is_new[place] = true);
+        }
+        Ok(is_new)
+    }
+
+    /// Adds those of `urls` at `places`, and leaves the places of the new ones.
+    async fn queue_in(&self, database: usize, urls: &[NewUrl], places: &mut Vec<usize>) -> Result<()> {
+        let foreign =
+            places.iter().filter_map(|&place| urls[place].referrer.filter(|id| id.database != database));
+        let foreign_urls = self.urls_of(foreign.collect()).await?;
+        let share = self.shares[database].lock().await;
+        let mut transaction = self.databases.stores()[database].begin().await?;
+        drop_known(&mut transaction, urls, places).await?;
+
+        let (now, mut rows, mut sites) = (share.now(), Vec::new(), BTreeMap::new());
+        for NewUrl { url, hops, referrer, server } in places.iter().map(|&place| &urls[place]) {
+            let referrer_id = referrer.filter(|id| id.database == database).map_or(0, |id| id.rec_id);
+            let referrer_url = referrer.and_then(|id| foreign_urls.get(&id)).map_or("", String::as_str);
+            rows.extend(values![url, *hops, referrer_id, referrer_url, now, seed_of(url), site_id(url)]);
+            rows.extend(self.servers.labels(*server));
+            sites.entry(site_of(url)).or_insert(*server);
+        }
+        let columns = "url, hops, referrer, referrer_url, next_index_time, seed, site_id, server_id, doc_tag, doc_category";
+        transaction.insert("url", columns, &rows).await?;
+        transaction.add_sites(&self.servers, &sites).await?;
+        transaction.commit().await
+    }
+
+    async fn urls_of(&self, documents: HashSet<DocumentId>) -> Result<foldhash::HashMap<DocumentId, String>> {
+        let mut urls = foldhash::HashMap::default();
+        for id in documents {
+            let mut session = self.databases.stores()[id.database].session().await?;
+            for row in session.query("SELECT url FROM url WHERE rec_id = ?", &values![id.rec_id]).await? {
+                urls.insert(id, row.text(0)?);
+            }
+        }
+        Ok(urls)
+    }
+
+    /// Takes up to `max` due documents within the limits, those longest due first.
+    pub async fn claim(&self, max: usize) -> Result<Vec<Known>> {
+        let mut claimed = Vec::new();
+        for (database, store) in self.databases.within(&self.limits) {
+            let wanted = max - claimed.len();
+            if wanted == 0 {
+                break;
+            }
+            let mut share = self.shares[database].lock().await;
+            let mut transaction = store.begin().await?;
+            if free_dead_runs(store, &mut transaction, Some(share.number)).await? {
+                share.cursor = START_OF_QUEUE;
+            }
+            let due = self.next_due(&mut transaction, &mut share, database, wanted).await?;
+            let claims: Vec<_> =
+                due.iter().flat_map(|document| values![document.id.rec_id, share.number]).collect();
+            transaction.insert("poisk_claim", "url_id, run", &claims).await?;
+            transaction.commit().await?;
+            claimed.extend(due);
+        }
+        Ok(claimed)
+    }
+
+    /// Reads the queue on from the cursor, so that rows outside the limits are passed only once.
+    async fn next_due(
+        &self,
+        transaction: &mut Transaction<'_>,
+        share: &mut Share,
+        database: usize,
+        max: usize,
+    ) -> Result<Vec<Known>> {
+        let condition = self.limits.condition(transaction.dialect());
+        let ahead = transaction.dialect().after("next_index_time", "rec_id");
+        let sql = format!(
+            "SELECT {KNOWN_COLUMNS} FROM url WHERE next_index_time <= ? AND {ahead} AND last_run < ? \
+             AND NOT EXISTS (SELECT 1 FROM poisk_claim WHERE url_id = rec_id) AND {} \
+             ORDER BY next_index_time, rec_id LIMIT ?",
+            condition.sql
+        );
+        let (now, (time, id)) = (share.now(), share.cursor);
+        let mut values = condition.values_after(&values![now, time, time, id, share.number]);
+        values.push(max.into());
+        let rows = transaction.query(&sql, &values).await?;
+        let due = rows.into_iter().map(|row| known(&row, database)).collect::<Result<Vec<_>>>()?;
+        share.cursor = match due.last() {
+            Some(last) if due.len() == max => (last.visit.next_index_time, last.id.rec_id),
+            // All that is due has been seen, and what is queued later gets a higher key.
+            _ => (now, transaction.number("SELECT MAX(rec_id) FROM url", &[]).await?),
+        };
+        Ok(due)
+    }
+
+    /// Records outcomes in one transaction for each database. A page's links must be queued before.
+    pub async fn record(&self, outcomes: Vec<Outcome>) -> Result<()> {
+        for (database, store) in self.databases.stores().iter().enumerate() {
+            let outcomes: Vec<&Outcome> =
+                outcomes.iter().filter(|outcome| outcome.id().database == database).collect();
+            if !outcomes.is_empty() {
+                let mut transaction = store.begin().await?;
+                record::outcomes(&mut transaction, &self.servers, &outcomes).await?;
+                transaction.commit().await?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives back what was claimed and not recorded, and remakes the named lists.
+    pub async fn finish(&self) -> Result<()> {
+        for (store, share) in self.databases.stores().iter().zip(&self.shares) {
+            let mut share = share.lock().await;
+            if let Some(lock) = share.lock.take() {
+                let mut transaction = store.begin().await?;
+                end_run(&mut transaction, share.number, lock).await?;
+                transaction.commit().await?;
+            }
+        }
+        self.databases.rewrite_lists().await
+    }
+}
+
+/// Drops the places of those URLs that the database has.
+async fn drop_known(
+    connection: &mut super::sql::Connection,
+    urls: &[NewUrl],
+    places: &mut Vec<usize>,
+) -> Result<()> {
+    let keys: Vec<Value<'_>> = places.iter().map(|&place| Value::Text(&urls[place].url)).collect();
+    let rows = connection.query_in("SELECT url FROM url WHERE url IN", &keys).await?;
+    let known = rows.iter().map(|row| row.text(0)).collect::<Result<HashSet<_>, Error>>()?;
+    places.retain(|&place| !known.contains(&urls[place].url));
+    Ok(())
+}
+
+/// Ends the runs whose indexers are gone, and says whether there were any.
+async fn free_dead_runs(store: &Store, transaction: &mut Transaction<'_>, own: Option<i64>) -> Result<bool> {
+    let mut any = false;
+    for run in ids(transaction.query("SELECT number FROM poisk_run", &[]).await?)? {
+        if Some(run) != own
+            && let Some(lock) = RunLock::take(store, transaction, run).await?
+        {
+            end_run(transaction, run, lock).await?;
+            any = true;
+        }
+    }
+    Ok(any)
+}
+
+async fn end_run(transaction: &mut Transaction<'_>, run: i64, lock: RunLock) -> Result<()> {
+    transaction.query("DELETE FROM poisk_claim WHERE run = ?", &values![run]).await?;
+    transaction.query("DELETE FROM poisk_run WHERE number = ?", &values![run]).await?;
+    lock.release(transaction).await
+}
+
+const KNOWN_COLUMNS: &str = "rec_id, url, hops, server_id, \
+     (SELECT bytes FROM poisk_change WHERE url_id = rec_id), \
+     status, docsize, last_mod_time, crc32, next_index_time, bad_since_time, reason, validator";
+
+fn known(row: &Row, database: usize) -> Result<Known> {
+    Ok(Known {
+        id: DocumentId { database, rec_id: row.int(0)? },
+        url: row.text(1)?,
+        hops: row.int(2)? as u32,
+        server_id: row.int(3)?,
+        has_text: row.int(4)? > 0,
+        visit: Visit {
+            status: row.int(5)? as u16,
+            size: row.int(6)? as u64,
+            modified: row.int(7)?,
+            checksum: row.int(8)? as u32,
+            next_index_time: row.int(9)?,
+            bad_since: row.int(10)?,
+            reason: row.text(11)?,
+            validator: row.text(12)?,
+        },
+    })
+}

@@ -1,0 +1,192 @@
+//! The tables, and the steps that bring a database of any earlier version to them.
+
+use super::sql::{Connection, Dialect, values};
+use super::{Error, Result, lock};
+use crate::config::DbAddr;
+
+/// Step N turns version N into version N + 1. MySQL commits each statement of a step by itself, so
+/// a step must be harmless to repeat.
+const MIGRATIONS: &[fn(Dialect) -> Vec<String>] = &[create_tables];
+
+pub const VERSION: i64 = MIGRATIONS.len() as i64;
+
+/// Held while the tables change.
+const SCHEMA_LOCK: i64 = 0x70_6F69_736B;
+
+/// Its one row says that the tables are Poisk's, and every writer locks it first.
+const STATE: Table = Table {
+    name: "poisk_state",
+    columns: "version {int}, identity {int}, last_change {int}, last_run {int}, dict_change {int}, \
+              servers_hash {int}",
+    indexes: &[],
+};
+
+const TABLES: &[Table] = &[
+    Table {
+        name: "url",
+        columns: "rec_id {key}, url {url} NOT NULL UNIQUE, status {int}, docsize {int}, hops {int}, \
+                  referrer {int}, last_mod_time {int}, next_index_time {int}, bad_since_time {int}, \
+                  crc32 {int}, seed {int}, server_id {int}, site_id {int}, shows {int}, pop_rank {real}, \
+                  doc_tag {text}, doc_category {text}, reason {text}, validator {text}, \
+                  referrer_url {text}, last_run {int}",
+        indexes: &["next_index_time, rec_id"],
+    },
+    Table { name: "urlinfo", columns: "url_id {int}, sname {name}, sval {text}", indexes: &["url_id"] },
+    Table { name: "dict", columns: "url_id {int}, word {name}, intag {int}", indexes: &["word", "url_id"] },
+    Table { name: "links", columns: "ot {int}, k {int}, weight {real}", indexes: &["ot", "k"] },
+    Table {
+        name: "server",
+        columns: "rec_id {key}, url {text}, tag {text}, category {text}, enabled {int}, command {name}, \
+                  ordre {int}, weight {real}, pop_weight {real}, parent {int}, by_indexer {int}",
+        indexes: &[],
+    },
+    Table { name: "srvinfo", columns: "srv_id {int}, sname {name}, sval {text}", indexes: &["srv_id"] },
+    Table {
+        name: "categories",
+        columns: "rec_id {key}, path {name}, link {name}, name {text}",
+        indexes: &[],
+    },
+    Table {
+        name: "qtrack",
+        columns: "rec_id {key}, ip {text}, qwords {text}, qtime {int}, wtime {int}, found {int}",
+        indexes: &[],
+    },
+    Table { name: "qinfo", columns: "q_id {int}, name {text}, value {text}", indexes: &["q_id"] },
+    Table { name: "poisk_content", columns: "url_id {id}, content {blob}", indexes: &[] },
+    // Each document's latest change. `bytes` is the size of its text and sections: 0 once they are gone.
+    Table { name: "poisk_change", columns: "url_id {id}, number {int}, bytes {int}", indexes: &["number"] },
+    // The documents under DetectClones.
+    Table {
+        name: "poisk_checksum",
+        columns: "url_id {id}, checksum {int}, is_clone {int}",
+        indexes: &["checksum, is_clone"],
+    },
+    Table { name: "poisk_run", columns: "number {id}", indexes: &[] },
+    Table { name: "poisk_claim", columns: "url_id {id}, run {int}", indexes: &[] },
+    Table { name: "poisk_outlinks", columns: "url_id {id}, links {blob}", indexes: &[] },
+    // For a page whose links changed, those that `poisk_inlinks` still counts.
+    Table { name: "poisk_counted_links", columns: "url_id {id}, links {blob}", indexes: &[] },
+    // By the hash of the target's URL, since links outlive a target's row.
+    Table { name: "poisk_inlinks", columns: "target {id}, pages {int}, texts {blob}", indexes: &[] },
+    Table { name: "poisk_limit", columns: "name {name}, url_id {int}", indexes: &["url_id"] },
+];
+
+struct Table {
+    name: &'static str,
+    columns: &'static str,
+    indexes: &'static [&'static str],
+}
+
+/// The column types, for SQLite, PostgreSQL and MySQL. Text sorts and compares by its bytes.
+const TYPES: [(&str, [&str; 3]); 8] = [
+    // A generated key is never used again, since the index knows documents by theirs.
+    (
+        "{key}",
+        ["INTEGER PRIMARY KEY AUTOINCREMENT", "BIGSERIAL PRIMARY KEY", "BIGINT AUTO_INCREMENT PRIMARY KEY"],
+    ),
+    ("{id}", ["INTEGER PRIMARY KEY", "BIGINT PRIMARY KEY", "BIGINT PRIMARY KEY"]),
+    ("{int}", ["BIGINT NOT NULL DEFAULT 0"; 3]),
+    ("{real}", ["DOUBLE PRECISION NOT NULL DEFAULT 0"; 3]),
+    ("{url}", ["TEXT", "TEXT COLLATE \"C\"", "VARBINARY(2600)"]),
+    ("{name}", ["TEXT NOT NULL DEFAULT ''", "TEXT NOT NULL DEFAULT ''", "VARCHAR(255) NOT NULL DEFAULT ''"]),
+    ("{text}", ["TEXT NOT NULL DEFAULT ''", "TEXT NOT NULL DEFAULT ''", "LONGTEXT NOT NULL DEFAULT ('')"]),
+    ("{blob}", ["BLOB NOT NULL", "BYTEA NOT NULL", "LONGBLOB NOT NULL"]),
+];
+
+/// The most characters that a `{name}` holds.
+pub const MAX_NAME_LENGTH: usize = 255;
+
+impl Table {
+    fn create(&self, dialect: Dialect) -> Vec<String> {
+        let spell = |columns: String, (name, types): &(&str, [&str; 3])| {
+            columns.replace(name, types[dialect as usize])
+        };
+        let (name, columns) = (self.name, TYPES.iter().fold(self.columns.to_owned(), spell));
+        if dialect == Dialect::MySql {
+            let indexes: String = self.indexes.iter().map(|index| format!(", INDEX ({index})")).collect();
+            let options = "ENGINE=InnoDB ROW_FORMAT=DYNAMIC CHARSET=utf8mb4 COLLATE=utf8mb4_bin";
+            return vec![format!("CREATE TABLE IF NOT EXISTS {name} ({columns}{indexes}) {options}")];
+        }
+        let indexes = self.indexes.iter().map(|index| {
+            format!("CREATE INDEX IF NOT EXISTS {name}_by_{} ON {name} ({index})", index.replace(", ", "_"))
+        });
+        [format!("CREATE TABLE IF NOT EXISTS {name} ({columns})")].into_iter().chain(indexes).collect()
+    }
+}
+
+fn create_tables(dialect: Dialect) -> Vec<String> {
+    TABLES.iter().flat_map(|table| table.create(dialect)).collect()
+}
+
+/// What a database holds under the names of Poisk's tables.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Found {
+    Nothing,
+    Poisk { version: i64 },
+    MnoGoSearch,
+    Other { table: &'static str },
+}
+
+pub async fn table_names(connection: &mut Connection) -> Result<Vec<String>> {
+    let sql = connection.dialect().tables();
+    connection.run(sql).await?.iter().map(|row| Ok(row.text(0)?.to_lowercase())).collect()
+}
+
+pub async fn inspect(connection: &mut Connection) -> Result<Found> {
+    let names = table_names(connection).await?;
+    let has = |name: &str| names.iter().any(|other| other == name);
+    Ok(if has(STATE.name) {
+        Found::Poisk { version: connection.number("SELECT version FROM poisk_state", &[]).await? }
+    } else if has("url") && has("urlinfo") {
+        Found::MnoGoSearch
+    } else {
+        TABLES
+            .iter()
+            .find(|table| has(table.name))
+            .map_or(Found::Nothing, |table| Found::Other { table: table.name })
+    })
+}
+
+/// The version of the tables, if there are any. Tables that this program mustn't touch are an error.
+pub async fn version(connection: &mut Connection, address: &DbAddr) -> Result<Option<i64>> {
+    let database = address.to_string();
+    match inspect(connection).await? {
+        Found::Nothing => Ok(None),
+        Found::Poisk { version } if version <= VERSION => Ok(Some(version)),
+        Found::Poisk { version } => Err(Error::Newer { database, version }),
+        Found::MnoGoSearch => Err(Error::MnoGoSearch { database }),
+        Found::Other { table } => Err(Error::NameTaken { database, table }),
+    }
+}
+
+/// Creates the tables, or brings them up to date.
+pub async fn upgrade(connection: &mut Connection, address: &DbAddr) -> Result<()> {
+    let dialect = connection.dialect();
+    lock::wait_for(connection, SCHEMA_LOCK).await?;
+    connection.run(dialect.begin()).await?;
+    // Another indexer may have got here first.
+    let version = version(connection, address).await?.unwrap_or(0);
+    if version == 0 {
+        connection.run(&STATE.create(dialect).join(";")).await?;
+        connection.run("DELETE FROM poisk_state").await?;
+        connection.insert(STATE.name, "identity", &values![fastrand::i64(1..)]).await?;
+    }
+    for step in MIGRATIONS.iter().skip(version as usize) {
+        connection.run(&step(dialect).join(";")).await?;
+        connection.run("UPDATE poisk_state SET version = version + 1").await?;
+    }
+    connection.run("COMMIT").await?;
+    lock::release(connection, SCHEMA_LOCK).await
+}
+
+pub async fn drop_tables(connection: &mut Connection) -> Result<()> {
+    // If this is cut short, the rest can still be dropped, or created again.
+    connection.run("UPDATE poisk_state SET version = 0").await?;
+    for table in TABLES.iter().chain([&STATE]) {
+        connection.run(&format!("DROP TABLE IF EXISTS {}", table.name)).await?;
+    }
+    if connection.dialect() == Dialect::Sqlite {
+        connection.run("VACUUM").await?;
+    }
+    Ok(())
+}

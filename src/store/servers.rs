@@ -1,0 +1,160 @@
+//! The tables `server` and `srvinfo`, and the tag and category that a document has from its server.
+
+use std::collections::BTreeMap;
+
+use foldhash::{HashMap, HashSet};
+
+use super::sql::{Value, values};
+use super::write::{Transaction, ids};
+use super::{PAGE, Result, ServerRow, stable_hash};
+
+/// Finds the place of a URL's server in the list, if that can be told without the network.
+pub type ServerOf<'a> = dyn Fn(&str) -> Option<usize> + Sync + 'a;
+
+/// The scheme, host and port of a canonical URL, as in `http://h:81`.
+pub fn site_of(url: &str) -> &str {
+    let host = url.find(':').map_or(0, |colon| colon + if url[colon..].starts_with("://") { 3 } else { 1 });
+    &url[..url[host..].find(['/', '?']).map_or(url.len(), |length| host + length)]
+}
+
+/// Rows of `server` are keyed by hashes, so that they are the same in every database and run.
+fn row_id(name: &str) -> i64 {
+    // Short enough for JavaScript's numbers, and never 0.
+    (stable_hash(name) & ((1 << 48) - 1)).max(1)
+}
+
+pub(super) fn site_id(url: &str) -> i64 {
+    row_id(site_of(url))
+}
+
+/// The servers of a run, each with the key of its row.
+pub(super) struct Servers(Vec<(i64, ServerRow)>);
+
+impl Servers {
+    pub fn new(rows: Vec<ServerRow>) -> Self {
+        let mut taken = HashSet::default();
+        let keyed = rows.into_iter().map(|row| {
+            let mut id = row_id(&format!("server {}", row.url));
+            while !taken.insert(id) {
+                id += 1;
+            }
+            (id, row)
+        });
+        Self(keyed.collect())
+    }
+
+    pub fn id(&self, server: usize) -> i64 {
+        self.0[server].0
+    }
+
+    pub fn row(&self, server: usize) -> &ServerRow {
+        &self.0[server].1
+    }
+
+    /// Values for `server_id`, `doc_tag` and `doc_category`.
+    pub fn labels(&self, server: usize) -> [Value<'_>; 3] {
+        let (id, row) = &self.0[server];
+        values![*id, &row.tag, &row.category]
+    }
+}
+
+impl Transaction<'_> {
+    /// Writes the servers' rows and labels the documents by them, unless that was done for these servers.
+    pub async fn set_servers(&mut self, servers: &Servers, server_of: &ServerOf<'_>) -> Result<()> {
+        let hash = stable_hash(&format!("{:?}", servers.0));
+        if self.number("SELECT servers_hash FROM poisk_state", &[]).await? == hash {
+            return Ok(());
+        }
+        let earlier =
+            ids(self.query("SELECT rec_id FROM server WHERE by_indexer = 1 AND parent = 0", &[]).await?)?;
+        self.query_ids("DELETE FROM server WHERE rec_id IN", &earlier).await?;
+        self.query_ids("DELETE FROM srvinfo WHERE srv_id IN", &earlier).await?;
+        let (mut rows, mut settings) = (Vec::new(), Vec::new());
+        for (order, (id, row)) in servers.0.iter().enumerate() {
+            rows.extend(values![*id, &row.url, &row.tag, &row.category, true, "S", order, row.weight, true]);
+            settings.extend(row.settings.iter().flat_map(|(name, value)| values![*id, name, value]));
+        }
+        self.insert(
+            "server",
+            "rec_id, url, tag, category, enabled, command, ordre, weight, by_indexer",
+            &rows,
+        )
+        .await?;
+        self.insert("srvinfo", "srv_id, sname, sval", &settings).await?;
+        self.query("DELETE FROM server WHERE by_indexer = 1 AND parent <> 0", &[]).await?;
+        self.relabel_all(servers, server_of).await?;
+        self.query("UPDATE poisk_state SET servers_hash = ?", &values![hash]).await.map(drop)
+    }
+
+    async fn relabel_all(&mut self, servers: &Servers, server_of: &ServerOf<'_>) -> Result<()> {
+        let places: HashMap<i64, usize> =
+            servers.0.iter().enumerate().map(|(place, (id, _))| (*id, place)).collect();
+        let sql = format!(
+            "SELECT rec_id, url, server_id, doc_tag, doc_category FROM url WHERE rec_id > ? ORDER BY rec_id LIMIT {PAGE}"
+        );
+        let mut last = i64::MIN;
+        loop {
+            let rows = self.query(&sql, &values![last]).await?;
+            if rows.is_empty() {
+                return Ok(());
+            }
+            let (mut moved, mut urls) = (Vec::new(), Vec::new());
+            for row in rows {
+                let (url, server_id) = (row.text(1)?, row.int(2)?);
+                last = row.int(0)?;
+                let Some(server) = server_of(&url).or(places.get(&server_id).copied()) else { continue };
+                if servers.labels(server) != values![server_id, &row.text(3)?, &row.text(4)?] {
+                    moved.push((last, server));
+                }
+                urls.push((url, server));
+            }
+            self.relabel(servers, &moved).await?;
+            self.add_sites(servers, &urls.iter().map(|(url, server)| (site_of(url), *server)).collect())
+                .await?;
+        }
+    }
+
+    /// Gives each document the tag and category of its server.
+    pub async fn relabel(&mut self, servers: &Servers, documents: &[(i64, usize)]) -> Result<()> {
+        let mut rows = Vec::new();
+        for &(id, server) in documents {
+            rows.push(id.into());
+            rows.extend(servers.labels(server));
+        }
+        self.update("url", "rec_id, server_id, doc_tag, doc_category", &rows).await?;
+        self.touch(&documents.iter().map(|&(id, _)| id).collect::<Vec<_>>()).await
+    }
+
+    /// Adds a row, under the given server, for each of the sites that has none.
+    pub async fn add_sites(&mut self, servers: &Servers, sites: &BTreeMap<&str, usize>) -> Result<()> {
+        let mut new: BTreeMap<i64, (String, usize)> =
+            sites.iter().map(|(site, &server)| (row_id(site), (format!("{site}/"), server))).collect();
+        let wanted: Vec<i64> = new.keys().copied().collect();
+        for known in ids(self.query_ids("SELECT rec_id FROM server WHERE rec_id IN", &wanted).await?)? {
+            new.remove(&known);
+        }
+        let mut rows = Vec::new();
+        for (id, (url, server)) in &new {
+            rows.extend(values![*id, url, true, "S", servers.row(*server).weight, true]);
+            rows.extend(servers.labels(*server));
+        }
+        self.insert(
+            "server",
+            "rec_id, url, enabled, command, weight, by_indexer, parent, tag, category",
+            &rows,
+        )
+        .await
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::site_of;
+
+    #[test]
+    fn a_site_is_the_scheme_host_and_port() {
+        assert_eq!(site_of("http://h:81/a/b?c"), "http://h:81");
+        assert_eq!(site_of("file:///a/b"), "file://");
+        assert_eq!(site_of("htdb:/a/http://b/"), "htdb:");
+    }
+}

@@ -1,0 +1,198 @@
+//! What the links to a document say about it: how many pages they come from, and their texts.
+//!
+//! There is no row for each link. A page's links are one blob, and so is a target's summary. When a
+//! page's links change, the blob that was counted is set aside until the difference is applied.
+
+use std::collections::BTreeMap;
+
+use foldhash::HashMap;
+
+use super::packed::{pack_counts, unpack_counts};
+use super::sql::{Connection, Value, values};
+use super::write::{Transaction, ids};
+use super::{PackedLinks, Result, Store, stable_hash};
+
+/// How many texts a summary keeps.
+const MAX_TEXTS: usize = 64;
+
+/// How many targets and texts are gathered in memory before they are applied.
+const MAX_GATHERED: usize = 200_000;
+
+/// The links to a document from other pages.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Inlinks {
+    pub pages: u32,
+    /// The commonest texts first, each with the number of pages that use it.
+    pub texts: Vec<(String, u32)>,
+}
+
+/// `url.pop_rank`, from 0 to 1, of a document that so many pages link to.
+pub fn popularity(pages: u32) -> f64 {
+    let weight = f64::from(pages).ln_1p();
+    weight / (weight + 3.0)
+}
+
+impl Inlinks {
+    fn changed_by(&self, difference: Difference) -> Self {
+        let mut counts = difference.texts;
+        for (text, count) in &self.texts {
+            *counts.entry(text.clone()).or_default() += *count as i32;
+        }
+        let mut texts: Vec<(String, u32)> = counts
+            .into_iter()
+            .filter(|&(_, count)| count > 0)
+            .map(|(text, count)| (text, count as u32))
+            .collect();
+        texts.sort_unstable_by(|a, b| b.1.cmp(&a.1).then_with(|| a.0.cmp(&b.0)));
+        texts.truncate(MAX_TEXTS);
+        Self { pages: self.pages.saturating_add_signed(difference.pages), texts }
+    }
+
+    /// Equal for summaries that rank alike. Counts are taken in steps of about 40%.
+    fn outline(&self) -> (Option<u32>, BTreeMap<&str, Option<u32>>) {
+        let step = |count: u32| u64::from(count).pow(2).checked_ilog2();
+        (step(self.pages), self.texts.iter().map(|(text, count)| (text.as_str(), step(*count))).collect())
+    }
+}
+
+#[derive(Default)]
+struct Difference {
+    pages: i32,
+    texts: HashMap<String, i32>,
+}
+
+/// Differences by the target's URL.
+#[derive(Default)]
+struct Gathered {
+    targets: HashMap<String, Difference>,
+    size: usize,
+}
+
+impl Gathered {
+    fn add(&mut self, links: &PackedLinks, sign: i32) -> Result<()> {
+        links.for_each(|url, texts| {
+            let is_new = with_entry(&mut self.targets, url, |target| {
+                target.pages += sign;
+                for text in texts {
+                    self.size += usize::from(with_entry(&mut target.texts, text, |count| *count += sign));
+                }
+            });
+            self.size += usize::from(is_new);
+        })
+    }
+}
+
+/// Changes an entry, allocating its key only if it is new, and says whether it was.
+fn with_entry<V: Default>(map: &mut HashMap<String, V>, key: &str, change: impl FnOnce(&mut V)) -> bool {
+    if let Some(value) = map.get_mut(key) {
+        change(value);
+        return false;
+    }
+    change(map.entry(key.to_owned()).or_default());
+    true
+}
+
+impl Transaction<'_> {
+    /// Replaces pages' links.
+    pub async fn set_outlinks(&mut self, pages: &BTreeMap<i64, &PackedLinks>) -> Result<()> {
+        let all: Vec<i64> = pages.keys().copied().collect();
+        let mut earlier = HashMap::default();
+        for row in self.query_ids("SELECT url_id, links FROM poisk_outlinks WHERE url_id IN", &all).await? {
+            earlier.insert(row.int(0)?, row.blob(1)?);
+        }
+        let earlier = |id: &i64| earlier.get(id).map_or(&[][..], Vec::as_slice);
+        let mut changed: Vec<i64> = all.into_iter().filter(|id| earlier(id) != pages[id].0).collect();
+
+        let linking = changed.iter().filter(|id| !pages[id].0.is_empty());
+        let rows: Vec<_> = linking.flat_map(|id| values![*id, &pages[id].0[..]]).collect();
+        self.query_ids("DELETE FROM poisk_outlinks WHERE url_id IN", &changed).await?;
+        self.insert("poisk_outlinks", "url_id, links", &rows).await?;
+
+        let waiting =
+            ids(self.query_ids("SELECT url_id FROM poisk_counted_links WHERE url_id IN", &changed).await?)?;
+        changed.retain(|id| !waiting.contains(id));
+        let rows: Vec<_> = changed.iter().flat_map(|id| values![*id, earlier(id)]).collect();
+        self.insert("poisk_counted_links", "url_id, links", &rows).await
+    }
+
+    /// Takes the differences of pages whose links changed, until memory is used or none is left.
+    async fn gather_links(&mut self) -> Result<Gathered> {
+        let sql = "SELECT counted.url_id, counted.links, present.links FROM poisk_counted_links AS counted \
+                   LEFT JOIN poisk_outlinks AS present ON present.url_id = counted.url_id \
+                   WHERE counted.url_id > ? ORDER BY counted.url_id LIMIT 256";
+        let (mut gathered, mut last) = (Gathered::default(), i64::MIN);
+        while gathered.size < MAX_GATHERED {
+            let rows = self.query(sql, &values![last]).await?;
+            if rows.is_empty() {
+                break;
+            }
+            for row in rows {
+                last = row.int(0)?;
+                gathered.add(&PackedLinks(row.blob(1)?), -1)?;
+                gathered.add(&PackedLinks(row.blob(2)?), 1)?;
+            }
+        }
+        self.query("DELETE FROM poisk_counted_links WHERE url_id <= ?", &values![last]).await?;
+        Ok(gathered)
+    }
+
+    async fn apply_links(&mut self, differences: Vec<(i64, String, Difference)>) -> Result<()> {
+        let targets: Vec<i64> = differences.iter().map(|&(target, ..)| target).collect();
+        let mut summaries = inlinks(self, &targets).await?;
+        let (mut linked, mut changed) = (Vec::new(), HashMap::default());
+        for (target, url, difference) in differences {
+            let before = summaries.remove(&target).unwrap_or_default();
+            let after = before.changed_by(difference);
+            if after.pages > 0 {
+                linked.push((target, after.pages, pack_counts(&after.texts)));
+            }
+            changed.insert(url, (after.pages, after.outline() != before.outline()));
+        }
+        let rows: Vec<_> =
+            linked.iter().flat_map(|(target, pages, texts)| values![*target, *pages, &texts[..]]).collect();
+        self.query_ids("DELETE FROM poisk_inlinks WHERE target IN", &targets).await?;
+        self.insert("poisk_inlinks", "target, pages, texts", &rows).await?;
+
+        let urls: Vec<Value<'_>> = changed.keys().map(Value::from).collect();
+        let (mut ranks, mut noticeable) = (Vec::new(), Vec::new());
+        for row in self.query_in("SELECT rec_id, url FROM url WHERE url IN", &urls).await? {
+            if let Some(&(pages, is_noticeable)) = changed.get(&row.text(1)?) {
+                ranks.extend(values![row.int(0)?, popularity(pages)]);
+                noticeable.extend(is_noticeable.then_some(row.int(0)?));
+            }
+        }
+        self.update("url", "rec_id, pop_rank", &ranks).await?;
+        noticeable.sort_unstable();
+        self.touch(&noticeable).await
+    }
+}
+
+impl Store {
+    /// Counts the links that changed, at a cost that follows their number.
+    pub(super) async fn refresh_link_signals(&self) -> Result<()> {
+        while self.session().await?.number("SELECT 1 FROM poisk_counted_links LIMIT 1", &[]).await? == 1 {
+            let mut transaction = self.begin().await?;
+            let mut targets = transaction.gather_links().await?.targets;
+            targets.retain(|_, target| target.pages != 0 || target.texts.values().any(|&count| count != 0));
+            let mut differences: Vec<_> =
+                targets.into_iter().map(|(url, difference)| (stable_hash(&url), url, difference)).collect();
+            differences.sort_unstable_by_key(|&(target, ..)| target);
+            differences.dedup_by_key(|&mut (target, ..)| target);
+            transaction.apply_links(differences).await?;
+            transaction.commit().await?;
+        }
+        Ok(())
+    }
+}
+
+/// The summaries of those targets that have one.
+pub(super) async fn inlinks(connection: &mut Connection, targets: &[i64]) -> Result<HashMap<i64, Inlinks>> {
+    let rows = connection
+        .query_ids("SELECT target, pages, texts FROM poisk_inlinks WHERE target IN", targets)
+        .await?;
+    rows.into_iter()
+        .map(|row| {
+            Ok((row.int(0)?, Inlinks { pages: row.int(1)? as u32, texts: unpack_counts(&row.blob(2)?)? }))
+        })
+        .collect()
+}

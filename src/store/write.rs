@@ -1,0 +1,157 @@
+//! Transactions, and the writing and removal of documents' texts.
+//!
+//! A database has one writer at a time: each transaction first locks the row of `poisk_state`. So
+//! changes are numbered in the order of their commits, and writers never deadlock.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::{Deref, DerefMut};
+
+use super::session::Session;
+use super::sql::{Connection, Row, values};
+use super::{PackedContent, PackedLinks, Result, Store};
+use crate::document::Stored;
+
+/// Dropped without a commit, it is rolled back when the connection is next used, or closed.
+pub struct Transaction<'a> {
+    session: Session<'a>,
+    last_change: i64,
+    /// The number of the run that began last.
+    pub last_run: i64,
+}
+
+/// A document's words and sections, to be written.
+pub struct NewText<'a> {
+    pub content: &'a PackedContent,
+    pub stored: &'a [Stored],
+    /// Its checksum, under `DetectClones`.
+    pub clone_checksum: Option<u32>,
+}
+
+impl Store {
+    pub(super) async fn begin(&self) -> Result<Transaction<'_>> {
+        let mut session = self.session().await?;
+        let dialect = session.dialect();
+        session.set_in_transaction(true);
+        session.run(dialect.begin()).await?;
+        let sql = format!("SELECT last_change, last_run FROM poisk_state{}", dialect.for_update());
+        let state = session.query(&sql, &[]).await?.pop().ok_or(super::Error::Damaged)?;
+        Ok(Transaction { session, last_change: state.int(0)?, last_run: state.int(1)? })
+    }
+}
+
+impl Deref for Transaction<'_> {
+    type Target = Connection;
+
+    fn deref(&self) -> &Connection {
+        &self.session
+    }
+}
+
+impl DerefMut for Transaction<'_> {
+    fn deref_mut(&mut self) -> &mut Connection {
+        &mut self.session
+    }
+}
+
+/// The first column of each row.
+pub fn ids(rows: Vec<Row>) -> Result<Vec<i64>> {
+    rows.iter().map(|row| row.int(0)).collect()
+}
+
+impl Transaction<'_> {
+    pub async fn commit(mut self) -> Result<()> {
+        self.run("COMMIT").await?;
+        self.session.set_in_transaction(false);
+        Ok(())
+    }
+
+    /// Takes `count` change numbers, and returns the first.
+    async fn take_numbers(&mut self, count: usize) -> Result<i64> {
+        let first = self.last_change + 1;
+        if count > 0 {
+            self.last_change += count as i64;
+            self.session.query("UPDATE poisk_state SET last_change = ?", &values![self.last_change]).await?;
+        }
+        Ok(first)
+    }
+
+    /// Has the index read these documents again.
+    pub async fn touch(&mut self, documents: &[i64]) -> Result<()> {
+        let first = self.take_numbers(documents.len()).await?;
+        let rows: Vec<_> =
+            documents.iter().zip(first..).flat_map(|(&id, number)| values![id, number]).collect();
+        self.update("poisk_change", "url_id, number", &rows).await
+    }
+
+    /// Replaces documents' texts; `None` removes one.
+    pub async fn set_texts(&mut self, texts: &BTreeMap<i64, Option<NewText<'_>>>) -> Result<()> {
+        let documents: Vec<i64> = texts.keys().copied().collect();
+        let had_text =
+            ids(self.query_ids("SELECT url_id FROM poisk_change WHERE url_id IN", &documents).await?)?;
+        let had_text = BTreeSet::from_iter(had_text);
+        let earlier: Vec<i64> = had_text.iter().copied().collect();
+        self.detect_clones(texts, &earlier).await?;
+        for table in ["poisk_change", "poisk_content", "urlinfo"] {
+            self.query_ids(&format!("DELETE FROM {table} WHERE url_id IN"), &earlier).await?;
+        }
+
+        let first = self.take_numbers(texts.len()).await?;
+        let (mut changes, mut contents, mut sections) = (Vec::new(), Vec::new(), Vec::new());
+        for ((&id, text), number) in texts.iter().zip(first..) {
+            if let Some(NewText { content, stored, .. }) = text {
+                let stored_bytes: usize = stored.iter().map(|section| section.value.len()).sum();
+                changes.extend(values![id, number, content.bytes() + stored_bytes]);
+                contents.extend(values![id, &content.0[..]]);
+                sections.extend(stored.iter().flat_map(|section| values![id, &section.name, &section.value]));
+            } else if had_text.contains(&id) {
+                changes.extend(values![id, number, 0_i64]);
+            }
+        }
+        self.insert("poisk_change", "url_id, number, bytes", &changes).await?;
+        self.insert("poisk_content", "url_id, content", &contents).await?;
+        self.insert("urlinfo", "url_id, sname, sval", &sections).await
+    }
+
+    /// Keeps one original for each checksum: a new text that has one is a clone, and when an
+    /// original goes, a clone takes its place. Of the documents, only `earlier` can have a checksum.
+    async fn detect_clones(
+        &mut self,
+        texts: &BTreeMap<i64, Option<NewText<'_>>>,
+        earlier: &[i64],
+    ) -> Result<()> {
+        const ORIGINALS: &str = "SELECT checksum FROM poisk_checksum WHERE is_clone = 0 AND";
+        let vacated = ids(self.query_ids(&format!("{ORIGINALS} url_id IN"), earlier).await?)?;
+        self.query_ids("DELETE FROM poisk_checksum WHERE url_id IN", earlier).await?;
+
+        let new: Vec<(i64, i64)> = texts
+            .iter()
+            .filter_map(|(&id, text)| Some((id, text.as_ref()?.clone_checksum?.into())))
+            .collect();
+        let checksums = Vec::from_iter(new.iter().map(|&(_, checksum)| checksum).collect::<BTreeSet<_>>());
+        let taken = ids(self.query_ids(&format!("{ORIGINALS} checksum IN"), &checksums).await?)?;
+        let mut taken = BTreeSet::from_iter(taken);
+        let rows: Vec<_> = new.iter().flat_map(|&(id, sum)| values![id, sum, !taken.insert(sum)]).collect();
+        self.insert("poisk_checksum", "url_id, checksum, is_clone", &rows).await?;
+
+        let mut heirs = Vec::new();
+        for checksum in vacated.into_iter().filter(|checksum| !taken.contains(checksum)) {
+            let sql = "SELECT url_id FROM poisk_checksum WHERE checksum = ? AND is_clone = 1 LIMIT 1";
+            heirs.extend(ids(self.query(sql, &values![checksum]).await?)?);
+        }
+        self.query_ids("UPDATE poisk_checksum SET is_clone = 0 WHERE url_id IN", &heirs).await?;
+        self.touch(&heirs).await
+    }
+
+    /// Deletes documents from every table.
+    pub async fn delete_documents(&mut self, documents: &[i64]) -> Result<()> {
+        let no_links = PackedLinks::default();
+        self.set_texts(&documents.iter().map(|&id| (id, None)).collect()).await?;
+        self.set_outlinks(&documents.iter().map(|&id| (id, &no_links)).collect()).await?;
+        for (table, column) in
+            [("urlinfo", "url_id"), ("dict", "url_id"), ("links", "ot"), ("links", "k"), ("url", "rec_id")]
+        {
+            self.query_ids(&format!("DELETE FROM {table} WHERE {column} IN"), documents).await?;
+        }
+        Ok(())
+    }
+}
