@@ -2,6 +2,9 @@
 
 use std::ops::Range;
 
+/// The stored section that holds a copy of the whole document.
+pub const CACHED_COPY: &str = "CachedCopy";
+
 /// The indexed text of a document.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Content {
@@ -52,7 +55,17 @@ pub enum Role {
     Menu,
 }
 
+impl Content {
+    pub fn body(&self) -> Option<&Section> {
+        self.sections.iter().find(|section| section.is_body())
+    }
+}
+
 impl Section {
+    pub fn is_body(&self) -> bool {
+        self.name.eq_ignore_ascii_case("body")
+    }
+
     /// Adds a block. `text` is trimmed and folded already; an empty one adds nothing.
     pub fn push(&mut self, text: &str, role: Role, anchor: Option<Box<str>>) {
         if text.is_empty() {

@@ -20,8 +20,8 @@ pub struct Hit {
     pub per_site: usize,
     /// The parts of the score, a line each, if the request asked.
     pub explanation: Vec<String>,
-    /// The segment and the number in it.
-    pub(super) address: (u32, u32),
+    /// Its place in the commit that was searched.
+    pub(super) number: u32,
 }
 
 /// How often a query word, or one of its forms, stands in the searched sections.

@@ -1,0 +1,30 @@
+//! The embedded back end, on tantivy.
+//!
+//! tantivy keeps the postings and the columns, and runs commits and merges. Each segment has two
+//! more files of ours: its documents' entries, and tables of its words and section lengths.
+//! Matching and scoring are our own, since tantivy has no BM25F.
+
+mod entry;
+mod folder;
+mod lexicon;
+mod read;
+mod schema;
+mod tables;
+mod term;
+mod write;
+
+pub use folder::replace_file;
+pub use read::{Found, Index, Searcher};
+pub use write::{Incoming, Scrutiny, Writer};
+
+use super::error::Error;
+
+impl From<tantivy::TantivyError> for Error {
+    fn from(error: tantivy::TantivyError) -> Self {
+        use tantivy::TantivyError::{DataCorruption, IncompatibleIndex};
+        match error {
+            DataCorruption(_) | IncompatibleIndex(_) => Self::Damaged(error.to_string()),
+            _ => Self::Engine(error.to_string()),
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! An attribute's values for the documents that a search found.
+
+use tantivy::columnar::StrColumn;
+
+use super::snapshot::Segment;
+use crate::index::Attribute;
+use crate::index::embedded::schema::attribute_key;
+use crate::index::error::Result;
+
+/// The values of some documents in one segment, as ranks that sort as the texts do.
+pub struct Values<'a> {
+    /// One for each document. Rank 0 is the empty text.
+    pub ranks: Vec<u32>,
+    texts: Texts<'a>,
+}
+
+/// The texts of the ranks from 1 on.
+enum Texts<'a> {
+    Column(StrColumn),
+    Listed(Vec<&'a str>),
+}
+
+impl<'a> Values<'a> {
+    pub fn read(segment: &'a Segment, attribute: &Attribute, numbers: &[u32]) -> Result<Self> {
+        let docs = numbers.iter().map(|number| number - segment.numbers.start);
+        let Some(key) = attribute_key(attribute) else {
+            let values: Vec<&str> =
+                docs.map(|doc| Ok(segment.tables.entry(doc)?.stored("body"))).collect::<Result<_>>()?;
+            let mut texts: Vec<&str> = values.iter().copied().filter(|text| !text.is_empty()).collect();
+            texts.sort_unstable();
+            texts.dedup();
+            let ranks =
+                values.iter().map(|value| texts.partition_point(|text| text <= value) as u32).collect();
+            return Ok(Self { ranks, texts: Texts::Listed(texts) });
+        };
+        let Some(column) = segment.attribute(&key)? else {
+            return Ok(Self { ranks: vec![0; numbers.len()], texts: Texts::Listed(Vec::new()) });
+        };
+        let ranks = if column.num_terms() == 1 && column.ords().get_cardinality().is_full() {
+            vec![1; numbers.len()]
+        } else {
+            let mut ordinals = vec![None; numbers.len()];
+            column.ords().first_vals(&docs.collect::<Vec<_>>(), &mut ordinals);
+            ordinals.into_iter().map(|ordinal| ordinal.map_or(0, |ordinal| ordinal as u32 + 1)).collect()
+        };
+        Ok(Self { ranks, texts: Texts::Column(column) })
+    }
+
+    /// One more than the highest rank.
+    pub fn span(&self) -> usize {
+        1 + match &self.texts {
+            Texts::Column(column) => column.num_terms(),
+            Texts::Listed(texts) => texts.len(),
+        }
+    }
+
+    /// Passes on the text of each rank. They must ascend, so that the dictionary is read once.
+    pub fn texts(&self, ranks: impl Iterator<Item = u32>, mut each: impl FnMut(&str)) -> Result<()> {
+        let mut ordinals = Vec::new();
+        for rank in ranks {
+            match rank.checked_sub(1) {
+                Some(ordinal) => ordinals.push(u64::from(ordinal)),
+                None => each(""),
+            }
+        }
+        match &self.texts {
+            Texts::Listed(texts) => ordinals.iter().for_each(|&ordinal| each(texts[ordinal as usize])),
+            Texts::Column(column) => {
+                column
+                    .dictionary()
+                    .sorted_ords_to_term_cb(&ordinals, |text| each(&String::from_utf8_lossy(text)))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether each document's value passes a test, which is made once for each text.
+    pub fn passing(&self, test: impl Fn(&str) -> bool) -> Result<impl Iterator<Item = bool>> {
+        let mut present = fixedbitset::FixedBitSet::with_capacity(self.span());
+        present.extend(self.ranks.iter().map(|&rank| rank as usize));
+        let (mut passed, mut ranks) = (present.clone(), present.ones());
+        self.texts(present.ones().map(|rank| rank as u32), |text| {
+            if let Some(rank) = ranks.next() {
+                passed.set(rank, test(text));
+            }
+        })?;
+        Ok(self.ranks.iter().map(move |&rank| passed.contains(rank as usize)))
+    }
+}

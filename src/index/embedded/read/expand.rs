@@ -1,0 +1,228 @@
+//! Finds the terms that a query word stands for: its spellings, its forms, a wildcard's words.
+
+use std::cmp::Reverse;
+
+use super::plan::{Form, Term};
+use super::scoring::{form_weight, slot_weight};
+use super::snapshot::{Segment, Snapshot};
+use crate::index::embedded::term::{self, Spelling};
+use crate::index::error::Result;
+use crate::index::{Forms, Matching, Origin, Request, Stemming, Weights, Word};
+use crate::text::{Stemmer, without_accents};
+
+/// A wildcard stands for at most so many words of a segment: the commonest.
+const MAX_WILDCARD_WORDS: usize = 1_000;
+/// All wildcards and ranges of a query stand for at most so many words.
+const MAX_EXPANDED_WORDS: usize = 200_000;
+/// No ending of a form is longer, in characters.
+const MAX_ENDING: usize = 10;
+
+pub struct Expander<'a> {
+    snapshot: &'a Snapshot,
+    weights: &'a Weights,
+    forms: &'a Forms,
+    words_left: usize,
+}
+
+/// One word to look up in one segment.
+struct Lookup<'w> {
+    segment: usize,
+    word: &'w str,
+    origin: Origin,
+    section: Option<u8>,
+    languages: Option<Box<[bool]>>,
+}
+
+impl<'a> Expander<'a> {
+    pub fn new(snapshot: &'a Snapshot, request: &'a Request) -> Self {
+        Self::with(snapshot, &request.weights, &request.forms)
+    }
+
+    pub fn with(snapshot: &'a Snapshot, weights: &'a Weights, forms: &'a Forms) -> Self {
+        Self { snapshot, weights, forms, words_left: MAX_EXPANDED_WORDS }
+    }
+
+    pub fn splits_identifiers(&self) -> bool {
+        self.snapshot.settings().split_identifiers
+    }
+
+    /// The terms of this very spelling.
+    pub fn exactly(&self, word: &str, section: Option<u8>) -> Result<Form> {
+        let mut form = Form { text: word.to_owned(), origin: Origin::Typed, terms: Vec::new() };
+        for segment in 0..self.snapshot.segments.len() {
+            let lookup = Lookup { segment, word, origin: Origin::Typed, section, languages: None };
+            self.look_up(&lookup, false, &mut |_, _, term| form.terms.push(term))?;
+        }
+        Ok(form)
+    }
+
+    pub fn forms(&mut self, word: &Word) -> Result<Vec<Form>> {
+        let named = |text: &str, origin| Form { text: text.to_owned(), origin, terms: Vec::new() };
+        let mut forms = vec![named(&word.text, word.origin)];
+        let mut heads = Vec::with_capacity(1 + word.alternatives.len());
+        if word.matching == Matching::Whole {
+            heads.push((word.text.as_str(), word.origin));
+        } else {
+            forms[0].terms = self.wildcard(word)?;
+        }
+        for (text, origin) in &word.alternatives {
+            if forms.iter().all(|form| form.text != *text) {
+                forms.push(named(text, *origin));
+                heads.push((text, *origin));
+            }
+        }
+
+        let mut add = |text: &str, origin: Origin, term: Term| {
+            let known = forms.iter().position(|form| form.text == text).unwrap_or_else(|| {
+                forms.push(named(text, origin));
+                forms.len() - 1
+            });
+            let terms = &mut forms[known].terms;
+            if terms.iter().all(|known| (known.segment, known.slot) != (term.segment, term.slot)) {
+                terms.push(term);
+            }
+        };
+        for (number, segment) in self.snapshot.segments.iter().enumerate() {
+            let lookup = |text, origin, languages| Lookup {
+                segment: number,
+                word: text,
+                origin,
+                section: word.section,
+                languages,
+            };
+            for &(text, origin) in &heads {
+                self.look_up(&lookup(text, origin, None), self.forms.fold_accents, &mut add)?;
+            }
+            for &(text, origin) in &heads {
+                for (form, languages) in self.stem_forms(segment, text) {
+                    let languages = languages.contains(&false).then(|| languages.into());
+                    self.look_up(&lookup(form, origin.max(Origin::Form), languages), false, &mut add)?;
+                }
+            }
+        }
+        Ok(forms)
+    }
+
+    /// Passes on each term of a word that the weights and the section prefix allow.
+    fn look_up(
+        &self,
+        lookup: &Lookup,
+        any_accents: bool,
+        found: &mut dyn FnMut(&str, Origin, Term),
+    ) -> Result<()> {
+        let (from, to) = term::bounds(lookup.word, any_accents);
+        let dictionary = self.snapshot.segments[lookup.segment].words.terms();
+        let mut terms = dictionary.range().ge(from).lt(to).into_stream()?;
+        while let Some((key, info)) = terms.next() {
+            let Some((spelling, slot)) = term::split(key) else { continue };
+            let written = Spelling::parse(spelling).written;
+            let origin = if written == lookup.word { lookup.origin } else { lookup.origin.max(Origin::Form) };
+            let weight = slot_weight(slot, self.weights) * form_weight(origin);
+            if weight > 0.0 && lookup.section.is_none_or(|section| section == slot.section) {
+                let languages = lookup.languages.clone();
+                found(
+                    written,
+                    origin,
+                    Term { segment: lookup.segment, slot, info: info.clone(), weight, languages },
+                );
+            }
+        }
+        Ok(())
+    }
+
+    /// The other words of a segment that share a word's stem, each with the languages in which it does.
+    fn stem_forms(&self, segment: &'a Segment, word: &str) -> Vec<(&'a str, Vec<bool>)> {
+        let mut forms: Vec<(&str, Vec<bool>)> = Vec::new();
+        if self.forms.stemming == Stemming::Off || !word.chars().all(|c| !c.is_numeric()) {
+            return forms;
+        }
+        let languages = &segment.tables.summary.languages;
+        let stemmers: Vec<_> = languages.iter().map(|language| self.stemmer(language, word)).collect();
+        for (at, &stemmer) in stemmers.iter().enumerate() {
+            let Some(stemmer) = stemmer.filter(|_| !stemmers[..at].contains(&stemmer)) else { continue };
+            for form in self.same_stem(segment, stemmer, word) {
+                let known = forms.iter().position(|(text, _)| *text == form).unwrap_or_else(|| {
+                    forms.push((form, vec![false; languages.len()]));
+                    forms.len() - 1
+                });
+                for (counts, of_language) in forms[known].1.iter_mut().zip(&stemmers) {
+                    *counts |= *of_language == Some(stemmer);
+                }
+            }
+        }
+        forms
+    }
+
+    fn same_stem(&self, segment: &'a Segment, stemmer: Stemmer, word: &str) -> Vec<&'a str> {
+        let (lexicon, stem, start) =
+            (&segment.tables.lexicon, stemmer.stem(word), stemmer.shared_start(word));
+        // One letter would have a twentieth of all words stemmed.
+        if start.chars().count() < 2 {
+            return Vec::new();
+        }
+        let bare_stem = without_accents(&stem);
+        let longest = bare_stem.chars().count() + MAX_ENDING;
+        let shares_stem = |other: &Spelling| {
+            if other.written == word || other.bare.chars().count() > longest {
+                return false;
+            }
+            let other_stem = stemmer.stem(other.written);
+            other_stem == stem || (self.forms.fold_accents && without_accents(&other_stem) == bare_stem)
+        };
+        let words = lexicon.starting_with(&start).map(|number| lexicon.word(number));
+        words.filter(shares_stem).map(|other| other.written).collect()
+    }
+
+    /// The stemmer for a word in documents of one language.
+    fn stemmer(&self, of_document: &str, word: &str) -> Option<Stemmer> {
+        let Forms { stemming, language, default_language, .. } = self.forms;
+        let stated = language.as_deref().or(Some(of_document).filter(|language| !language.is_empty()));
+        let stemmer = stated.or(default_language.as_deref()).and_then(Stemmer::of_language);
+        let stemmer = stemmer.unwrap_or_else(|| Stemmer::of_script(word));
+        let wanted = match stemming {
+            Stemming::Off => false,
+            Stemming::Languages(all) => {
+                all.iter().any(|language| Stemmer::of_language(language) == Some(stemmer))
+            }
+            Stemming::All => true,
+        };
+        wanted.then_some(stemmer)
+    }
+
+    fn wildcard(&mut self, word: &Word) -> Result<Vec<Term>> {
+        let bare = without_accents(&word.text);
+        let mut terms = Vec::new();
+        for (number, segment) in self.snapshot.segments.iter().enumerate() {
+            let lexicon = &segment.tables.lexicon;
+            let (mut numbers, most) = match word.matching {
+                _ if self.words_left == 0 => break,
+                Matching::Whole | Matching::Prefix => {
+                    (lexicon.starting_with(&bare).collect(), MAX_WILDCARD_WORDS)
+                }
+                Matching::Suffix | Matching::Substring => (lexicon.containing(&bare), MAX_WILDCARD_WORDS),
+                Matching::Between(..) | Matching::Below(_) | Matching::Above(_) => {
+                    (lexicon.all().collect(), usize::MAX)
+                }
+            };
+            numbers.retain(|&number| {
+                let other = lexicon.word(number);
+                word.matching.admits(&word.text, other.written)
+                    || (self.forms.fold_accents && word.matching.admits(&bare, other.bare))
+            });
+            let most = most.min(self.words_left);
+            if numbers.len() > most {
+                let is_other = |number| lexicon.word(number).written != word.text;
+                numbers.sort_by_cached_key(|&number| (is_other(number), Reverse(lexicon.documents(number))));
+                numbers.truncate(most);
+            }
+            self.words_left -= numbers.len();
+            for other in numbers.into_iter().map(|number| lexicon.word(number).written) {
+                let origin = if other == word.text { word.origin } else { word.origin.max(Origin::Form) };
+                let lookup =
+                    Lookup { segment: number, word: other, origin, section: word.section, languages: None };
+                self.look_up(&lookup, false, &mut |_, _, term| terms.push(term))?;
+            }
+        }
+        Ok(terms)
+    }
+}

@@ -1,0 +1,61 @@
+//! Counts the documents found by the values of an attribute.
+
+use std::borrow::Cow;
+use std::cmp::Reverse;
+
+use super::attributes::Values;
+use super::limits::{equal_to, keep};
+use super::snapshot::Snapshot;
+use crate::index::error::Result;
+use crate::index::{FacetCounts, FacetRequest};
+
+/// Counts each facet within the choices made in the others, then keeps the documents that all choices allow.
+pub fn count_and_limit(
+    snapshot: &Snapshot,
+    facets: &[FacetRequest],
+    documents: &mut Vec<u32>,
+) -> Result<Vec<FacetCounts>> {
+    let mut choices = Vec::new();
+    for (number, facet) in facets.iter().enumerate().filter(|(_, facet)| !facet.chosen.is_empty()) {
+        choices.push((number, equal_to(snapshot, &facet.attribute, &facet.chosen, documents)?));
+    }
+    let allowed = |but: Option<usize>| {
+        let others: Vec<_> = choices.iter().filter(|(number, _)| Some(*number) != but).collect();
+        if others.is_empty() {
+            return Cow::Borrowed(&documents[..]);
+        }
+        let passing: Vec<bool> =
+            (0..documents.len()).map(|at| others.iter().all(|(_, passing)| passing[at])).collect();
+        let mut kept = documents.clone();
+        keep(&mut kept, &passing);
+        Cow::Owned(kept)
+    };
+    let counts =
+        facets.iter().enumerate().map(|(number, facet)| count(snapshot, facet, &allowed(Some(number))));
+    let counts = counts.collect::<Result<_>>()?;
+    if let Cow::Owned(kept) = allowed(None) {
+        *documents = kept;
+    }
+    Ok(counts)
+}
+
+fn count(snapshot: &Snapshot, facet: &FacetRequest, documents: &[u32]) -> Result<FacetCounts> {
+    let mut sums = foldhash::HashMap::<String, usize>::default();
+    for (segment, documents) in snapshot.by_segment(documents) {
+        let values = Values::read(segment, &facet.attribute, documents)?;
+        let mut counts = vec![0; values.span()];
+        for run in values.ranks.chunk_by(|a, b| a == b) {
+            counts[run[0] as usize] += run.len();
+        }
+        let present = || (1..counts.len()).filter(|&rank| counts[rank] > 0);
+        let mut ranks = present();
+        values.texts(present().map(|rank| rank as u32), |text| {
+            *sums.entry(text.to_owned()).or_default() += ranks.next().map_or(0, |rank| counts[rank]);
+        })?;
+    }
+    let mut counts: FacetCounts = sums.into_iter().collect();
+    counts.sort_unstable_by(|a, b| (Reverse(a.1), &a.0).cmp(&(Reverse(b.1), &b.0)));
+    let mut places = 0..facet.size;
+    counts.retain(|(value, _)| places.next().is_some() || facet.chosen.contains(value));
+    Ok(counts)
+}

@@ -1,0 +1,184 @@
+//! One search, and what can be asked of its result.
+
+use std::sync::OnceLock;
+
+use super::limits::matches_within;
+use super::matcher::Matches;
+use super::plan::Plan;
+use super::positions::{Positions, Seen};
+use super::rerank::{self, Reranker, around};
+use super::searcher::Searcher;
+use super::snapshot::Snapshot;
+use super::{explain, facets, order};
+use crate::index::embedded::schema::Number;
+use crate::index::error::Result;
+use crate::index::excerpt::{MAX_PIECE_SPAN, Sighting, Text, passage};
+use crate::index::{Boost, Excerpt, ExcerptSettings, FacetCounts, Highlighter, Hit, Request, WordCount};
+
+/// An excerpt is chosen among so many occurrences of each word, and those near the rarest word's.
+const MAX_SIGHTINGS: usize = 48;
+const MAX_HEADING_BYTES: usize = 200;
+
+/// The result of a search.
+pub struct Found {
+    pub total: usize,
+    /// The ranks that the request asked for.
+    pub hits: Vec<Hit>,
+    /// Each word of the query, followed by its forms.
+    pub words: Vec<WordCount>,
+    pub facets: Vec<FacetCounts>,
+    searcher: Searcher,
+    plan: Plan,
+    worths: Vec<f32>,
+    /// Without and with the stopwords.
+    highlighters: [OnceLock<Highlighter>; 2],
+    /// For each hit, by ascending number. They are read together, when the first excerpt is made.
+    sightings: OnceLock<Vec<(u32, Vec<Sighting>)>>,
+}
+
+impl Found {
+    pub(super) fn search(searcher: &Searcher, request: &Request) -> Result<Self> {
+        let snapshot = &*searcher.snapshot;
+        let plan = Plan::new(snapshot, request)?;
+        let Matches { mut documents, mut scores, ceiling, worths, word_counts } =
+            matches_within(snapshot, &plan, request)?;
+        let facets = facets::count_and_limit(snapshot, &request.facets, &mut documents)?;
+
+        let mut reranker = Reranker::new(snapshot, &plan, &worths);
+        let depth = if request.ranks.is_empty() { 0 } else { rerank::depth() };
+        let mut leaders = order::best(snapshot, &documents, &scores, depth);
+        leaders.sort_unstable();
+        let mut signals = Vec::with_capacity(leaders.len());
+        for &number in &leaders {
+            let found = reranker.signals(number)?;
+            scores[number as usize] += reranker.worth * found.bonus();
+            signals.push(found);
+        }
+        let reranked_worth = reranker.worth;
+        let percent = 100.0 / (ceiling + reranked_worth * rerank::most_bonus()).max(f32::MIN_POSITIVE);
+
+        for boost in &request.boosts {
+            apply(snapshot, boost, &documents, &mut scores)?;
+        }
+        let per_site = order::group(snapshot, request.grouping, &mut documents, &mut scores)?;
+        // The leaders stay ahead of the rest, unless something has changed the scores or the order.
+        let leaders_suffice = request.ranks.end <= leaders.len()
+            && order::is_by_score(&request.order)
+            && request.boosts.is_empty()
+            && per_site.is_empty();
+        let contenders = if leaders_suffice { &leaders } else { &documents };
+        let first = order::first(snapshot, &request.order, contenders, &scores, request.ranks.end)?;
+
+        let mut hits = Vec::new();
+        for &number in first.iter().skip(request.ranks.start) {
+            let mut hit = searcher.hit(number)?;
+            hit.score = (scores[number as usize] * percent).min(100.0);
+            hit.per_site = per_site.get(&hit.site_id).copied().unwrap_or(0);
+            if request.explain {
+                let mut parts = explain::words(snapshot, &plan, &worths, number)?;
+                let shares = leaders.binary_search(&number).into_iter().flat_map(|at| signals[at].shares());
+                parts.extend(shares.map(|(name, share)| (name.to_owned(), share * reranked_worth)));
+                hit.explanation = explain::lines(parts, scores[number as usize], percent);
+            }
+            hits.push(hit);
+        }
+        Ok(Self {
+            total: documents.len(),
+            hits,
+            words: word_counts,
+            facets,
+            searcher: searcher.clone(),
+            plan,
+            worths,
+            highlighters: Default::default(),
+            sightings: OnceLock::new(),
+        })
+    }
+
+    pub fn highlighter(&self, mark_stopwords: bool) -> &Highlighter {
+        self.highlighters[usize::from(mark_stopwords)]
+            .get_or_init(|| self.plan.highlighter(&self.searcher.snapshot, mark_stopwords))
+    }
+
+    /// The text around the matches in one of `hits`. Without a cached copy or `whole_text`, it is
+    /// taken from the stored copy of `body`.
+    pub fn excerpt(&self, hit: &Hit, settings: &ExcerptSettings) -> Result<Excerpt> {
+        let (entry, highlighter) = (self.searcher.entry(hit)?, self.highlighter(settings.mark_stopwords));
+        let body = &entry.body;
+        if body.length() == 0 || (entry.cached_copy.is_empty() && !settings.whole_text) {
+            return Ok(Excerpt {
+                text: highlighter.excerpt(entry.stored("body"), settings),
+                ..Excerpt::default()
+            });
+        }
+        let sightings =
+            self.sightings(hit.number)?.iter().take_while(|sighting| sighting.position < body.words);
+        let passage = passage(body, sightings.copied().collect(), self.searcher.analyzer(), settings)?;
+        let mut excerpt = Excerpt { text: highlighter.mark(&passage.text), ..Excerpt::default() };
+        if let Some((anchor, heading)) = passage.best_match.and_then(|offset| body.anchor_above(offset)) {
+            excerpt.anchor = Some(anchor);
+            if !heading.is_empty() {
+                excerpt.heading =
+                    Some(body.read(heading.start..heading.end.min(heading.start + MAX_HEADING_BYTES))?.text);
+            }
+        }
+        Ok(excerpt)
+    }
+
+    fn sightings(&self, number: u32) -> Result<&[Sighting]> {
+        let all = match self.sightings.get() {
+            Some(all) => all,
+            None => {
+                let all = self.read_sightings()?;
+                self.sightings.get_or_init(|| all)
+            }
+        };
+        Ok(all.binary_search_by_key(&number, |(number, _)| *number).map_or(&[], |at| &all[at].1))
+    }
+
+    fn read_sightings(&self) -> Result<Vec<(u32, Vec<Sighting>)>> {
+        let wanted = || self.plan.words.iter().zip(&self.worths).filter(|(sought, _)| !sought.negated);
+        let worths: Vec<f32> = wanted().map(|(_, worth)| worth + f32::EPSILON).collect();
+        let mut positions = Positions::new(&self.searcher.snapshot, wanted().map(|(sought, _)| sought));
+        let mut numbers: Vec<u32> = self.hits.iter().map(|hit| hit.number).collect();
+        numbers.sort_unstable();
+        numbers
+            .into_iter()
+            .map(|number| Ok((number, sightings_among(positions.read(number)?, &worths))))
+            .collect()
+    }
+}
+
+/// The occurrences that an excerpt may be about, in order.
+fn sightings_among(lists: &[Vec<Seen>], worths: &[f32]) -> Vec<Sighting> {
+    let rarest = lists.iter().filter(|list| !list.is_empty()).min_by_key(|list| list.len());
+    let mut sightings = Vec::new();
+    for (word, (list, worth)) in lists.iter().zip(worths).enumerate() {
+        // A match in a heading, or of the very word, is the better one to show.
+        let sighting =
+            |seen: &Seen| Sighting { position: seen.position, word, worth: worth * seen.prominence() };
+        let (first, rest) = list.split_at(list.len().min(MAX_SIGHTINGS));
+        let prominent = rest.iter().filter(|seen| seen.is_in_heading()).take(MAX_SIGHTINGS);
+        sightings.extend(first.iter().chain(prominent).map(sighting));
+        if lists.len() > 1 && !rest.is_empty() {
+            let leads = rarest.into_iter().flatten().take(4 * MAX_SIGHTINGS);
+            sightings
+                .extend(leads.flat_map(|lead| around(rest, lead.position, MAX_PIECE_SPAN / 2)).map(sighting));
+        }
+    }
+    sightings.sort_by_key(|sighting| (sighting.position, sighting.word));
+    sightings.dedup_by_key(|sighting| (sighting.position, sighting.word));
+    sightings
+}
+
+fn apply(snapshot: &Snapshot, boost: &Boost, documents: &[u32], scores: &mut [f32]) -> Result<()> {
+    let (column, factors) = match boost {
+        Boost::Documents(factors) => (Number::Id, factors),
+        Boost::Sites(factors) => (Number::Site, factors),
+    };
+    let factors: foldhash::HashMap<i64, f32> = factors.iter().copied().collect();
+    for (key, &number) in snapshot.numbers(column, documents)?.iter().zip(documents) {
+        scores[number as usize] *= factors.get(key).map_or(1.0, |factor| factor.max(0.0));
+    }
+    Ok(())
+}

@@ -1,0 +1,244 @@
+//! Finds the documents that match a plan, and their BM25F scores.
+//!
+//! It goes a word at a time: each posting list is read once, from end to end, into arrays that
+//! cover all documents. That gives exact totals and word counts for nothing.
+
+use fixedbitset::FixedBitSet;
+use tantivy::schema::IndexRecordOption;
+
+use super::plan::{Form, Node, PhrasePlan, Plan, Term};
+use super::positions::{Bounds, Positions, phrase_starts};
+use super::scoring::{half_saturation, rarity, saturate, tune};
+use super::snapshot::Snapshot;
+use crate::index::WordCount;
+use crate::index::embedded::schema::CLONE_KEY;
+use crate::index::embedded::term::{Kind, Slot};
+use crate::index::error::Result;
+
+pub struct Matches {
+    /// Ascending.
+    pub documents: Vec<u32>,
+    /// For every document number.
+    pub scores: Vec<f32>,
+    /// What no score reaches.
+    pub ceiling: f32,
+    /// For each word of the plan, the most that it adds to a score.
+    pub worths: Vec<f32>,
+    pub word_counts: Vec<WordCount>,
+}
+
+pub fn matches(snapshot: &Snapshot, plan: &Plan) -> Result<Matches> {
+    let mut matcher = Matcher {
+        snapshot,
+        plan,
+        counts: vec![0.0; snapshot.span],
+        considered: FixedBitSet::with_capacity(snapshot.span),
+        result: Matches {
+            documents: Vec::new(),
+            scores: vec![0.0; snapshot.span],
+            ceiling: 0.0,
+            worths: vec![0.0; plan.words.len()],
+            word_counts: Vec::new(),
+        },
+    };
+    let mut found = matcher.node(&plan.root)?;
+    found.intersect_with(&matcher.considered);
+    matcher.result.documents = numbers(&found);
+    Ok(matcher.result)
+}
+
+/// The live documents that have a form.
+pub fn documents_with(snapshot: &Snapshot, form: &Form) -> Result<usize> {
+    let mut documents = FixedBitSet::with_capacity(snapshot.span);
+    for term in &form.terms {
+        read_postings(snapshot, term, |number, _, _| documents.insert(number))?;
+    }
+    Ok(documents.count_ones(..))
+}
+
+fn numbers(set: &FixedBitSet) -> Vec<u32> {
+    let mut numbers = Vec::with_capacity(set.count_ones(..));
+    numbers.extend(set.ones().map(|number| number as u32));
+    numbers
+}
+
+/// Passes on each live document of a term: its number, the count, and the code of the slot's length.
+#[inline]
+fn read_postings(snapshot: &Snapshot, term: &Term, mut each: impl FnMut(usize, u32, u8)) -> Result<()> {
+    let segment = &snapshot.segments[term.segment];
+    let (first, lengths) = (segment.numbers.start as usize, segment.tables.lengths(term.slot));
+    let filtered = segment.reader.has_deletes() || term.languages.is_some();
+    let mut blocks =
+        segment.words.read_block_postings_from_terminfo(&term.info, IndexRecordOption::WithFreqs)?;
+    while !blocks.docs().is_empty() {
+        for (&doc, &count) in blocks.docs().iter().zip(blocks.freqs()) {
+            if !filtered || term.counts_in(segment, doc) {
+                each(first + doc as usize, count, lengths.get(doc as usize).copied().unwrap_or(0));
+            }
+        }
+        blocks.advance();
+    }
+    Ok(())
+}
+
+struct Matcher<'a> {
+    snapshot: &'a Snapshot,
+    plan: &'a Plan,
+    /// The weighted counts of the word in hand; zero between words.
+    counts: Vec<f32>,
+    /// The documents that have any word of the query.
+    considered: FixedBitSet,
+    result: Matches,
+}
+
+impl Matcher<'_> {
+    fn none(&self) -> FixedBitSet {
+        FixedBitSet::with_capacity(self.snapshot.span)
+    }
+
+    fn all(&self) -> FixedBitSet {
+        let mut all = self.none();
+        all.insert_range(..);
+        all
+    }
+
+    fn node(&mut self, node: &Node) -> Result<FixedBitSet> {
+        match node {
+            Node::Nothing => Ok(self.none()),
+            Node::Everything => self.everything(),
+            Node::Stopword(_) => Ok(self.all()),
+            Node::Word(number) => self.word(*number),
+            Node::Phrase(phrase) => self.phrase(phrase),
+            Node::AtLeast(count, nodes) => self.at_least(*count, nodes),
+            Node::Not(inner) => {
+                let mut found = self.node(inner)?;
+                found.toggle_range(..);
+                Ok(found)
+            }
+        }
+    }
+
+    fn everything(&mut self) -> Result<FixedBitSet> {
+        let mut found = self.none();
+        for segment in &self.snapshot.segments {
+            found.extend(segment.reader.doc_ids_alive().map(|doc| (segment.numbers.start + doc) as usize));
+        }
+        self.snapshot.with_key(CLONE_KEY)?.into_iter().for_each(|clone| found.remove(clone as usize));
+        found.ones().for_each(|number| self.counts[number] = 1.0);
+        self.add_scores(&found, 1.0);
+        self.considered.union_with(&found);
+        Ok(found)
+    }
+
+    fn at_least(&mut self, count: usize, nodes: &[Node]) -> Result<FixedBitSet> {
+        if count == 1 || count == nodes.len() {
+            let mut found = if count == 1 { self.none() } else { self.all() };
+            for node in nodes {
+                let part = self.node(node)?;
+                if count == 1 { found.union_with(&part) } else { found.intersect_with(&part) }
+            }
+            return Ok(found);
+        }
+        let mut tally = vec![0u16; self.snapshot.span];
+        for node in nodes {
+            self.node(node)?.ones().for_each(|number| tally[number] = tally[number].saturating_add(1));
+        }
+        let mut found = self.none();
+        found.extend((0..tally.len()).filter(|&number| usize::from(tally[number]) >= count));
+        Ok(found)
+    }
+
+    fn word(&mut self, number: usize) -> Result<FixedBitSet> {
+        let sought = &self.plan.words[number];
+        let mut found = self.none();
+        for form in &sought.forms {
+            let (with_form, hits) = self.count(form)?;
+            let (order, documents) = (sought.word.order, with_form.count_ones(..) as u64);
+            self.result.word_counts.push(WordCount {
+                order,
+                word: form.text.clone(),
+                origin: form.origin,
+                hits,
+                documents,
+            });
+            found.union_with(&with_form);
+        }
+        let importance = if sought.negated { 0.0 } else { sought.word.importance };
+        let worth = importance * self.rarity(&found);
+        self.add_scores(&found, worth);
+        self.result.worths[number] = worth;
+        if let Some(name) = &sought.symbol_name {
+            let (named, _) = self.count(name)?;
+            // No page with the bare word can catch up, whatever re-ranking adds.
+            let lead = worth * (1.0 + super::rerank::most_bonus());
+            named.ones().for_each(|number| self.result.scores[number] += lead);
+            self.result.ceiling += lead;
+            self.add_scores(&named, importance * self.rarity(&named));
+        }
+        self.considered.union_with(&found);
+        Ok(found)
+    }
+
+    /// Adds a form's weighted counts to `counts`. Returns its documents, and its hits.
+    fn count(&mut self, form: &Form) -> Result<(FixedBitSet, u64)> {
+        let (mut documents, mut hits) = (self.none(), 0);
+        let counts = &mut self.counts[..];
+        for term in &form.terms {
+            let norm = self.snapshot.length_norm(term.slot);
+            read_postings(self.snapshot, term, |number, count, length| {
+                counts[number] += count as f32 * term.weight * norm.of(length);
+                hits += u64::from(count);
+                documents.insert(number);
+            })?;
+        }
+        Ok((documents, hits))
+    }
+
+    fn rarity(&self, documents: &FixedBitSet) -> f32 {
+        rarity(documents.count_ones(..), self.snapshot.documents)
+    }
+
+    /// Turns the counts in hand into scores.
+    fn add_scores(&mut self, documents: &FixedBitSet, worth: f32) {
+        let (half, counts, scores) = (half_saturation(), &mut self.counts[..], &mut self.result.scores[..]);
+        documents
+            .ones()
+            .for_each(|number| scores[number] += worth * saturate(std::mem::take(&mut counts[number]), half));
+        if !documents.is_clear() {
+            self.result.ceiling += worth;
+        }
+    }
+
+    /// Its words score as usual, and the phrase as one more word.
+    fn phrase(&mut self, phrase: &PhrasePlan) -> Result<FixedBitSet> {
+        let places = phrase.places.iter().zip(0..).filter_map(|(word, offset)| Some((offset, (*word)?)));
+        let (offsets, words): (Vec<u32>, Vec<usize>) = places.unzip();
+        let mut candidates = self.all();
+        for &word in &words {
+            candidates.intersect_with(&self.word(word)?);
+        }
+        let Some(first) = words.first().map(|&word| &self.plan.words[word]) else { return Ok(candidates) };
+
+        let mut found = self.none();
+        let mut positions = Positions::new(self.snapshot, words.iter().map(|&word| &self.plan.words[word]));
+        let mut bounds = Bounds::new(self.snapshot);
+        for number in candidates.ones() {
+            let lists = positions.read(number as u32)?;
+            for (start, seen) in phrase_starts(lists, &offsets) {
+                let section = Slot { kind: Kind::Text, ..seen.slot };
+                let end = start + phrase.places.len() as u32 - 1;
+                if !phrase.whole_section || bounds.fit(number as u32, section, start, end)? == (true, true) {
+                    self.counts[number] += seen.weight;
+                    found.insert(number);
+                }
+            }
+        }
+        if let Some(joined) = &phrase.joined {
+            found.union_with(&self.count(joined)?.0);
+            self.considered.union_with(&found);
+        }
+        let importance = if first.negated { 0.0 } else { first.word.importance };
+        self.add_scores(&found, importance * self.rarity(&found) * tune("phrase", 1.0));
+        Ok(found)
+    }
+}

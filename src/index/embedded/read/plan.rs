@@ -1,0 +1,172 @@
+//! A query tree with its words looked up.
+
+use tantivy::postings::TermInfo;
+
+use super::expand::Expander;
+use super::snapshot::Snapshot;
+use crate::index::embedded::term::Slot;
+use crate::index::error::Result;
+use crate::index::{Highlighter, Matching, Origin, Phrase, Place, Query, Request, Word};
+
+pub struct Plan {
+    pub root: Node,
+    /// The tree's words, from left to right.
+    pub words: Vec<Sought>,
+}
+
+pub enum Node {
+    Nothing,
+    Everything,
+    Stopword(String),
+    /// By its place in `Plan::words`.
+    Word(usize),
+    Phrase(PhrasePlan),
+    AtLeast(usize, Vec<Node>),
+    Not(Box<Node>),
+}
+
+pub struct PhrasePlan {
+    /// `None` is a stopword.
+    pub places: Vec<Option<usize>>,
+    pub whole_section: bool,
+    /// The terms of its words written as one, if it is an identifier.
+    pub joined: Option<Form>,
+}
+
+/// A query word, and the terms that stand for it.
+pub struct Sought {
+    pub word: Word,
+    pub negated: bool,
+    /// The word as typed comes first, even if no document has it.
+    pub forms: Vec<Form>,
+    /// The terms of `Word::symbol_name`.
+    pub symbol_name: Option<Form>,
+}
+
+/// One indexed word, or all that a wildcard covers.
+pub struct Form {
+    pub text: String,
+    pub origin: Origin,
+    pub terms: Vec<Term>,
+}
+
+/// A posting list in one segment.
+pub struct Term {
+    pub segment: usize,
+    pub slot: Slot,
+    pub info: TermInfo,
+    /// Of its slot and form together.
+    pub weight: f32,
+    /// Whether it counts, for each language of the segment; `None` if it does in all.
+    pub languages: Option<Box<[bool]>>,
+}
+
+impl Sought {
+    pub fn terms(&self) -> impl Iterator<Item = &Term> {
+        self.forms.iter().flat_map(|form| &form.terms)
+    }
+}
+
+impl Plan {
+    pub fn new(snapshot: &Snapshot, request: &Request) -> Result<Self> {
+        let mut planner = Planner { expander: Expander::new(snapshot, request), words: Vec::new() };
+        let root = planner.node(&request.query, false)?;
+        Ok(Self { root, words: planner.words })
+    }
+
+    pub fn highlighter(&self, snapshot: &Snapshot, mark_stopwords: bool) -> Highlighter {
+        let mut highlighter =
+            Highlighter::new(snapshot.analyzer.clone(), snapshot.settings().split_identifiers);
+        self.highlight(&self.root, &mut highlighter, mark_stopwords);
+        highlighter
+    }
+
+    fn highlight(&self, node: &Node, highlighter: &mut Highlighter, mark_stopwords: bool) {
+        let mut place = |number: usize| {
+            let Sought { word, forms, .. } = &self.words[number];
+            highlighter.add_word(&word.text, &word.matching, forms[1..].iter().map(|form| form.text.as_str()))
+        };
+        let alone = |highlighter: &mut Highlighter, word: &str| {
+            let place = highlighter.add_word(word, &Matching::Whole, std::iter::empty());
+            highlighter.add_phrase(vec![place]);
+        };
+        match node {
+            Node::Word(number) => {
+                let places = vec![place(*number)];
+                highlighter.add_phrase(places);
+            }
+            Node::Phrase(phrase) => {
+                let any = Highlighter::any_word(mark_stopwords);
+                let places = phrase.places.iter().map(|number| number.map_or(any, &mut place)).collect();
+                highlighter.add_phrase(places);
+                phrase.joined.iter().for_each(|joined| alone(highlighter, &joined.text));
+            }
+            Node::Stopword(word) if mark_stopwords => alone(highlighter, word),
+            Node::AtLeast(_, nodes) => {
+                nodes.iter().for_each(|node| self.highlight(node, highlighter, mark_stopwords))
+            }
+            Node::Nothing | Node::Everything | Node::Stopword(_) | Node::Not(_) => {}
+        }
+    }
+}
+
+struct Planner<'a> {
+    expander: Expander<'a>,
+    words: Vec<Sought>,
+}
+
+impl Planner<'_> {
+    fn node(&mut self, query: &Query, negated: bool) -> Result<Node> {
+        let mut at_least = |count: usize, parts: &[Query]| {
+            let nodes = parts.iter().map(|part| self.node(part, negated));
+            Ok(Node::AtLeast(count, nodes.collect::<Result<_>>()?))
+        };
+        match query {
+            Query::And(parts) => at_least(parts.len(), parts),
+            Query::Or(parts) => at_least(1, parts),
+            Query::AtLeast(count, parts) => at_least(*count, parts),
+            Query::Nothing => Ok(Node::Nothing),
+            Query::Everything => Ok(Node::Everything),
+            Query::Stopword(word) => Ok(Node::Stopword(word.clone())),
+            Query::Word(word) => Ok(Node::Word(self.word(word, negated)?)),
+            Query::Phrase(phrase) => Ok(Node::Phrase(self.phrase(phrase, negated)?)),
+            Query::Not(inner) => Ok(match self.node(inner, !negated)? {
+                // A negated stopword is ignored, as any stopword is.
+                Node::Stopword(_) => Node::Stopword(String::new()),
+                node => Node::Not(Box::new(node)),
+            }),
+        }
+    }
+
+    fn word(&mut self, word: &Word, negated: bool) -> Result<usize> {
+        let symbol_name = word.symbol_name.as_ref().map(|name| self.expander.exactly(name, word.section));
+        let sought = Sought {
+            word: word.clone(),
+            negated,
+            symbol_name: symbol_name.transpose()?,
+            forms: self.expander.forms(word)?,
+        };
+        self.words.push(sought);
+        Ok(self.words.len() - 1)
+    }
+
+    fn phrase(&mut self, phrase: &Phrase, negated: bool) -> Result<PhrasePlan> {
+        let (mut places, mut joined, mut section) = (Vec::new(), String::new(), None);
+        for place in &phrase.places {
+            match place {
+                Place::Word(word) => {
+                    places.push(Some(self.word(word, negated)?));
+                    joined.push_str(&word.text);
+                    section = word.section;
+                }
+                Place::Stopword(word) => {
+                    places.push(None);
+                    joined.push_str(word);
+                }
+            }
+        }
+        let joins = phrase.identifier && !phrase.whole_section && self.expander.splits_identifiers();
+        let joined = joins.then(|| self.expander.exactly(&joined, section)).transpose()?;
+        Ok(PhrasePlan { places, whole_section: phrase.whole_section, joined })
+    }
+}

@@ -1,0 +1,199 @@
+//! One commit of the index, opened for reading.
+
+use std::collections::BTreeMap;
+use std::fs::{File, Metadata};
+use std::io::{ErrorKind, Read};
+use std::ops::Range;
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use tantivy::columnar::{ColumnValues, StrColumn};
+use tantivy::schema::IndexRecordOption;
+use tantivy::{DocId, DocSet, InvertedIndexReader, SegmentReader, TERMINATED, Term};
+
+use super::scoring::LengthNorm;
+use crate::index::commit::{Commit, Settings};
+use crate::index::embedded::folder::{Folder, META_FILE};
+use crate::index::embedded::schema::{self, KEYS, Number, WORDS};
+use crate::index::embedded::tables::{SlotSize, Tables};
+use crate::index::embedded::term::Slot;
+use crate::index::error::{Error, Result};
+use crate::text::Analyzer;
+
+/// Tells one `meta.json` from the next.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Stamp([i64; 4]);
+
+impl Stamp {
+    fn of(file: &Metadata) -> Self {
+        Self([file.ino() as i64, file.len() as i64, file.mtime(), file.mtime_nsec()])
+    }
+
+    fn is_current(self, folder: &Path) -> bool {
+        folder.join(META_FILE).metadata().is_ok_and(|file| Self::of(&file) == self)
+    }
+}
+
+pub struct Snapshot {
+    stamp: Stamp,
+    pub commit: Commit,
+    pub analyzer: Arc<Analyzer>,
+    /// Their documents are numbered through, in this order.
+    pub segments: Vec<Segment>,
+    /// One more than the highest of those numbers.
+    pub span: usize,
+    pub documents: u64,
+    norms: BTreeMap<Slot, (SlotSize, OnceLock<LengthNorm>)>,
+}
+
+impl Snapshot {
+    /// Takes no lock. The writer deletes a commit's files only after it has replaced `meta.json`,
+    /// so all that was opened is whole if that file is still the same afterwards.
+    pub fn open(folder: &Path) -> Result<Self> {
+        let unreadable = |source: std::io::Error| match source.kind() {
+            ErrorKind::NotFound => Error::Missing,
+            _ => Error::Folder { folder: folder.to_owned(), source },
+        };
+        loop {
+            let mut file = File::open(folder.join(META_FILE)).map_err(unreadable)?;
+            let stamp = Stamp::of(&file.metadata()?);
+            let mut meta = Vec::new();
+            file.read_to_end(&mut meta)?;
+            let snapshot = Self::open_commit(Folder::open(folder, Some(meta.into()))?, stamp);
+            if stamp.is_current(folder) {
+                return snapshot;
+            }
+        }
+    }
+
+    fn open_commit(folder: Folder, stamp: Stamp) -> Result<Self> {
+        let index = tantivy::Index::open(folder)?;
+        let meta = index.load_metas()?;
+        let commit = Commit::parse(meta.payload.as_deref().ok_or(Error::Missing)?)?;
+        let (mut segments, mut span) = (Vec::new(), 0);
+        let mut norms = BTreeMap::<_, (SlotSize, _)>::new();
+        for segment in meta.segments {
+            let segment = Segment::open(SegmentReader::open(&index.segment(segment))?, span)?;
+            for (&slot, size) in &segment.tables.summary.slots {
+                let (sum, _) = norms.entry(slot).or_default();
+                sum.words += size.words;
+                sum.documents += size.documents;
+            }
+            span = segment.numbers.end;
+            segments.push(segment);
+        }
+        Ok(Self {
+            stamp,
+            analyzer: Arc::new(Analyzer::new(&commit.settings.text)),
+            commit,
+            documents: segments.iter().map(|segment| u64::from(segment.reader.num_docs())).sum(),
+            segments,
+            span: span as usize,
+            norms,
+        })
+    }
+
+    pub fn is_current(&self, folder: &Path) -> bool {
+        self.stamp.is_current(folder)
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.commit.settings
+    }
+
+    pub fn length_norm(&self, slot: Slot) -> &LengthNorm {
+        match self.norms.get(&slot) {
+            Some((size, norm)) => norm.get_or_init(|| LengthNorm::new(slot.kind, *size)),
+            None => &LengthNorm::NONE,
+        }
+    }
+
+    /// A document's segment, and its number there.
+    pub fn locate(&self, number: u32) -> (&Segment, DocId) {
+        let segment = &self.segments[self.segments.partition_point(|segment| segment.numbers.end <= number)];
+        (segment, number - segment.numbers.start)
+    }
+
+    /// Splits ascending document numbers by segment.
+    pub fn by_segment<'a>(&'a self, numbers: &'a [u32]) -> impl Iterator<Item = (&'a Segment, &'a [u32])> {
+        let before = |end: u32| numbers.partition_point(|&number| number < end);
+        let parts =
+            self.segments.iter().map(move |s| (s, &numbers[before(s.numbers.start)..before(s.numbers.end)]));
+        parts.filter(|(_, numbers)| !numbers.is_empty())
+    }
+
+    /// One column's values for ascending document numbers.
+    pub fn numbers(&self, column: Number, documents: &[u32]) -> Result<Vec<i64>> {
+        let mut values = Vec::with_capacity(documents.len());
+        for (segment, documents) in self.by_segment(documents) {
+            let column = segment.column(column)?;
+            values.extend(documents.iter().map(|number| column.get_val(number - segment.numbers.start)));
+        }
+        Ok(values)
+    }
+
+    pub fn number(&self, column: Number, document: u32) -> Result<i64> {
+        let (segment, doc) = self.locate(document);
+        Ok(segment.column(column)?.get_val(doc))
+    }
+
+    /// The documents that have a key.
+    pub fn with_key(&self, key: &str) -> Result<Vec<u32>> {
+        let (term, mut numbers) = (Term::from_field_text(KEYS, key), Vec::new());
+        for segment in &self.segments {
+            let keys = segment.reader.inverted_index(KEYS)?;
+            let Some(mut postings) = keys.read_postings(&term, IndexRecordOption::Basic)? else { continue };
+            while postings.doc() != TERMINATED {
+                if !segment.reader.is_deleted(postings.doc()) {
+                    numbers.push(segment.numbers.start + postings.doc());
+                }
+                postings.advance();
+            }
+        }
+        Ok(numbers)
+    }
+}
+
+pub struct Segment {
+    pub reader: SegmentReader,
+    pub words: Arc<InvertedIndexReader>,
+    pub tables: Tables,
+    /// Its documents' numbers in the snapshot.
+    pub numbers: Range<u32>,
+    columns: [OnceLock<Arc<dyn ColumnValues<i64>>>; Number::ALL.len()],
+    attributes: Mutex<Vec<(String, StrColumn)>>,
+}
+
+impl Segment {
+    fn open(reader: SegmentReader, first: u32) -> Result<Self> {
+        Ok(Self {
+            words: reader.inverted_index(WORDS)?,
+            tables: Tables::open(&reader)?,
+            numbers: first..first + reader.max_doc(),
+            columns: Default::default(),
+            attributes: Mutex::default(),
+            reader,
+        })
+    }
+
+    pub fn column(&self, number: Number) -> Result<&dyn ColumnValues<i64>> {
+        let cell = &self.columns[number as usize];
+        if let Some(column) = cell.get() {
+            return Ok(column.as_ref());
+        }
+        let column = self.reader.fast_fields().column_first_or_default(number.name())?;
+        Ok(cell.get_or_init(|| column).as_ref())
+    }
+
+    /// An attribute's column, if any document here has a value.
+    pub fn attribute(&self, key: &str) -> Result<Option<StrColumn>> {
+        let mut opened = self.attributes.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, column)) = opened.iter().find(|(name, _)| name == key) {
+            return Ok(Some(column.clone()));
+        }
+        let column = self.reader.fast_fields().str(&schema::attribute_column(key))?;
+        opened.extend(column.clone().map(|column| (key.to_owned(), column)));
+        Ok(column)
+    }
+}

@@ -1,0 +1,83 @@
+//! Questions about the indexed words: for corrections and completions.
+
+use std::cmp::Reverse;
+
+use super::expand::Expander;
+use super::matcher::documents_with;
+use super::searcher::Searcher;
+use crate::index::error::Result;
+use crate::index::{Forms, KnownWord, Weights};
+use crate::text::without_accents;
+
+/// No more corrections are offered for one word.
+const MAX_SIMILAR: usize = 16;
+
+impl Searcher {
+    /// The number of documents that have this very word.
+    pub fn frequency(&self, word: &str) -> Result<u64> {
+        let form =
+            Expander::with(&self.snapshot, &Weights::default(), &Forms::default()).exactly(word, None)?;
+        Ok(documents_with(&self.snapshot, &form)? as u64)
+    }
+
+    /// Other words within so many edits: the nearest first, then the commonest. Swapping two
+    /// neighbouring letters is one edit.
+    pub fn similar(&self, word: &str, max_edits: u8) -> Result<Vec<KnownWord>> {
+        let (bare, mut near) = (without_accents(word), Vec::new());
+        for lexicon in self.snapshot.segments.iter().map(|segment| &segment.tables.lexicon) {
+            for number in lexicon.shaped_like(&bare, max_edits.into()) {
+                let other = lexicon.word(number).written;
+                let edits = strsim::osa_distance(word, other);
+                if (1..=max_edits.into()).contains(&edits) {
+                    near.push((other, edits as u8, lexicon.documents(number)));
+                }
+            }
+        }
+        self.commonest(near, MAX_SIMILAR)
+    }
+
+    /// The commonest words that start so, accents aside.
+    pub fn completions(&self, start: &str, count: usize) -> Result<Vec<KnownWord>> {
+        let (bare, mut words) = (without_accents(start), Vec::new());
+        for lexicon in self.snapshot.segments.iter().map(|segment| &segment.tables.lexicon) {
+            let shown =
+                lexicon.starting_with(&bare).map(|number| (Reverse(lexicon.documents(number)), number));
+            let mut shown: Vec<_> = shown.filter(|&(Reverse(documents), _)| documents > 0).collect();
+            // Twice as many, since segments disagree and some may be deleted.
+            let most = count.saturating_mul(2);
+            if shown.len() > most {
+                shown.select_nth_unstable(most);
+                shown.truncate(most);
+            }
+            words.extend(
+                shown
+                    .into_iter()
+                    .map(|(Reverse(documents), number)| (lexicon.word(number).written, 0, documents)),
+            );
+        }
+        self.commonest(words, count)
+    }
+
+    /// Sums each word's documents over the segments, and keeps the first words that live documents have.
+    fn commonest(&self, mut words: Vec<(&str, u8, usize)>, count: usize) -> Result<Vec<KnownWord>> {
+        words.sort_unstable();
+        let sum = |same: &[(&str, u8, usize)]| KnownWord {
+            word: same[0].0.to_owned(),
+            edits: same[0].1,
+            documents: same.iter().map(|&(.., documents)| documents as u64).sum(),
+        };
+        let mut words: Vec<KnownWord> = words.chunk_by(|a, b| a.0 == b.0).map(sum).collect();
+        words.sort_by_key(|word| (word.edits, Reverse(word.documents)));
+        let has_deletes = self.snapshot.segments.iter().any(|segment| segment.reader.has_deletes());
+        let mut known = Vec::new();
+        for word in words {
+            if known.len() == count {
+                break;
+            }
+            if !has_deletes || self.frequency(&word.word)? > 0 {
+                known.push(word);
+            }
+        }
+        Ok(known)
+    }
+}

@@ -1,0 +1,156 @@
+//! Writes the embedded index. One process does so at a time, and each commit is atomic.
+
+mod document;
+mod merging;
+mod plugin;
+mod term_list;
+mod words;
+
+use std::fs::File;
+use std::path::Path;
+use std::sync::Arc;
+
+use tantivy::indexer::{IndexWriterOptions, NoMergePolicy};
+use tantivy::store::Compressor;
+use tantivy::{IndexSettings, IndexWriter, Term};
+
+pub use document::Incoming;
+
+use self::document::{Context, LazyDocument};
+use self::plugin::TablesPlugin;
+use self::term_list::TermListTokenizer;
+use super::folder::{Folder, META_FILE};
+use super::read::Snapshot;
+use super::schema::{self, KEYS, Number};
+use crate::index::commit::Commit;
+use crate::index::error::{Error, Result};
+
+const LOCK_FILE: &str = "writer.lock";
+/// What all indexing threads together hold before they write segments.
+const MEMORY_BYTES: usize = 240 << 20;
+const MAX_THREADS: usize = 4;
+
+/// How closely an index is examined before it is trusted.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Scrutiny {
+    /// Its files open: none is missing or cut short.
+    Quick,
+    Checksums,
+}
+
+/// The right to write an index.
+pub struct Writer {
+    lock: File,
+    folder: Folder,
+    found: Option<Snapshot>,
+}
+
+impl Writer {
+    /// Waits for any other writer. A damaged index counts as none.
+    pub fn open(path: &Path, scrutiny: Scrutiny) -> Result<Self> {
+        let take_lock = || {
+            std::fs::create_dir_all(path)?;
+            let lock = File::create(path.join(LOCK_FILE))?;
+            lock.lock().map(|()| lock)
+        };
+        let lock = take_lock().map_err(|source| Error::Folder { folder: path.to_owned(), source })?;
+        let folder = Folder::open(path, None)?;
+        let verified = |snapshot| match scrutiny {
+            Scrutiny::Checksums if !tantivy::Index::open(folder.clone())?.validate_checksum()?.is_empty() => {
+                Err(Error::Damaged("a checksum is wrong".into()))
+            }
+            _ => Ok(snapshot),
+        };
+        let found = match Snapshot::open(path).and_then(verified) {
+            Ok(snapshot) => Some(snapshot),
+            Err(Error::Missing) => None,
+            Err(error @ (Error::NewerFormat(_) | Error::Folder { .. })) => return Err(error),
+            Err(error) => {
+                tracing::warn!("rebuilding {} from the database: {error}", path.display());
+                std::fs::remove_file(path.join(META_FILE))?;
+                None
+            }
+        };
+        Ok(Self { lock, folder, found })
+    }
+
+    pub fn commit_found(&self) -> Option<Commit> {
+        self.found.as_ref().map(|snapshot| snapshot.commit.clone())
+    }
+
+    /// Starts from a commit: the one found, or else an empty one.
+    pub fn begin(self, from: &Commit, is_large: bool) -> Result<Batch> {
+        let plugin = Arc::new(TablesPlugin);
+        // tantivy's own store is not used.
+        let settings = IndexSettings {
+            docstore_compression: Compressor::None,
+            docstore_compress_dedicated_thread: false,
+            ..Default::default()
+        };
+        let builder = tantivy::Index::builder().schema(schema::schema()).settings(settings);
+        let index = builder.register_plugin(plugin).open_or_create(self.folder)?;
+        index.tokenizers().register(schema::TOKENIZER, TermListTokenizer);
+
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let threads = if is_large { cores.min(MAX_THREADS) } else { 1 };
+        let options = IndexWriterOptions::builder()
+            .num_worker_threads(threads)
+            .memory_budget_per_thread(if is_large { MEMORY_BYTES / threads } else { MEMORY_BYTES / 8 })
+            .num_merge_threads(1);
+        let writer = index.writer_with_options(options.build())?;
+        writer.set_merge_policy(Box::new(NoMergePolicy));
+
+        let mut highest_id = i64::MIN;
+        match self.found.filter(|snapshot| snapshot.commit == *from) {
+            Some(snapshot) => {
+                for segment in &snapshot.segments {
+                    highest_id = highest_id.max(segment.column(Number::Id)?.max_value());
+                }
+            }
+            None => drop(writer.delete_all_documents()?),
+        }
+        let context = Arc::new(Context::new(&from.settings));
+        Ok(Batch { writer, context, highest_id, added: Default::default(), _lock: self.lock })
+    }
+}
+
+/// Changes that searches see together, once they are committed.
+pub struct Batch {
+    writer: IndexWriter<LazyDocument>,
+    context: Arc<Context>,
+    /// Of the documents that the index held before.
+    highest_id: i64,
+    added: foldhash::HashSet<i64>,
+    _lock: File,
+}
+
+impl Batch {
+    pub fn remove(&mut self, id: i64) {
+        // tantivy keeps each deletion in memory and tries it on each segment.
+        if id <= self.highest_id || self.added.contains(&id) {
+            self.writer.delete_term(Term::from_field_text(KEYS, &schema::id_key(id)));
+        }
+    }
+
+    pub fn add(&mut self, document: Incoming) -> Result<()> {
+        self.added.insert(document.id);
+        match self.writer.add_document(LazyDocument::new(document, self.context.clone())) {
+            Ok(_) => Ok(()),
+            // Only joining the threads tells why one has failed: a full disk, say.
+            Err(error) => Err(self.writer.prepare_commit().err().unwrap_or(error).into()),
+        }
+    }
+
+    /// Then merges small segments, since every search pays for each.
+    pub fn commit(mut self, commit: &Commit) -> Result<()> {
+        let mut prepared = self.writer.prepare_commit()?;
+        prepared.set_payload(&commit.to_json());
+        prepared.commit()?;
+        let segments = merging::worth_merging(self.writer.index().searchable_segment_metas()?);
+        if !segments.is_empty() {
+            self.writer.merge(&segments).wait()?;
+            self.writer.garbage_collect_files().wait()?;
+        }
+        Ok(self.writer.wait_merging_threads()?)
+    }
+}

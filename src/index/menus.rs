@@ -1,0 +1,141 @@
+//! Leaves out menus, headers and footers: those that the markup names, and the text that most pages
+//! of a site repeat.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::areas::Area;
+use super::embedded::replace_file;
+use super::error::Result;
+use crate::document::{Content, Role, Section};
+use crate::store::{PackedContent, Store};
+
+const FILE: &str = "menus";
+const SAMPLE_PAGES: usize = 48;
+/// Fewer pages show no pattern. A folder needs more, since its pages may well be alike.
+const MIN_SITE_PAGES: usize = 4;
+const MIN_FOLDER_PAGES: usize = 12;
+/// The share of pages that makes a block a repeated one, and the lower one that keeps it so.
+const REPEATED_SHARE: f32 = 0.6;
+const STILL_REPEATED_SHARE: f32 = 0.4;
+/// A short repeated block counts only near a page's edge, within so many bytes of the page's own
+/// text: further in it is a label such as "Returns", and part of the text.
+const EDGE_BYTES: usize = 120;
+const SHORT_BLOCK_BYTES: usize = 80;
+
+/// The checksums of the blocks that the pages under one prefix repeat.
+type Repeated = Arc<BTreeSet<u32>>;
+
+/// What is repeated around one page: across its site, and across its folder.
+#[derive(Clone, Debug, Default)]
+pub struct Menus([Repeated; 2]);
+
+impl Menus {
+    /// For each block of a body, whether it is left out. A page is never left empty.
+    pub fn find(&self, content: &Content, body: &Section) -> Vec<bool> {
+        let marked: Vec<bool> = body.blocks.iter().map(|block| block.role == Role::Menu).collect();
+        let mut dropped = marked.clone();
+        if is_guessable(content) && self.0.iter().any(|repeated| !repeated.is_empty()) {
+            let blocks = body.spans().enumerate().filter(|&(at, _)| !marked[at]).map(|(at, (span, _))| {
+                let checksum = crc32fast::hash(body.text[span.clone()].as_bytes());
+                (at, span.len(), self.0.iter().any(|repeated| repeated.contains(&checksum)))
+            });
+            let blocks: Vec<_> = blocks.collect();
+            let own_bytes: usize =
+                blocks.iter().filter(|(.., repeated)| !repeated).map(|(_, bytes, _)| bytes).sum();
+            let mut before = 0;
+            for (at, bytes, repeated) in blocks {
+                let at_edge = before.min(own_bytes - before) <= EDGE_BYTES;
+                dropped[at] = repeated && (at_edge || bytes > SHORT_BLOCK_BYTES);
+                before += if repeated { 0 } else { bytes };
+            }
+        }
+        let leaves_text = |dropped: &Vec<bool>| dropped.contains(&false);
+        [dropped, marked].into_iter().find(leaves_text).unwrap_or_else(|| vec![false; body.blocks.len()])
+    }
+}
+
+fn is_guessable(content: &Content) -> bool {
+    content.media_type.contains("html") && !content.selected
+}
+
+/// The repeated blocks with which the index was built, by URL prefix. It is kept in the index's folder.
+#[derive(Default, Serialize, Deserialize)]
+struct Learned(BTreeMap<String, BTreeSet<u32>>);
+
+/// Learns what is repeated under each prefix that an update touches, from a sample of its pages.
+pub struct Learner {
+    file: PathBuf,
+    learned: Learned,
+    /// The prefixes sampled in this update.
+    fresh: HashMap<String, Repeated>,
+    rebuilding: bool,
+    changed: bool,
+}
+
+impl Learner {
+    pub fn new(folder: &Path, rebuilding: bool) -> Self {
+        let file = folder.join(FILE);
+        // If the file is lost, all is learned again, and the pages concerned are indexed again.
+        let saved = || postcard::from_bytes(&std::fs::read(&file).ok()?).ok();
+        let learned = if rebuilding { None } else { saved() }.unwrap_or_default();
+        Self { file, learned, fresh: HashMap::new(), rebuilding, changed: rebuilding }
+    }
+
+    /// Where the menus have changed, it gives the pages around new change numbers.
+    pub async fn menus(&mut self, store: &Store, area: Area<'_>) -> Result<Menus> {
+        let of_site = self.repeated(store, area.root, MIN_SITE_PAGES).await?;
+        if area.folder == area.root {
+            return Ok(Menus([of_site, Repeated::default()]));
+        }
+        Ok(Menus([of_site, self.repeated(store, area.folder, MIN_FOLDER_PAGES).await?]))
+    }
+
+    async fn repeated(&mut self, store: &Store, prefix: &str, min_pages: usize) -> Result<Repeated> {
+        if let Some(repeated) = self.fresh.get(prefix) {
+            return Ok(repeated.clone());
+        }
+        let earlier = self.learned.0.remove(prefix).unwrap_or_default();
+        let repeated = repeated_in(&store.sample(prefix, SAMPLE_PAGES).await?, min_pages, &earlier);
+        if repeated != earlier && !self.rebuilding {
+            store.touch(prefix).await?;
+            self.changed = true;
+        }
+        if !repeated.is_empty() {
+            self.learned.0.insert(prefix.to_owned(), repeated.clone());
+        }
+        Ok(self.fresh.entry(prefix.to_owned()).or_insert(Arc::new(repeated)).clone())
+    }
+
+    pub fn save(&self) -> Result<()> {
+        if self.changed {
+            replace_file(&self.file, &postcard::to_stdvec(&self.learned)?)?;
+        }
+        Ok(())
+    }
+}
+
+fn repeated_in(sample: &[PackedContent], min_pages: usize, earlier: &BTreeSet<u32>) -> BTreeSet<u32> {
+    if sample.len() < min_pages {
+        return BTreeSet::new();
+    }
+    // A set, so that copies of one page count once.
+    let mut pages = HashSet::new();
+    for content in sample.iter().filter_map(|packed| packed.unpack().ok()).filter(is_guessable) {
+        let Some(body) = content.body() else { continue };
+        let unmarked = body.spans().filter(|(_, block)| block.role != Role::Menu);
+        pages.insert(
+            unmarked.map(|(span, _)| crc32fast::hash(body.text[span].as_bytes())).collect::<BTreeSet<_>>(),
+        );
+    }
+    let mut counts = foldhash::HashMap::<u32, usize>::default();
+    pages.iter().flatten().for_each(|&block| *counts.entry(block).or_default() += 1);
+    let is_repeated = |(block, count): &(u32, usize)| {
+        let share = if earlier.contains(block) { STILL_REPEATED_SHARE } else { REPEATED_SHARE };
+        *count >= min_pages && *count as f32 >= share * pages.len() as f32
+    };
+    counts.into_iter().filter(is_repeated).map(|(block, _)| block).collect()
+}

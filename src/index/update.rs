@@ -1,0 +1,124 @@
+//! Brings an index level with SQL, at a cost that follows what changed.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use tokio::sync::Semaphore;
+
+use super::areas::Roots;
+use super::commit::{Commit, Settings};
+use super::embedded::{Incoming, Scrutiny, Writer};
+use super::error::{Error, Result};
+use super::menus::Learner;
+use crate::config::Config;
+use crate::store::{Record, Store};
+
+const BATCH_DOCUMENTS: usize = 512;
+/// Bounds the packed documents that wait for an indexing thread, in KiB.
+const MAX_WAITING_KIB: usize = 8 << 10;
+/// Fewer changes are indexed on one thread, and so make one segment.
+const FEW_CHANGES: i64 = 200;
+
+/// What an update did.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Updated {
+    /// The index was made anew: it was missing or damaged, or its settings had changed.
+    pub rebuilt: bool,
+    /// The documents added, replaced or removed.
+    pub changes: u64,
+}
+
+/// Applies what has changed in a database since its index's last commit. Searches see all of it or none.
+pub async fn update(config: &Config, store: &Store) -> Result<Updated> {
+    follow(config, store, Scrutiny::Quick).await
+}
+
+/// As [`update`], but first reads the whole index, and rebuilds it if a checksum is wrong.
+pub async fn repair(config: &Config, store: &Store) -> Result<Updated> {
+    follow(config, store, Scrutiny::Checksums).await
+}
+
+/// Deletes an index, if there is one.
+pub fn remove(folder: &Path) -> Result<()> {
+    match std::fs::remove_dir_all(folder) {
+        Err(source) if source.kind() != std::io::ErrorKind::NotFound => {
+            Err(Error::Folder { folder: folder.to_owned(), source })
+        }
+        _ => Ok(()),
+    }
+}
+
+async fn follow(config: &Config, store: &Store, scrutiny: Scrutiny) -> Result<Updated> {
+    let folder = store.address().index_dir(&config.var_dir);
+    let writer = blocking({
+        let folder = folder.clone();
+        move || Writer::open(&folder, scrutiny)
+    })
+    .await?;
+    store.refresh(config).await?;
+
+    let (empty, mut last) = (Commit::empty(store.identity(), settings(config)), store.last_change().await?);
+    // A database that is behind its index has been restored from a backup.
+    let usable = |found: &Commit| {
+        (found.database, &found.settings) == (empty.database, &empty.settings) && found.change <= last
+    };
+    let found = writer.commit_found().filter(usable);
+    let mut updated = Updated { rebuilt: found.is_none(), changes: 0 };
+    let mut commit = found.unwrap_or(empty);
+    if !updated.rebuilt && commit.change == last {
+        return Ok(updated);
+    }
+    let mut batch = writer.begin(&commit, last - commit.change >= FEW_CHANGES)?;
+
+    let (roots, mut learner) = (Roots::new(config), Learner::new(&folder, updated.rebuilt));
+    let waiting = Arc::new(Semaphore::new(MAX_WAITING_KIB));
+    // The second round takes the pages whose menus the first found changed. It stops there, since
+    // other indexers may be adding more all the time.
+    for _ in 0..2 {
+        while commit.change < last {
+            let changes = store.changes(commit.change, BATCH_DOCUMENTS).await?;
+            commit.change = changes.last().map_or(last, |change| change.number);
+            for change in changes {
+                updated.changes += 1;
+                batch.remove(change.id);
+                let Some(record) = change.record else { continue };
+                let area = roots.area(&record.url);
+                let menus =
+                    if commit.settings.drop_menus { Some(learner.menus(store, area).await?) } else { None };
+                let area = area.folder.to_owned();
+                let room =
+                    waiting.clone().acquire_many_owned(kibibytes(&record)).await.expect("it is never closed");
+                batch.add(Incoming { id: change.id, record, area, menus, _room: room })?;
+            }
+        }
+        last = store.last_change().await?;
+    }
+    blocking(move || {
+        learner.save()?;
+        batch.commit(&commit)
+    })
+    .await?;
+    Ok(updated)
+}
+
+fn settings(config: &Config) -> Settings {
+    let number = |name| config.section(name).map(|section| section.number).filter(|&number| number > 0);
+    Settings {
+        text: config.text_settings(None),
+        drop_menus: config.indexer.drop_menus,
+        link_text: config.indexer.index_link_text,
+        file_names: config.indexer.index_file_names,
+        split_identifiers: config.indexer.split_identifiers,
+        body_section: number("body"),
+        crosswords_section: number("crosswords").filter(|_| config.indexer.cross_words),
+    }
+}
+
+fn kibibytes(record: &Record) -> u32 {
+    let stored: usize = record.stored.iter().map(|stored| stored.value.len()).sum();
+    ((record.content.bytes() + stored) / 1024 + 1).min(MAX_WAITING_KIB) as u32
+}
+
+async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
+    tokio::task::spawn_blocking(work).await.map_err(|error| Error::Engine(error.to_string()))?
+}
