@@ -1,15 +1,21 @@
 //! Mail, news and web archives (RFC 5322 with MIME).
+//!
+//! mail-parser reads the headers and decodes. The parts are walked here, since it follows
+//! forwarded messages to any depth, and a deep one would overflow the stack.
 
 use std::borrow::Cow;
 
 use mail_parser::decoders::{base64::base64_decode, quoted_printable::quoted_printable_decode};
-use mail_parser::{Encoding, HeaderForm, MessageParser, MessagePart, MimeHeaders, PartType};
+use mail_parser::{HeaderForm, MessageParser, MimeHeaders};
 
 use super::draft::Draft;
 use super::format::Format;
 use super::html::Syntax;
 use super::robots::Robots;
 use super::{charset, html, plain};
+
+/// Parts that lie deeper are left out.
+const MAX_DEPTH: usize = 32;
 
 const HEADERS: [(&str, &str); 5] = [
     ("From", "msg.from"),
@@ -19,56 +25,99 @@ const HEADERS: [(&str, &str); 5] = [
     ("Content-Type", "msg.content-type"),
 ];
 
+/// The type and subtype of a part that names none.
+type DefaultType = (&'static str, &'static str);
+const TEXT: DefaultType = ("text", "plain");
+const MESSAGE: DefaultType = ("message", "rfc822");
+
 pub(super) fn read(bytes: &[u8], draft: &mut Draft) {
     let bytes = bytes.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(bytes);
-    let Some(message) = MessageParser::new().parse(bytes) else { return };
+    let Some(message) = MessageParser::new().parse_headers(bytes) else { return };
     for (header, section) in HEADERS {
         for value in message.header_as(header, HeaderForm::Text) {
             draft.add(section, value.as_text().unwrap_or_default());
         }
     }
-    // A loop, which also takes the message apart: forwarded ones may nest deeper than a stack.
-    let mut pending = vec![message];
-    while let Some(message) = pending.pop() {
-        let first_forwarded = pending.len();
-        for part in message.parts {
-            match part.body {
-                PartType::Message(forwarded) => pending.push(forwarded),
-                _ => read_part(&part, &message.raw_message, draft),
-            }
-        }
-        pending[first_forwarded..].reverse();
-    }
+    read_part(bytes, TEXT, 0, draft);
     // What its parts say of links and robots was said of pages elsewhere.
     draft.links.clear();
     (draft.base, draft.canonical, draft.robots) = (None, None, Robots::default());
 }
 
-fn read_part(part: &MessagePart, message: &[u8], draft: &mut Draft) {
-    let content_type = part.content_type();
-    let is_plain = content_type.and_then(|it| it.subtype()).is_none_or(|it| it.eq_ignore_ascii_case("plain"));
-    let (text, format) = match &part.body {
-        PartType::Html(text) => (text, Format::Html(Syntax::Html)),
-        PartType::Text(text) if is_plain => (text, Format::Plain),
+fn read_part(bytes: &[u8], default: DefaultType, depth: usize, draft: &mut Draft) {
+    if depth > MAX_DEPTH {
+        return;
+    }
+    let (head, body) = split_head(bytes);
+    let headers = MessageParser::new().parse_headers(head).filter(|headers| !headers.parts.is_empty());
+    let content_type = headers.as_ref().and_then(MimeHeaders::content_type);
+    let parameter = |name| content_type?.attribute(name);
+    let body = || transfer_decoded(body, headers.as_ref().and_then(MimeHeaders::content_transfer_encoding));
+    let format = match content_type.map_or(default, |it| (it.ctype(), it.subtype().unwrap_or("plain"))) {
+        ("multipart", subtype) => {
+            let default = if subtype == "digest" { MESSAGE } else { TEXT };
+            for part in parts(&body(), parameter("boundary").unwrap_or_default()) {
+                read_part(part, default, depth + 1, draft);
+            }
+            return;
+        }
+        ("message", "rfc822" | "global") => return read_part(&body(), TEXT, depth + 1, draft),
+        ("text", "html") => Format::Html(Syntax::Html),
+        ("text", "plain") => Format::Plain,
         _ => return,
     };
-    // The parser takes a part that names no charset for UTF-8.
-    let unnamed = content_type.and_then(|it| it.attribute("charset")).is_none();
-    let bytes = unnamed.then(|| transfer_decoded(part, message)).flatten();
-    let text = bytes.as_deref().map_or(Cow::Borrowed(&**text), |bytes| {
-        charset::declared(bytes, format).unwrap_or(draft.settings.remote_charset).decode(bytes).0
-    });
+    let body = body();
+    let named = parameter("charset").and_then(charset::named).or_else(|| charset::declared(&body, format));
+    let text = named.unwrap_or(draft.settings.remote_charset).decode(&body).0;
     match format {
         Format::Html(syntax) => html::read(&text, syntax, draft),
         _ => plain::read(&text, draft),
     }
 }
 
-fn transfer_decoded(part: &MessagePart, message: &[u8]) -> Option<Vec<u8>> {
-    let raw = message.get(part.offset_body as usize..part.offset_end as usize)?;
-    match part.encoding {
-        Encoding::None => Some(raw.to_vec()),
-        Encoding::QuotedPrintable => quoted_printable_decode(raw),
-        Encoding::Base64 => base64_decode(raw),
+/// Splits after the first empty line.
+fn split_head(bytes: &[u8]) -> (&[u8], &[u8]) {
+    let mut length = 0;
+    for line in lines(bytes) {
+        length += line.len();
+        if line.trim_ascii().is_empty() {
+            break;
+        }
     }
+    bytes.split_at(length)
+}
+
+/// What stands between a multipart's boundaries. The last boundary may be missing.
+fn parts<'b>(body: &'b [u8], boundary: &str) -> Vec<&'b [u8]> {
+    let (mut parts, mut start, mut at) = (Vec::new(), None, 0);
+    for line in lines(body) {
+        let after = line.strip_prefix(b"--").and_then(|rest| rest.strip_prefix(boundary.as_bytes()));
+        if let Some(mark @ (b"" | b"--")) = after.map(<[u8]>::trim_ascii) {
+            parts.extend(start.map(|start| &body[start..at]));
+            start = mark.is_empty().then_some(at + line.len());
+        }
+        at += line.len();
+    }
+    parts.extend(start.map(|start| &body[start..]));
+    parts
+}
+
+/// A body that isn't what its encoding says is taken as it is.
+fn transfer_decoded<'b>(body: &'b [u8], encoding: Option<&str>) -> Cow<'b, [u8]> {
+    let decoded = match encoding.map(str::to_ascii_lowercase).as_deref() {
+        // By lines, so that a stray `=` spoils only its own.
+        Some("quoted-printable") => Some(
+            lines(body)
+                .flat_map(|line| quoted_printable_decode(line).unwrap_or_else(|| line.to_vec()))
+                .collect(),
+        ),
+        // A mailing list may have added a plain footer after an empty line.
+        Some("base64") => base64_decode(body).or_else(|| base64_decode(split_head(body).0)),
+        _ => None,
+    };
+    decoded.map_or(Cow::Borrowed(body), Cow::Owned)
+}
+
+fn lines(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
+    bytes.split_inclusive(|&byte| byte == b'\n')
 }

@@ -25,6 +25,8 @@ mod robots;
 mod sections;
 mod selector;
 pub mod shell;
+#[cfg(test)]
+mod tests;
 mod variables;
 mod xml;
 

@@ -103,8 +103,7 @@ impl Body {
         if !self.text.in_block() {
             return;
         }
-        let has_anchor =
-            self.place.role != Role::Text && std::mem::take(&mut self.anchor.closeness) != Closeness::None;
+        let has_anchor = self.place.role != Role::Text && self.anchor.closeness != Closeness::None;
         let anchor = has_anchor.then(|| String::from_utf8_lossy(&self.anchor.id).into());
         self.text.end_block(self.place.role, anchor);
         self.places.push(self.place);
@@ -113,6 +112,7 @@ impl Body {
     /// Call it where a heading or term starts, before offering its own id.
     pub fn start_heading(&mut self, is_main: bool) {
         self.forget_distant_anchor();
+        self.anchor.closeness = self.anchor.closeness.min(Closeness::Before);
         self.tally.headings += 1;
         self.tally.main_headings += usize::from(is_main);
     }

@@ -42,8 +42,10 @@ pub(super) enum Kind {
     Verbatim,
     PlainText,
     Template,
-    /// A note for other eyes, which would break up the text that it stands in.
+    /// A ruby reading, which would break up the text that it stands in.
     Annotation,
+    /// Within a picture or formula, text that isn't shown.
+    Description,
     NoIndex,
     Anchor,
     Image,
@@ -106,7 +108,8 @@ fn classify(name: &[u8]) -> (Kind, Layout) {
         b"xmp" => (Kind::Verbatim, Block),
         b"plaintext" => (Kind::PlainText, Block),
         b"template" => (Kind::Template, Inline),
-        b"rt" | b"rp" | b"annotation" | b"annotation-xml" => (Kind::Annotation, Inline),
+        b"rt" | b"rp" => (Kind::Annotation, Inline),
+        b"desc" | b"metadata" | b"annotation" | b"annotation-xml" => (Kind::Description, Inline),
         b"noindex" => (Kind::NoIndex, Apart),
         b"img" | b"image" | b"area" => (Kind::Image, Apart),
         b"wbr" | b"param" | b"source" | b"track" | b"col" | b"basefont" | b"bgsound" => (Kind::Void, Inline),
@@ -136,7 +139,7 @@ fn classify(name: &[u8]) -> (Kind, Layout) {
         b"ul" | b"ol" | b"dl" | b"dir" | b"menu" | b"pre" | b"listing" | b"blockquote" | b"center"
         | b"figure" | b"figcaption" | b"fieldset" | b"legend" | b"details" | b"summary" | b"hgroup"
         | b"noframes" => (Kind::Other, Block),
-        b"label" | b"q" | b"object" | b"video" | b"audio" | b"canvas" | b"marquee" | b"text" | b"desc" => {
+        b"label" | b"q" | b"object" | b"video" | b"audio" | b"canvas" | b"marquee" | b"text" => {
             (Kind::Other, Apart)
         }
         // A custom element is nearly always styled as a box.

@@ -41,7 +41,7 @@ pub(super) fn depth_of_end(open: &[Element], ended: Element) -> Option<usize> {
             matches!(it.kind, Kind::Table | Kind::Template)
         }
         Kind::Form => it.is_block() && it.kind != Kind::Paragraph,
-        Kind::Other | Kind::Anchor | Kind::Dfn | Kind::Annotation if !ended.is_block() => it.is_block(),
+        Kind::Other | Kind::Anchor | Kind::Dfn if !ended.is_block() => it.is_block(),
         _ => matches!(it.kind, Kind::Table | Kind::Cell | Kind::Template),
     };
     innermost(open, |it| it.key == ended.key, stops)

@@ -31,8 +31,10 @@ enum Target {
     #[default]
     Body,
     Title,
-    /// Links are still followed.
+    /// It is a script or the like.
     Nowhere,
+    /// `IgnoreSelector` covers it. Only its links count.
+    Ignored,
     /// A template is no part of the page, links and all.
     Inert,
 }
@@ -93,7 +95,7 @@ impl<'p, 'a> Page<'p, 'a> {
     /// Gives the implied `html` or `body` the attributes of a real tag, for selectors to see.
     fn reopen_root(&mut self, element: Element, tag: &Tag) {
         let depth = usize::from(element.kind == Kind::Body);
-        if self.in_head || self.open.len() == BODY_DEPTH {
+        if self.open.len() == BODY_DEPTH {
             self.close_to(depth);
             // A page that is hidden until its script has run is no menu.
             self.open(element, tag, &Common::default());
@@ -125,8 +127,8 @@ impl<'p, 'a> Page<'p, 'a> {
         let depth = self.open.len();
         let covers = |matcher: &mut Matcher| matcher.enter(depth, &tag.name, |name| tag.get(name));
         scope.place.selected = self.content.as_mut().is_some_and(covers);
-        if self.ignored.as_mut().is_some_and(covers) && scope.target == Target::Body {
-            scope.target = Target::Nowhere;
+        if self.ignored.as_mut().is_some_and(covers) && scope.target != Target::Inert {
+            scope.target = Target::Ignored;
         }
         self.enter(element.kind, tag, &mut scope);
         if scope.target == Target::Body {
@@ -143,7 +145,9 @@ impl<'p, 'a> Page<'p, 'a> {
             Kind::ForeignObject => scope.foreign = false,
             _ if scope.target == Target::Inert => {}
             Kind::Template if tag.get("shadowrootmode").is_none() => scope.target = Target::Inert,
+            _ if scope.target == Target::Ignored => {}
             Kind::Script | Kind::Opaque | Kind::Annotation => scope.target = Target::Nowhere,
+            Kind::Description if scope.foreign => scope.target = Target::Nowhere,
             Kind::Title if scope.foreign || self.has_title => scope.target = Target::Nowhere,
             Kind::Title => (scope.target, self.has_title) = (Target::Title, true),
             _ => {}
@@ -178,7 +182,7 @@ impl<'p, 'a> Page<'p, 'a> {
         let is_anchor = element.kind == Kind::Anchor;
         let id =
             if common.id.is_empty() && is_anchor { tag.get("name").unwrap_or_default() } else { common.id };
-        if !id.is_empty() {
+        if !id.is_empty() && !matches!(element.kind, Kind::Link | Kind::Meta) {
             let closeness = match role {
                 Some(_) => Closeness::Own,
                 None if in_heading => Closeness::Inside,
@@ -200,7 +204,7 @@ impl<'p, 'a> Page<'p, 'a> {
             number = self.body.add_link(common.href, place);
             self.body.add_link(common.src, place);
         }
-        let is_shown = target == Target::Body && self.hiding == 0;
+        let is_shown = target != Target::Ignored && self.hiding == 0;
         match kind {
             Kind::Anchor if !common.href.is_empty() => self.body.start_link(number, common.href[0] == b'#'),
             Kind::Image if is_shown => self.body.describe_link(tag.get("alt").unwrap_or_default()),
@@ -288,7 +292,7 @@ impl Sink for Page<'_, '_> {
                 self.in_head = self.in_head && !self.body.in_block();
             }
             Target::Title => self.title.write(text),
-            Target::Nowhere | Target::Inert => {}
+            Target::Nowhere | Target::Ignored | Target::Inert => {}
         }
     }
 

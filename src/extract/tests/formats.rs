@@ -1,0 +1,158 @@
+use std::io::Read;
+
+use encoding_rs::{KOI8_R, WINDOWS_1251};
+use id3::{TagLike, Version};
+
+use super::{reply, try_extract, typed};
+use crate::extract::mp3;
+use crate::source::{Body, Reply};
+
+#[test]
+fn the_type_is_the_headers_else_add_types_else_the_extensions() {
+    let type_of = |commands: &str, path, header| {
+        let extracted =
+            try_extract(&format!("AddType text/css *.htm *.cgi?*\n{commands}"), path, &reply(header, ""));
+        extracted.map(|it| it.content.media_type).map_err(|error| error.status())
+    };
+    assert_eq!(type_of("", "/a.htm", "Text/Plain ; x=y").as_deref(), Ok("text/plain"));
+    assert_eq!(type_of("UseRemoteContentType no", "/a.htm", "text/plain").as_deref(), Ok("text/css"));
+    assert_eq!(type_of("UseRemoteContentType no", "/a.html", "text/plain").as_deref(), Ok("text/plain"));
+    assert_eq!(type_of("", "/a.cgi?b", "").as_deref(), Ok("text/css"));
+    assert_eq!(type_of("", "/a.b.TXT?c.xml", "").as_deref(), Ok("text/plain"));
+    assert_eq!(type_of("", "/folder/", "").as_deref(), Ok("text/html"));
+    assert_eq!([type_of("", "/a.html.bak", ""), type_of("", "/", "image/png")], [Err(415), Err(415)]);
+}
+
+#[test]
+fn add_encoding_unpacks_a_file_within_max_doc_size() {
+    let mut packed = Vec::new();
+    flate2::bufread::GzEncoder::new("цапля".as_bytes(), Default::default()).read_to_end(&mut packed).unwrap();
+    let extracted =
+        try_extract("AddEncoding gzip *.gz\nMaxDocSize 5", "/a.txt.gz", &reply("", packed)).unwrap();
+    assert!(extracted.text("body").starts_with("ца") && extracted.truncated && !extracted.undecodable);
+}
+
+#[test]
+fn each_statement_of_the_charset_beats_the_later_ones() {
+    let body = |commands, content_type, prefix: &str| {
+        let source = format!("{prefix}цапля");
+        typed(commands, content_type, WINDOWS_1251.encode(&source).0).text("body").to_owned()
+    };
+    for (commands, content_type, prefix) in [
+        ("Mime text/x-a text/html;cp1251", "text/x-a; charset=koi8-r", ""),
+        ("", "text/html;Charset=\"CP1251\"", "<meta charset=koi8-r>"),
+        (
+            "RemoteCharset koi8-r",
+            "text/html; charset=none",
+            "<!--<meta charset=utf-8>--><META CHARSET=cp1251>",
+        ),
+        (
+            "",
+            "text/html",
+            "<script>'<meta charset=utf-8>'</script><meta content='text/html; charset = windows-1251' http-equiv=content-type>",
+        ),
+        ("", "application/rss+xml", "<?xml version='1.0' encoding='windows-1251'?><a>"),
+        ("RemoteCharset cp1251\nGuesserUseMeta no", "text/html", "<meta charset=koi8-r>"),
+    ] {
+        assert_eq!(body(commands, content_type, prefix), "цапля", "{commands} {content_type} {prefix}");
+    }
+    let utf16: Vec<u8> = "\u{FEFF}цапля".encode_utf16().flat_map(u16::to_be_bytes).collect();
+    assert_eq!(typed("", "text/html; charset=koi8-r", utf16).text("body"), "цапля");
+    assert_eq!(typed("", "text/html", "<meta charset=utf-16>цапля").text("body"), "цапля");
+    let served = reply("text/plain", b"\xF6").with_header("Server", "Microsoft-IIS/6.0");
+    assert_eq!(try_extract("ForceIISCharset1251 yes", "/", &served).unwrap().text("body"), "ц");
+}
+
+#[test]
+fn undecodable_bytes_are_reported_and_the_rest_is_kept() {
+    let extracted = typed("", "text/plain", b"open caf\xE9");
+    assert!(extracted.undecodable && extracted.text("body").starts_with("open caf"));
+}
+
+#[test]
+fn plain_text_is_paragraphs_without_links() {
+    let extracted = typed("", "text/plain", "a\r\n\tb\r\n \r\n<a href=x>\n");
+    assert_eq!((extracted.outline().as_str(), extracted.links.len()), ("a b|<a href=x>", 0));
+}
+
+#[test]
+fn xml_goes_to_the_sections_of_its_paths_up_to_an_error() {
+    let commands = "Section body 1 99\nSection feed.item.id 2 99 ,\nSection feed.item.note 3 99 html\n\
+                    XMLDataHook /feed/item/to HrefSet";
+    let source = "<!DOCTYPE feed [<!ENTITY e SYSTEM 'secret'>]><feed xmlns='urn:x' xml:lang='fr'>\
+                  <item id='1&amp;'><to> a </to></item><item id='2' href='b'><note>&lt;b>n&lt;/b></note>\
+                  caf&eacute;&e;<![CDATA[<c>]]>&#33;</wrong>lost</feed>";
+    let extracted = typed(commands, "text/xml", source);
+    assert_eq!(extracted.outline(), "fr|a|b|café <c>!");
+    assert_eq!((extracted.copy("feed.item.id"), extracted.text("feed.item.note")), (Some("1&,2"), "n"));
+    assert_eq!((extracted.urls(), extracted.content.language.as_str()), (vec!["a", "b"], "fr"));
+}
+
+#[test]
+fn a_message_gives_its_headers_and_the_text_of_all_its_parts() {
+    let commands = "RemoteCharset koi8-r\nSection body 1 99\nSection msg.from 2 99\nSection msg.subject 3 99";
+    let source = "From: =?iso-8859-1?Q?Ren=E9?= <r@h>\nSubject: a\n long one\n\
+                  Content-Type: multipart/mixed; boundary=1\n\n\
+                  --1\nContent-Type: multipart/alternative; boundary=2\n\n\
+                  --2\nContent-Type: text/plain; charset=cp1251\nContent-Transfer-Encoding: base64\n\n9uDv6/8=\n\
+                  --2\nContent-Type: text/html\n\n<a href=x>выдра</a><script>x</script>\n--2--\n\
+                  --1\nContent-Type: text/css\n\nx {}\n\
+                  --1\nContent-Type: message/rfc822\n\nSubject: x\n\nforwarded\n--1--\n";
+    for source in [source.to_owned(), source.replace('\n', "\r\n")] {
+        let extracted = typed(commands, "message/rfc822", KOI8_R.encode(&source).0);
+        assert_eq!((extracted.text("msg.from"), extracted.text("msg.subject")), ("René <r@h>", "a long one"));
+        assert_eq!((extracted.outline().as_str(), extracted.links.len()), ("цапля|выдра|forwarded", 0));
+    }
+}
+
+#[test]
+fn a_damaged_message_gives_what_it_can() {
+    let source = "Content-Type: multipart/digest; boundary=1\n\npreamble\n--1\n\n\
+                  Content-Transfer-Encoding: Quoted-Printable\n\na == b\ncaf=C3=\n=A9\n--1 \n\n\
+                  Content-Transfer-Encoding: base64\n\ncmVlZA==\n\n-- the list's footer";
+    assert_eq!(typed("", "message/rfc822", source).outline(), "a == b café|reed");
+}
+
+#[test]
+fn id3v2_wins_and_id3v1_fills_its_gaps() {
+    let commands =
+        "Section MP3.Song 1 99\nSection MP3.Artist 2 99\nSection MP3.Album 3 99\nSection MP3.Year 4 99";
+    let mut tail = format!("TAG{:\0<30}{:<30}{:\0<30}1990{:\0<31}", "Old", "Ren?", "", "").into_bytes();
+    tail[36] = 0xE9;
+    for version in [Version::Id3v22, Version::Id3v23, Version::Id3v24] {
+        let (mut tag, mut head) = (id3::Tag::new(), Vec::new());
+        tag.set_title(" Цапля ");
+        match version {
+            Version::Id3v24 => tag.set_text("TDRC", "2004-05-06"),
+            _ => tag.set_year(2004),
+        }
+        tag.write_to(&mut head, version).unwrap();
+        assert!(mp3::is_mp3(&head) && mp3::head_length(&head) == head.len());
+
+        let whole = reply("audio/mpeg", [&head[..], &tail].concat());
+        for served in [whole, Reply::new(206, Body::Mp3 { head, tail: tail.clone() })] {
+            let extracted = try_extract(commands, "/", &served).unwrap();
+            let copies: Vec<_> = extracted.stored.iter().map(|it| it.value.as_str()).collect();
+            assert_eq!(copies, ["Цапля", "René", "2004"], "{version}");
+        }
+    }
+}
+
+#[test]
+fn pictures_and_utf16_are_no_mp3() {
+    assert!(mp3::is_mp3(b"\xFF\xFB\x90\0"));
+    assert!(!mp3::is_mp3(b"\xFF\xD8\xFF\xE0") && !mp3::is_mp3(b"\xFF\xFEa\0") && !mp3::is_mp3(b""));
+}
+
+#[test]
+fn a_body_may_be_a_whole_reply() {
+    let inner =
+        "HTTP/1.1 200 OK\nContent-Type: text/html\nLast-Modified: Fri, 02 Jan 1970 00:00:00 GMT\n\n<b>a</b>";
+    let extracted = typed("", "application/http", inner);
+    assert_eq!((extracted.text("body"), extracted.content.media_type.as_str()), ("a", "text/html"));
+    assert_eq!(extracted.user_date, Some(86_400));
+
+    let status = |body: &str| try_extract("", "/", &reply("message/http", body)).unwrap_err().status();
+    assert_eq!(status("HTTP/1.0 404 Not Found\n\n"), 404);
+    assert_eq!(status(&format!("HTTP/1.0 200 OK\nContent-Type: message/http\n\n{inner}")), 503);
+}
