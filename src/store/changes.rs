@@ -44,11 +44,15 @@ impl Store {
     /// documents that users deleted go, links are counted, `dict` is filled, and spooled queries are
     /// imported.
     pub async fn refresh(&self, config: &Config) -> Result<()> {
-        self.sweep("poisk_change", "url_id", "bytes > 0").await?;
-        self.sweep("poisk_outlinks", "url_id", "1 = 1").await?;
+        self.sweep_own_tables().await?;
         self.refresh_link_signals().await?;
         self.import_spool().await?;
         self.refresh_dict(config).await
+    }
+
+    pub(super) async fn sweep_own_tables(&self) -> Result<()> {
+        self.sweep("poisk_change", "url_id", "bytes > 0").await?;
+        self.sweep("poisk_outlinks", "url_id", "1 = 1").await
     }
 
     /// Finishes the deletion of documents that `table` still has rows for.
@@ -146,20 +150,28 @@ async fn records(connection: &mut Connection, documents: &[i64]) -> Result<HashM
     let rows = connection.query_ids(sql, documents).await?;
     let mut records = rows.into_iter().map(record).collect::<Result<HashMap<_, _>>>()?;
 
-    for row in
-        connection.query_ids("SELECT url_id, sname, sval FROM urlinfo WHERE url_id IN", documents).await?
-    {
-        if let Some(record) = records.get_mut(&row.int(0)?) {
-            record.stored.push(Stored { name: row.text(1)?, value: row.text(2)? });
-        }
-    }
+    let mut stored = stored_sections(connection, documents).await?;
 
     let targets: BTreeSet<i64> = records.values().map(|record| stable_hash(&record.url)).collect();
     let mut inlinks = signals::inlinks(connection, &Vec::from_iter(targets)).await?;
-    for record in records.values_mut() {
+    for (id, record) in &mut records {
+        record.stored = stored.remove(id).unwrap_or_default();
         record.inlinks = inlinks.remove(&stable_hash(&record.url)).unwrap_or_default();
     }
     Ok(records)
+}
+
+pub(super) async fn stored_sections(
+    connection: &mut Connection,
+    documents: &[i64],
+) -> Result<HashMap<i64, Vec<Stored>>> {
+    let mut stored: HashMap<i64, Vec<Stored>> = HashMap::default();
+    for row in
+        connection.query_ids("SELECT url_id, sname, sval FROM urlinfo WHERE url_id IN", documents).await?
+    {
+        stored.entry(row.int(0)?).or_default().push(Stored { name: row.text(1)?, value: row.text(2)? });
+    }
+    Ok(stored)
 }
 
 fn record(row: Row) -> Result<(i64, Record)> {

@@ -85,7 +85,7 @@ pub struct Known {
     pub id: DocumentId,
     pub url: String,
     pub hops: u32,
-    /// Its text is recorded, though perhaps as a clone's.
+    /// Its whole text is recorded, though perhaps as a clone's. A provisional one doesn't count.
     pub has_text: bool,
     /// What the last visit left.
     pub visit: Visit,

@@ -57,7 +57,7 @@ impl Databases {
     async fn open_with(config: &Config, access: Access) -> Result<Self> {
         let mut stores = Vec::new();
         for address in &config.databases {
-            stores.push(Store::open(address, config.var_dir.clone(), access).await?);
+            stores.push(Store::open(address, &config.var_dir, access).await?);
         }
         Ok(Self(Arc::new(Shared { operators: OnceCell::new(), stores, lists: config.lists.clone() })))
     }
@@ -70,10 +70,6 @@ impl Databases {
     pub(super) fn within(&self, limits: &Limits) -> Vec<(usize, &Store)> {
         let allowed = |&(place, _): &(usize, &Store)| limits.database.is_none_or(|only| only == place);
         self.stores().iter().enumerate().filter(allowed).collect()
-    }
-
-    pub(super) fn place_of_seed(&self, seed: u8) -> usize {
-        usize::from(seed) * self.stores().len() / 256
     }
 
     /// Makes the lists of `Limit`, `UserScore`, `UserSiteScore` and `UserOrder` anew.

@@ -29,6 +29,10 @@ pub enum Error {
     MnoGoSearch { database: String },
     #[error("{database} has a table '{table}' that is not Poisk's: give Poisk a database of its own")]
     NameTaken { database: String, table: &'static str },
+    #[error("{database} has no tables of mnoGoSearch's to copy: name its indexer.conf")]
+    NotMnoGoSearch { database: String },
+    #[error("{database} has documents already: name a new database, or empty this one with 'indexer -Edrop'")]
+    NotEmpty { database: String },
     #[error("the database holds a damaged document: run 'indexer -am' to fetch it again")]
     Damaged,
     #[error("the SQL can't be used: {0}")]

@@ -7,16 +7,21 @@ mod changes;
 mod crawled;
 mod databases;
 mod dict;
+mod dump;
 mod error;
 mod limits;
 mod lists;
 mod lock;
+mod migrate;
+mod monitor;
 mod packed;
 mod reader;
 mod record;
 mod reports;
+mod restore;
 mod run;
 mod schema;
+mod server_table;
 mod servers;
 mod session;
 mod signals;
@@ -30,10 +35,13 @@ pub use crawled::{
 };
 pub use databases::{Databases, create, drop_tables};
 pub use error::Error;
+pub use migrate::{Migrated, migrate};
+pub use monitor::{Monitor, Monitored};
 pub use packed::{PackedContent, PackedLinks};
 pub use reader::{Category, Reader};
 pub use reports::StatusCount;
 pub use run::Run;
+pub use server_table::server_table;
 pub use servers::{ServerOf, site_of};
 pub use session::Store;
 pub use signals::{Inlinks, popularity};
@@ -48,6 +56,11 @@ const PAGE: usize = 1024;
 /// `url.seed`, which decides the database that a URL goes to.
 fn seed_of(url: &str) -> u8 {
     crc32fast::hash(url.as_bytes()) as u8
+}
+
+/// Which of `count` databases a seed goes to.
+fn place_of_seed(seed: u8, count: usize) -> usize {
+    usize::from(seed) * count / 256
 }
 
 /// 64-bit FNV-1a. It is stored, so it must never change.

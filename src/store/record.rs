@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::servers::Servers;
+use super::servers::{Servers, site_id};
 use super::sql::{Value, values};
 use super::write::{NewText, Transaction, ids};
 use super::{DocumentId, Outcome, PackedLinks, Result, Text, Visit, Visited};
@@ -27,7 +27,7 @@ struct Batch<'a> {
     /// Documents that keep their text, but not the size, date or checksum that the index has.
     touched: Vec<i64>,
     /// Documents that now belong to another server.
-    moved: Vec<(i64, usize)>,
+    moved: Vec<(i64, i64, usize)>,
     deleted: Vec<i64>,
 }
 
@@ -52,7 +52,7 @@ impl<'a> Batch<'a> {
             self.collected.extend(settings.collect_links.then_some((id, links)));
         }
         if document.server_id != servers.id(*server) {
-            self.moved.push((id, *server));
+            self.moved.push((id, site_id(&document.url), *server));
         }
     }
 }

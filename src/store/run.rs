@@ -5,16 +5,16 @@
 
 use std::collections::BTreeMap;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use tokio::sync::Mutex;
 
 use super::lock::RunLock;
 use super::servers::{ServerOf, Servers, site_id};
-use super::sql::{Row, Value, values};
+use super::sql::{Connection, Row, Value, values};
 use super::write::{Transaction, ids};
 use super::{
-    Databases, DocumentId, Error, Known, Limits, MAX_URL_LENGTH, NewUrl, Outcome, Result, ServerRow, Store,
-    Visit, now, record, seed_of, site_of,
+    Databases, DocumentId, Known, Limits, MAX_URL_LENGTH, NewUrl, Outcome, Result, ServerRow, Store, Visit,
+    now, place_of_seed, record, seed_of, site_of,
 };
 
 pub struct Run {
@@ -85,7 +85,7 @@ impl Run {
         let mut by_database = vec![Vec::new(); self.shares.len()];
         for (place, new) in urls.iter().enumerate() {
             if new.url.len() <= MAX_URL_LENGTH && seen.insert(&new.url) {
-                by_database[self.databases.place_of_seed(seed_of(&new.url))].push(place);
+                by_database[place_of_seed(seed_of(&new.url), self.shares.len())].push(place);
             }
         }
         let mut is_new = vec![false; urls.len()];
@@ -127,8 +127,8 @@ impl Run {
         transaction.commit().await
     }
 
-    async fn urls_of(&self, documents: HashSet<DocumentId>) -> Result<foldhash::HashMap<DocumentId, String>> {
-        let mut urls = foldhash::HashMap::default();
+    async fn urls_of(&self, documents: HashSet<DocumentId>) -> Result<HashMap<DocumentId, String>> {
+        let mut urls = HashMap::default();
         for id in documents {
             let mut session = self.databases.stores()[id.database].session().await?;
             for row in session.query("SELECT url FROM url WHERE rec_id = ?", &values![id.rec_id]).await? {
@@ -219,14 +219,10 @@ impl Run {
 }
 
 /// Drops the places of those URLs that the database has.
-async fn drop_known(
-    connection: &mut super::sql::Connection,
-    urls: &[NewUrl],
-    places: &mut Vec<usize>,
-) -> Result<()> {
+async fn drop_known(connection: &mut Connection, urls: &[NewUrl], places: &mut Vec<usize>) -> Result<()> {
     let keys: Vec<Value<'_>> = places.iter().map(|&place| Value::Text(&urls[place].url)).collect();
     let rows = connection.query_in("SELECT url FROM url WHERE url IN", &keys).await?;
-    let known = rows.iter().map(|row| row.text(0)).collect::<Result<HashSet<_>, Error>>()?;
+    let known = rows.iter().map(|row| row.text(0)).collect::<Result<HashSet<_>>>()?;
     places.retain(|&place| !known.contains(&urls[place].url));
     Ok(())
 }
@@ -252,7 +248,7 @@ async fn end_run(transaction: &mut Transaction<'_>, run: i64, lock: RunLock) -> 
 }
 
 const KNOWN_COLUMNS: &str = "rec_id, url, hops, server_id, \
-     (SELECT bytes FROM poisk_change WHERE url_id = rec_id), \
+     (SELECT bytes FROM poisk_change WHERE url_id = rec_id AND provisional = 0), \
      status, docsize, last_mod_time, crc32, next_index_time, bad_since_time, reason, validator";
 
 fn known(row: &Row, database: usize) -> Result<Known> {

@@ -54,7 +54,12 @@ const TABLES: &[Table] = &[
     Table { name: "qinfo", columns: "q_id {int}, name {text}, value {text}", indexes: &["q_id"] },
     Table { name: "poisk_content", columns: "url_id {id}, content {blob}", indexes: &[] },
     // Each document's latest change. `bytes` is the size of its text and sections: 0 once they are gone.
-    Table { name: "poisk_change", columns: "url_id {id}, number {int}, bytes {int}", indexes: &["number"] },
+    // A provisional text was made from the stored sections, not from the document.
+    Table {
+        name: "poisk_change",
+        columns: "url_id {id}, number {int}, bytes {int}, provisional {int}",
+        indexes: &["number"],
+    },
     // The documents under DetectClones.
     Table {
         name: "poisk_checksum",

@@ -104,7 +104,7 @@ impl Transaction<'_> {
                 last = row.int(0)?;
                 let Some(server) = server_of(&url).or(places.get(&server_id).copied()) else { continue };
                 if servers.labels(server) != values![server_id, &row.text(3)?, &row.text(4)?] {
-                    moved.push((last, server));
+                    moved.push((last, site_id(&url), server));
                 }
                 urls.push((url, server));
             }
@@ -114,15 +114,15 @@ impl Transaction<'_> {
         }
     }
 
-    /// Gives each document the tag and category of its server.
-    pub async fn relabel(&mut self, servers: &Servers, documents: &[(i64, usize)]) -> Result<()> {
+    /// Gives each document a site, which a row that a user added lacks, and the labels of a server.
+    pub async fn relabel(&mut self, servers: &Servers, documents: &[(i64, i64, usize)]) -> Result<()> {
         let mut rows = Vec::new();
-        for &(id, server) in documents {
-            rows.push(id.into());
+        for &(id, site_id, server) in documents {
+            rows.extend(values![id, site_id]);
             rows.extend(servers.labels(server));
         }
-        self.update("url", "rec_id, server_id, doc_tag, doc_category", &rows).await?;
-        self.touch(&documents.iter().map(|&(id, _)| id).collect::<Vec<_>>()).await
+        self.update("url", "rec_id, site_id, server_id, doc_tag, doc_category", &rows).await?;
+        self.touch(&documents.iter().map(|&(id, ..)| id).collect::<Vec<_>>()).await
     }
 
     /// Adds a row, under the given server, for each of the sites that has none.

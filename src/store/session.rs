@@ -1,7 +1,7 @@
 //! One database, and the connection that its users take turns on.
 
 use std::ops::{Deref, DerefMut};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -32,7 +32,7 @@ pub struct Session<'a>(MutexGuard<'a, State>);
 
 impl Store {
     /// Tables of an earlier version are upgraded. Missing ones are made only under [`Access::Create`].
-    pub(super) async fn open(address: &DbAddr, var_dir: PathBuf, access: Access) -> Result<Self> {
+    pub(super) async fn open(address: &DbAddr, var_dir: &Path, access: Access) -> Result<Self> {
         let no_tables = || Error::NoTables { database: address.to_string() };
         if let Backend::Sqlite(file) = &address.backend {
             match file.parent() {
@@ -52,14 +52,14 @@ impl Store {
         }
         let identity = connection.number("SELECT identity FROM poisk_state", &[]).await?;
         let state = Mutex::new(State { connection, in_transaction: false });
-        Ok(Self(Arc::new(Shared { address: address.clone(), var_dir, identity, state })))
+        Ok(Self(Arc::new(Shared { address: address.clone(), var_dir: var_dir.to_owned(), identity, state })))
     }
 
     pub fn address(&self) -> &DbAddr {
         &self.0.address
     }
 
-    pub(super) fn var_dir(&self) -> &std::path::Path {
+    pub(super) fn var_dir(&self) -> &Path {
         &self.0.var_dir
     }
 

@@ -59,6 +59,14 @@ impl Template {
         Ok(template)
     }
 
+    pub fn places(&self) -> impl Iterator<Item = &Piece> {
+        self.parts.iter().flat_map(|part| match part {
+            Part::Sql(_) => &[],
+            Part::Bare(place) => std::slice::from_ref(place),
+            Part::Quoted { places, .. } => &places[..],
+        })
+    }
+
     /// The places that stand outside quotes.
     pub fn bare_places(&self) -> impl Iterator<Item = &Piece> {
         self.parts.iter().filter_map(|part| if let Part::Bare(place) = part { Some(place) } else { None })

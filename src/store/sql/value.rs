@@ -2,10 +2,11 @@
 
 use std::borrow::Cow;
 
+use foldhash::HashMap;
 use sqlx::mysql::MySqlRow;
-use sqlx::postgres::PgRow;
+use sqlx::postgres::{PgRow, PgValueFormat};
 use sqlx::sqlite::SqliteRow;
-use sqlx::{Column, Row as _, TypeInfo};
+use sqlx::{Column, Row as _, TypeInfo, ValueRef};
 
 use crate::store::{Error, Result};
 
@@ -99,13 +100,7 @@ impl Row {
         let bytes = match self {
             Self::Sqlite(row) => row.try_get_unchecked::<Option<&[u8]>, _>(column),
             Self::MySql(row) => row.try_get_unchecked(column),
-            Self::Postgres(row) if row.try_column(column).is_ok_and(|c| c.type_info().name() == "BYTEA") => {
-                let decoded = row.try_get_unchecked::<Option<Vec<u8>>, _>(column);
-                return Ok(decoded.map_err(Error::Column)?.map(Cow::Owned));
-            }
-            Self::Postgres(row) => {
-                row.try_get_unchecked::<Option<&str>, _>(column).map(|text| text.map(str::as_bytes))
-            }
+            Self::Postgres(row) => return postgres_bytes(row, column).map_err(Error::Column),
         };
         Ok(bytes.map_err(Error::Column)?.map(Cow::Borrowed))
     }
@@ -122,5 +117,23 @@ impl Row {
 
     pub fn texts(&self) -> Result<Vec<String>> {
         (0..self.width()).map(|column| self.text(column)).collect()
+    }
+
+    /// Each column's text by its name in lower case, for a table whose columns aren't known.
+    pub fn by_name(&self, decode: impl Fn(&[u8]) -> String) -> Result<HashMap<String, String>> {
+        let entry =
+            |column| Ok((self.name(column).to_lowercase(), decode(&self.bytes(column)?.unwrap_or_default())));
+        (0..self.width()).map(entry).collect()
+    }
+}
+
+fn postgres_bytes(row: &PgRow, column: usize) -> sqlx::Result<Option<Cow<'_, [u8]>>> {
+    let value = row.try_get_raw(column)?;
+    if value.is_null() {
+        Ok(None)
+    } else if value.format() == PgValueFormat::Text && value.type_info().name() == "BYTEA" {
+        row.try_get(column).map(|decoded| Some(Cow::Owned(decoded)))
+    } else {
+        value.as_bytes().map(|bytes| Some(Cow::Borrowed(bytes))).map_err(sqlx::Error::Decode)
     }
 }
