@@ -246,6 +246,13 @@ pub fn escape_name(name: &[u8]) -> String {
     link
 }
 
+/// Escapes text as a canonical path is escaped, so that the two can be compared.
+pub fn normalize_escapes(text: &str) -> String {
+    let mut normal = String::with_capacity(text.len());
+    push_segment(&mut normal, text.as_bytes());
+    normal
+}
+
 /// Drops the fragment, blanks at either end, and the tabs and line ends that browsers skip.
 fn tidy(link: &str) -> Cow<'_, str> {
     let link = link.trim_matches(|c| c <= ' ');

@@ -1,1 +1,80 @@
 //! The crawler: which addresses are taken, when, and what becomes of each reply.
+//!
+//! One thread does all the waiting, for hosts and for SQL: `pipeline` is its loop, and `visitor` the
+//! way of one document. Worker threads do all the computing, in `digest`.
+
+mod custom_log;
+mod digest;
+mod fetcher;
+mod frontier;
+mod host;
+mod ledger;
+mod links;
+mod pipeline;
+mod report;
+mod robots;
+mod rules;
+mod run;
+mod signals;
+mod site;
+mod sitemap;
+mod status;
+mod task;
+mod visitor;
+mod workers;
+
+use std::time::Duration;
+
+pub use report::Summary;
+pub use run::run;
+
+use crate::source::Failure;
+use crate::{index, store, url};
+
+/// What the command line adds to the configuration.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub limits: store::Limits,
+    /// `-a`: first marks as due the documents within the limits, or else those of `insert`.
+    pub expire: bool,
+    /// The patterns of `-a -f`, which narrow what is marked but not what is crawled.
+    pub expire_patterns: Vec<String>,
+    /// `-m`: reads and records each document anew, changed or not.
+    pub force: bool,
+    /// `-q`: doesn't queue the URLs of `Server` lines.
+    pub skip_starts: bool,
+    /// `-i`: further URLs to start from.
+    pub insert: Vec<String>,
+    /// `-n`
+    pub max_documents: Option<u64>,
+    /// `-c`
+    pub max_time: Option<Duration>,
+    /// `-N`
+    pub threads: Option<usize>,
+    /// `-p`
+    pub pause: Duration,
+    /// Shows a bar and a summary on standard error.
+    pub progress: bool,
+    /// Someone is waiting to search, so the index is updated within seconds rather than minutes.
+    pub eager_index: bool,
+}
+
+/// Why a run could not go on. A document's failure is never one.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("{url} can't be queued: {cause}")]
+    Url { url: String, cause: url::Error },
+    #[error(transparent)]
+    Store(#[from] store::Error),
+    #[error(transparent)]
+    Index(#[from] index::Error),
+    #[error("the crawl can't start: {0}")]
+    Start(#[from] std::io::Error),
+    #[error(transparent)]
+    Worker(#[from] Failure),
+}
+
+/// Unix time.
+fn now() -> i64 {
+    jiff::Timestamp::now().as_second()
+}

@@ -1,6 +1,7 @@
 //! What every source answers with, in HTTP's terms.
 
 use std::fmt::Display;
+use std::time::{Duration, UNIX_EPOCH};
 
 use futures_util::stream::BoxStream;
 
@@ -49,6 +50,49 @@ impl Reply {
     pub fn header(&self, name: &str) -> Option<&str> {
         self.headers.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)).map(|(_, value)| &**value)
     }
+
+    /// The Unix time in a header.
+    pub fn date(&self, name: &str) -> Option<i64> {
+        let time = httpdate::parse_http_date(self.header(name)?).ok()?;
+        Some(time.duration_since(UNIX_EPOCH).ok()?.as_secs() as i64)
+    }
+
+    /// The length of the whole document, of which the body may be a part.
+    pub fn size(&self) -> u64 {
+        let total = self.header("Content-Range").and_then(|range| range.rsplit('/').next());
+        let stated =
+            total.or_else(|| self.header("Content-Length")).and_then(|size| size.parse::<i64>().ok());
+        stated.and_then(|size| size.try_into().ok()).unwrap_or(self.body.size() as u64)
+    }
+
+    /// Cuts a longer body at `limit`, which makes it partial.
+    pub(super) fn cut(mut self, limit: usize) -> Self {
+        if let (Body::Bytes(bytes), 200 | 206) = (&mut self.body, self.status)
+            && bytes.len() > limit
+        {
+            bytes.truncate(limit);
+            self.status = 206;
+        }
+        self
+    }
+}
+
+impl Body {
+    /// The bytes in hand.
+    pub fn size(&self) -> usize {
+        match self {
+            Self::None | Self::List(_) => 0,
+            Self::Bytes(bytes) => bytes.len(),
+            Self::Mp3 { head, tail } => head.len() + tail.len(),
+            Self::Row(columns) => columns.iter().map(|(_, text)| text.len()).sum(),
+        }
+    }
+}
+
+/// A Unix time as a header has it, unless it is unknown or past the year 9999.
+pub fn http_date(time: i64) -> Option<String> {
+    let seconds = u64::try_from(time).ok().filter(|seconds| (1..253_402_300_800).contains(seconds))?;
+    Some(httpdate::fmt_http_date(UNIX_EPOCH + Duration::from_secs(seconds)))
 }
 
 impl Failure {

@@ -1,0 +1,187 @@
+//! From a reply to what is recorded: parsing, links and packing, all on one worker thread.
+
+use super::host::retry_after;
+use super::links::Links;
+use super::rules::Rules;
+use super::status::Class;
+use super::task::{self, Finding, Task, after};
+use super::{custom_log, now};
+use crate::config::{Config, Method};
+use crate::document::Link;
+use crate::extract::{self, Extracted, Extractor, Input, Verdict};
+use crate::source::{Body, Failure, List, Part, Reply, Request, file};
+use crate::store::{PackedContent, PackedLinks, Text};
+use crate::url::Scheme;
+
+/// What the worker threads share.
+pub struct Digester<'a> {
+    pub config: &'a Config,
+    pub rules: &'a Rules<'a>,
+    pub links: &'a Links<'a>,
+    /// `-m`
+    pub force: bool,
+}
+
+pub enum Digested {
+    Finding(Box<Finding>),
+    /// It has still to be read.
+    List(List),
+}
+
+impl From<Finding> for Digested {
+    fn from(finding: Finding) -> Self {
+        Self::Finding(Box::new(finding))
+    }
+}
+
+impl Digester<'_> {
+    pub fn request<'r>(&self, task: &'r Task) -> Result<Request<'r>, Failure> {
+        let target = task.target.as_ref().map_err(Failure::clone)?;
+        let plain =
+            task::request(self.rules, task.server, &task.url, target, self.config.indexer.max_doc_size);
+        Ok(Request {
+            part: if task.method == Method::CheckOnly { Part::Headers } else { Part::Whole },
+            held: task.held().filter(|_| !self.force),
+            ..plain
+        })
+    }
+
+    /// Reads and digests a `file:` document in one go.
+    pub fn read_file(&self, task: &Task) -> Digested {
+        match self.request(task).and_then(|request| self.fetch_file(request)) {
+            Ok(reply) => self.digest(task, reply, &[]),
+            Err(failure) => task.failed(failure).into(),
+        }
+    }
+
+    /// A file that has no parser is not read.
+    fn fetch_file(&self, mut request: Request) -> Result<Reply, Failure> {
+        if request.part == Part::Whole
+            && !Extractor::new(self.config).has_parser(request.public_url, request.url)
+        {
+            request.part = Part::First(0);
+        }
+        file::fetch(self.config, &request)
+    }
+
+    /// `imported` are the sections from `SQLImportSection`.
+    pub fn digest(&self, task: &Task, mut reply: Reply, imported: &[(String, String)]) -> Digested {
+        if task.method == Method::CheckOnly {
+            reply.body = Body::None;
+        }
+        let mut finding = task.finding(reply.status, "");
+        match (finding.class, reply.body) {
+            (Some(Class::Content), Body::List(list)) => return Digested::List(list),
+            (_, body) => reply.body = body,
+        }
+        let input = input(task, &reply, imported);
+        match finding.class {
+            Some(Class::Content) => return self.parse(task, &input, finding).into(),
+            Some(Class::Redirect) => self.redirect(task, reply.header("Location"), &mut finding),
+            Some(Class::Temporary) => {
+                let asked = retry_after(&reply).map_or(0, after);
+                finding.visit.next_index_time = finding.visit.next_index_time.max(asked);
+            }
+            _ => {}
+        }
+        finding.log_line = custom_log::before_parsing(self.config, &input);
+        finding.into()
+    }
+
+    fn redirect(&self, task: &Task, location: Option<&str>, finding: &mut Finding) {
+        let Some(location) = location else { return };
+        let followed = self.links.follow_urls(task.page(), Some(task.known.id), vec![location.to_owned()]);
+        if followed.is_empty()
+            && let Ok(url) = task.url.join(location)
+            && let Err(refusal) = self.rules.admit(url.clone())
+        {
+            finding.visit.reason = format!("it redirects to {url}, but {refusal}");
+        }
+        finding.links = self.pack_links(task, &followed);
+    }
+
+    fn parse(&self, task: &Task, input: &Input, mut finding: Finding) -> Finding {
+        let extractor = Extractor::new(self.config);
+        let links_only = task.method == Method::HrefOnly;
+        let mut extracted = match if links_only { extractor.links(input) } else { extractor.extract(input) } {
+            Ok(extracted) => extracted,
+            Err(error) => return self.unparsed(task, &error),
+        };
+        finding.log_line = custom_log::line(self.config, &extracted.variables);
+        if extracted.verdict == Verdict::Skip {
+            finding.visit.reason = "SkipIf matches".into();
+            return finding;
+        }
+
+        let base = extracted.base.as_ref().and_then(|base| task.url.join(base).ok());
+        let base = base.as_ref().unwrap_or(&task.url);
+        let follow = |links| self.links.follow(task.page(), Some(task.known.id), base, links);
+        finding.links = self.pack_links(task, &follow(std::mem::take(&mut extracted.links)));
+        let canonical = extracted.canonical.take().map(|url| Link { url, ..Link::default() });
+        let canonical = canonical.and_then(|link| follow(vec![link]).pop());
+        finding.canonical = canonical.map(|link| link.url).filter(|url| *url != task.known.url);
+
+        self.describe(task, input.reply, &extracted, &mut finding);
+        finding.text = self.text(task, extracted);
+        finding
+    }
+
+    fn unparsed(&self, task: &Task, error: &extract::Error) -> Finding {
+        let mut finding = task.finding(error.status(), error.to_string());
+        if let (extract::Error::InnerStatus { location, .. }, Some(Class::Redirect)) = (error, finding.class)
+        {
+            self.redirect(task, location.as_deref(), &mut finding);
+        }
+        finding
+    }
+
+    fn describe(&self, task: &Task, reply: &Reply, extracted: &Extracted, finding: &mut Finding) {
+        let visit = &mut finding.visit;
+        let last_modified = reply.date("Last-Modified");
+        if !self.config.indexer.index_time {
+            visit.modified =
+                extracted.user_date.or(last_modified).or_else(|| reply.date("Date")).unwrap_or(0);
+        } else if visit.modified == 0 {
+            visit.modified = now();
+        }
+        // Servers that compress often give tags that never match, and would spoil a sound date.
+        let needs_tag = last_modified.is_none() || task.fetched_url().scheme() == Scheme::File;
+        visit.validator = reply.header("ETag").filter(|_| needs_tag).unwrap_or_default().to_owned();
+        visit.size = reply.size();
+        visit.checksum = extracted.checksum;
+        if extracted.truncated {
+            visit.status = 206;
+        }
+        if extracted.verdict == Verdict::NoIndex {
+            visit.reason = "the page or the configuration asks that it not be indexed".into();
+        }
+        finding.undecodable = extracted.undecodable;
+    }
+
+    fn text(&self, task: &Task, extracted: Extracted) -> Text {
+        if extracted.content.sections.is_empty() && extracted.stored.is_empty() {
+            Text::Removed
+        } else if task.known.has_text && task.known.visit.checksum == extracted.checksum && !self.force {
+            Text::Kept
+        } else {
+            Text::Replaced { content: PackedContent::new(&extracted.content), stored: extracted.stored }
+        }
+    }
+
+    pub fn pack_links(&self, task: &Task, links: &[Link]) -> Option<PackedLinks> {
+        let indexer = &self.config.indexer;
+        let wanted = indexer.index_link_text || indexer.cross_words || task.server.settings.collect_links;
+        wanted.then(|| PackedLinks::new(&task.known.url, links))
+    }
+}
+
+pub fn input<'i>(task: &'i Task, reply: &'i Reply, imported: &'i [(String, String)]) -> Input<'i> {
+    Input {
+        url: &task.url,
+        fetched_url: task.fetched_url(),
+        settings: task.server.settings,
+        hops: task.known.hops,
+        reply,
+        imported,
+    }
+}

@@ -1,0 +1,177 @@
+//! The crawl's side of SQL: queuing URLs and recording visits, a batch at a time.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+
+use super::rules::{Rules, Server};
+use crate::config::ServerSettings;
+use crate::store::{
+    self, Databases, Known, Limits, NewUrl, Outcome, Run, ServerRow, Text, Visit, Visited, site_of,
+};
+use crate::url::Url;
+
+pub struct Ledger<'a> {
+    databases: &'a Databases,
+    rules: &'a Rules<'a>,
+    run: Run,
+    /// The rows of each site; empty unless some server has `MaxDocPerSite`.
+    site_sizes: RefCell<HashMap<String, u64>>,
+}
+
+/// A document that named another as its canonical address.
+pub struct Variant {
+    pub canonical: String,
+    pub server: usize,
+}
+
+impl<'a> Ledger<'a> {
+    pub async fn begin(
+        databases: &'a Databases,
+        rules: &'a Rules<'a>,
+        limits: &Limits,
+    ) -> Result<Self, store::Error> {
+        let rows = rules.servers().iter().map(server_row).collect();
+        let server_of = |url: &str| Some(rules.server(&Url::parse(url).ok()?).ok()?.index);
+        let run = databases.begin_run(rows, limits, &server_of).await?;
+        Ok(Self { databases, rules, run, site_sizes: RefCell::default() })
+    }
+
+    /// Start URLs count towards `MaxDocPerSite`, but are not held to it.
+    pub async fn queue_starts(&self, starts: &[NewUrl]) -> Result<(), store::Error> {
+        self.insert(starts).await?;
+        if self.rules.servers().iter().any(|server| server.settings.max_docs_per_site > 0) {
+            self.site_sizes.replace(self.databases.documents_per_site().await?);
+        }
+        Ok(())
+    }
+
+    /// Returns how many were new.
+    pub async fn queue(&self, mut urls: Vec<NewUrl>) -> Result<u64, store::Error> {
+        let mut added = 0;
+        // Only SQL knows which are new, so a site near its limit is filled in several rounds.
+        while !urls.is_empty() {
+            let fitting;
+            (fitting, urls) = self.split_by_room(urls);
+            let new = self.insert(&fitting).await?;
+            added += new.len() as u64;
+            let mut sizes = self.site_sizes.borrow_mut();
+            if !sizes.is_empty() {
+                new.iter().for_each(|url| *sizes.entry(site_of(&url.url).to_owned()).or_default() += 1);
+            }
+        }
+        Ok(added)
+    }
+
+    /// Those that fit their site even if all are new, and those that may yet fit.
+    fn split_by_room(&self, urls: Vec<NewUrl>) -> (Vec<NewUrl>, Vec<NewUrl>) {
+        let sizes = self.site_sizes.borrow();
+        let mut promised = HashMap::<String, u64>::new();
+        let (mut fitting, mut undecided) = (Vec::with_capacity(urls.len()), Vec::new());
+        for url in urls {
+            let limit = self.settings(&url).max_docs_per_site;
+            if limit == 0 {
+                fitting.push(url);
+                continue;
+            }
+            let site = site_of(&url.url);
+            let room = limit.saturating_sub(sizes.get(site).copied().unwrap_or(0));
+            let promised = promised.entry(site.to_owned()).or_default();
+            if *promised < room {
+                *promised += 1;
+                fitting.push(url);
+            } else if room > 0 {
+                undecided.push(url);
+            } else {
+                tracing::debug!("{} is not queued: its site has reached MaxDocPerSite", url.url);
+            }
+        }
+        (fitting, undecided)
+    }
+
+    /// Returns those that were new.
+    async fn insert<'u>(&self, urls: &'u [NewUrl]) -> Result<Vec<&'u NewUrl>, store::Error> {
+        let are_new = self.run.queue(urls).await?;
+        let new: Vec<_> =
+            urls.iter().zip(are_new).filter_map(|(url, is_new)| is_new.then_some(url)).collect();
+        for url in &new {
+            if let Some(sql) = &self.settings(url).sql_export_href {
+                self.databases.export_href(sql, &url.url, url.hops).await?;
+            }
+        }
+        Ok(new)
+    }
+
+    fn settings(&self, url: &NewUrl) -> &ServerSettings {
+        self.rules.servers()[url.server].settings
+    }
+
+    pub async fn claim(&self, most: usize) -> Result<Vec<Known>, store::Error> {
+        self.run.claim(most).await
+    }
+
+    pub async fn record(&self, outcomes: Vec<Outcome>) -> Result<(), store::Error> {
+        self.run.record(outcomes).await
+    }
+
+    /// Takes the words from each variant whose canonical document has some. It is done last, when
+    /// that is known, and one by one, so that of two that name each other one keeps its words.
+    pub async fn merge_variants(&self, variants: &HashMap<String, Variant>) -> Result<(), store::Error> {
+        for (url, variant) in variants {
+            if let Some(original) = self.original(url, variants).await?
+                && let Some(document) = self.databases.find(url).await?
+            {
+                let reason = format!("its canonical address is {original}");
+                let visit = Visit { reason, ..document.visit.clone() };
+                let visited =
+                    Visited { document, server: variant.server, visit, text: Text::Removed, links: None };
+                self.record(vec![Outcome::Visited(visited)]).await?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The first document with words along the chain of canonical addresses from `url`.
+    async fn original<'v>(
+        &self,
+        url: &str,
+        variants: &'v HashMap<String, Variant>,
+    ) -> Result<Option<&'v str>, store::Error> {
+        const MAX_CHAIN: usize = 8;
+        let next = |url: &str| variants.get(url).map(|variant| &*variant.canonical);
+        for canonical in std::iter::successors(next(url), |url| next(url)).take(MAX_CHAIN) {
+            if canonical != url && self.databases.find(canonical).await?.is_some_and(|it| it.has_text) {
+                return Ok(Some(canonical));
+            }
+        }
+        Ok(None)
+    }
+
+    pub async fn finish(self) -> Result<(), store::Error> {
+        self.run.finish().await
+    }
+}
+
+fn server_row(server: &Server) -> ServerRow {
+    let settings = server.settings;
+    let flag = |on| if on { "yes" } else { "no" }.to_owned();
+    let shown = [
+        ("Method", server.line.method.name().to_owned()),
+        ("Period", settings.period.as_secs().to_string()),
+        ("MaxHops", settings.max_hops.to_string()),
+        ("MaxDocPerSite", settings.max_docs_per_site.to_string()),
+        ("Index", flag(settings.index)),
+        ("Robots", flag(settings.robots)),
+        ("DetectClones", flag(settings.detect_clones)),
+        ("CollectLinks", flag(settings.collect_links)),
+        ("RemoteCharset", settings.remote_charset.name().to_owned()),
+    ];
+    ServerRow {
+        url: server.name.clone(),
+        tag: settings.tag.clone(),
+        category: settings.category.clone(),
+        weight: settings.weight,
+        detect_clones: settings.detect_clones,
+        collect_links: settings.collect_links,
+        settings: shown.into_iter().map(|(name, value)| (name.to_owned(), value)).collect(),
+    }
+}

@@ -1,0 +1,186 @@
+//! What the configuration says about a URL. Each decision carries the rule that made it.
+
+mod aliases;
+mod noise;
+mod servers;
+
+pub use aliases::Target;
+pub use servers::{NoServer, Server};
+
+use crate::config::{Config, Extent, Method, Origin, ServerKind};
+use crate::source::Failure;
+use crate::source::reach::{PrivateHost, check_literal};
+use crate::url::{self, Url};
+
+const MAX_REVERSE_ALIAS_ROUNDS: usize = 1024;
+
+/// Why a URL is not crawled.
+#[derive(Debug, thiserror::Error)]
+pub enum Refusal<'a> {
+    #[error(transparent)]
+    Malformed(#[from] url::Error),
+    #[error("no Server, Realm or Subnet covers it")]
+    NoServer,
+    #[error("its host has no address to compare with a Subnet")]
+    Unresolved,
+    #[error("it is disallowed at {0}")]
+    Disallowed(&'a Origin),
+    #[error("it lies beyond the MaxHops of the server at {0}")]
+    TooManyHops(&'a Origin),
+    #[error("the server at {0} takes links only from its own site")]
+    OtherSite(&'a Origin),
+    #[error("the server at {0} is one page, whose links are not followed")]
+    OnePage(&'a Origin),
+    #[error("a page from the network may not lead to a file, program or database")]
+    LeavesNetwork,
+    #[error(transparent)]
+    Private(#[from] PrivateHost),
+    #[error("its path keeps repeating itself")]
+    Trap,
+    #[error("robots.txt is never a document")]
+    RobotsTxt,
+}
+
+/// A URL that the operator wrote.
+pub struct Start {
+    pub url: Url,
+    pub hops: u32,
+    /// It is that of a `Server` line.
+    pub of_server: bool,
+}
+
+/// A document, as the source of links.
+#[derive(Clone, Copy)]
+pub struct Page<'p> {
+    pub url: &'p Url,
+    pub server: &'p Server<'p>,
+    pub method: Method,
+    pub hops: u32,
+}
+
+pub struct Rules<'a> {
+    config: &'a Config,
+    starts: Vec<Start>,
+    servers: servers::Servers<'a>,
+}
+
+impl<'a> Rules<'a> {
+    /// `inserted` are the URLs given with `-i`.
+    pub fn new(config: &'a Config, inserted: &[Url]) -> Self {
+        let of_servers = config.servers.iter().filter_map(|line| match &line.kind {
+            ServerKind::Url { url, .. } if line.method != Method::Disallow => {
+                Some(Start { url: url.clone(), hops: line.settings.start_hops, of_server: true })
+            }
+            _ => None,
+        });
+        let others = config.start_urls.iter().map(|start| &start.url).chain(inserted);
+        let others = others.map(|url| Start { url: url.clone(), hops: 0, of_server: false });
+        let starts: Vec<Start> = of_servers.chain(others).collect();
+        let servers = servers::Servers::new(config, starts.iter().map(|start| &start.url));
+        Self { config, starts, servers }
+    }
+
+    pub fn starts(&self) -> &[Start] {
+        &self.starts
+    }
+
+    pub fn servers(&self) -> &[Server<'a>] {
+        self.servers.list()
+    }
+
+    /// Whether finding a server may have to wait for the address of a host.
+    pub fn looks_up_hosts(&self) -> bool {
+        self.config.servers.iter().any(|line| matches!(line.kind, ServerKind::Subnet(_)))
+    }
+
+    pub fn server(&self, url: &Url) -> Result<&Server<'a>, Refusal<'a>> {
+        self.servers.find(url).map_err(|missing| match missing {
+            NoServer::Outside => Refusal::NoServer,
+            NoServer::Unresolved => Refusal::Unresolved,
+        })
+    }
+
+    /// What is done with a document that has come due; never `Disallow`.
+    pub fn method(&self, server: &Server<'a>, url: &Url) -> Result<Method, Refusal<'a>> {
+        let (method, rule) = match server.line.method {
+            Method::Allow => match self.config.filter(url.as_str()) {
+                Some(filter) => (filter.method, &filter.origin),
+                None => return Ok(Method::Allow),
+            },
+            method => (method, &server.line.origin),
+        };
+        if method == Method::Disallow { Err(Refusal::Disallowed(rule)) } else { Ok(method) }
+    }
+
+    /// The public URL of a link, and its server, as far as they don't depend on the page that has it.
+    pub fn admit(&self, link: Url) -> Result<(Url, &Server<'a>), Refusal<'a>> {
+        let url = noise::without_noise(self.reverse_alias(link)?);
+        let server = self.server(&url)?;
+        if server.line.method == Method::Disallow {
+            return Err(Refusal::Disallowed(&server.line.origin));
+        }
+        if let Some(filter) = self.config.filter(url.as_str()).filter(|it| it.method == Method::Disallow) {
+            return Err(Refusal::Disallowed(&filter.origin));
+        }
+        if noise::is_trap(&url) {
+            return Err(Refusal::Trap);
+        }
+        if url.scheme().is_network() && url.path_and_query() == "/robots.txt" {
+            return Err(Refusal::RobotsTxt);
+        }
+        match check_literal(url.host()) {
+            Err(private) if !self.servers.names_host(&url) => Err(private.into()),
+            _ => Ok((url, server)),
+        }
+    }
+
+    fn reverse_alias(&self, mut url: Url) -> Result<Url, url::Error> {
+        for _ in 0..MAX_REVERSE_ALIAS_ROUNDS {
+            let Some(text) = self.config.reverse_aliases.iter().find_map(|it| it.apply(url.as_str())) else {
+                break;
+            };
+            let earlier = std::mem::replace(&mut url, Url::parse(&text)?);
+            if url == earlier {
+                break;
+            }
+        }
+        Ok(url)
+    }
+
+    /// Where a document is fetched from, unless `AliasProg` says otherwise.
+    pub fn target(&self, server: &Server<'a>, url: &Url) -> Result<Target<'a>, Failure> {
+        aliases::by_server(server, url).unwrap_or_else(|| aliases::by_list(&self.config.aliases, url))
+    }
+
+    /// Where `AliasProg` says that a document is fetched from. It blocks.
+    pub fn target_by_program(&self, server: &Server<'a>, url: &Url) -> Option<Result<Target<'a>, Failure>> {
+        let program = self.config.indexer.alias_program.as_ref()?;
+        aliases::by_server(server, url).or_else(|| aliases::by_program(program, server, url))
+    }
+
+    /// Whether the operator named the host of `url`, so that it may be a private one.
+    pub fn names_host(&self, url: &Url) -> bool {
+        self.servers.names_host(url)
+    }
+}
+
+impl<'p> Page<'p> {
+    /// Whether this page may lead to `url`, which belongs to `server`.
+    pub fn may_lead_to(&self, url: &Url, server: &Server<'p>) -> Result<(), Refusal<'p>> {
+        let own = self.server.line;
+        if self.url.scheme().is_network() && !url.scheme().is_network() {
+            Err(Refusal::LeavesNetwork)
+        } else if own.extent == Extent::Page && self.method != Method::HrefOnly {
+            Err(Refusal::OnePage(&own.origin))
+        } else if self.hops >= server.settings.max_hops {
+            Err(Refusal::TooManyHops(&server.line.origin))
+        } else if server.line.extent == Extent::Site
+            && own.extent != Extent::UrlList
+            && url.origin() != self.url.origin()
+        {
+            Err(Refusal::OtherSite(&server.line.origin))
+        } else {
+            Ok(())
+        }
+    }
+}

@@ -1,0 +1,33 @@
+//! What a status means for a document.
+
+use crate::config::ServerSettings;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Class {
+    Content,
+    NotModified,
+    Redirect,
+    Gone,
+    /// It may pass, so the document keeps its text.
+    Temporary,
+    Other,
+}
+
+impl Class {
+    pub fn of(status: u16) -> Self {
+        match status {
+            200 | 206 => Self::Content,
+            304 => Self::NotModified,
+            301..=303 | 307 | 308 => Self::Redirect,
+            408 | 429 | 500..=599 => Self::Temporary,
+            300 | 305 | 400..=499 => Self::Gone,
+            _ => Self::Other,
+        }
+    }
+
+    /// A refusal of the operator's own login is a lapsed password, not a page that has gone.
+    pub fn under(settings: &ServerSettings, status: u16) -> Self {
+        let has_login = || settings.login.is_some() || settings.headers.iter().any(|it| it.is_credential());
+        if status == 401 && has_login() { Self::Temporary } else { Self::of(status) }
+    }
+}

@@ -1,0 +1,153 @@
+//! A due document with the rules that apply to it, and what a visit makes of its row.
+
+use std::time::Duration;
+
+use super::now;
+use super::rules::{Page, Refusal, Rules, Server, Target};
+use super::status::Class;
+use crate::config::Method;
+use crate::source::{Failure, Held, Part, Request};
+use crate::store::{Known, PackedLinks, Text, Visit};
+use crate::url::Url;
+
+#[derive(Clone)]
+pub struct Task<'a> {
+    pub known: Known,
+    pub url: Url,
+    pub server: &'a Server<'a>,
+    pub method: Method,
+    pub target: Result<Target<'a>, Failure>,
+}
+
+/// What becomes of a claimed document.
+pub enum Fate {
+    Recorded(Finding),
+    /// With the reason.
+    Deleted(String),
+    /// It stays as it is, for a later run.
+    Left,
+}
+
+/// The result of a visit.
+pub struct Finding {
+    pub server: usize,
+    pub visit: Visit,
+    /// `None` if nothing was asked of its source.
+    pub class: Option<Class>,
+    pub text: Text,
+    pub links: Option<PackedLinks>,
+    /// The document of which this one says that it is a variant.
+    pub canonical: Option<String>,
+    pub undecodable: bool,
+    /// Its line of `CustomLog`, if that was filled in while its sections were at hand.
+    pub log_line: Option<String>,
+}
+
+impl<'a> Task<'a> {
+    /// Hands the document back with its fate, if the rules no longer cover it.
+    pub fn plan(rules: &'a Rules<'a>, known: Known) -> Result<Self, Box<(Known, Fate)>> {
+        let decide = || {
+            let url = Url::parse(&known.url)?;
+            let server = rules.server(&url)?;
+            Ok((rules.method(server, &url)?, server, url))
+        };
+        match decide() {
+            Ok((method, server, url)) => {
+                Ok(Self { target: rules.target(server, &url), known, url, server, method })
+            }
+            // Rows from mnoGoSearch may have schemes that Poisk can't fetch, and still be found.
+            Err(Refusal::Unresolved | Refusal::Malformed(crate::url::Error::NotBuilt(_))) => {
+                Err(Box::new((known, Fate::Left)))
+            }
+            Err(refusal) => Err(Box::new((known, Fate::Deleted(refusal.to_string())))),
+        }
+    }
+
+    /// Where it is fetched from; the public URL if its alias failed.
+    pub fn fetched_url(&self) -> &Url {
+        self.target.as_ref().map_or(&self.url, |target| &target.url)
+    }
+
+    pub fn page(&self) -> Page<'_> {
+        Page { url: &self.url, server: self.server, method: self.method, hops: self.known.hops }
+    }
+
+    /// What tells whether its recorded text is current. A document without one is always read.
+    pub fn held(&self) -> Option<Held<'_>> {
+        let keeps_text =
+            self.server.settings.index && !matches!(self.method, Method::HrefOnly | Method::CheckOnly);
+        let Visit { modified, validator, .. } = &self.known.visit;
+        (self.known.has_text && keeps_text).then_some(Held { modified: *modified, tag: validator })
+    }
+
+    /// All that follows from a status alone.
+    pub fn finding(&self, status: u16, reason: impl Into<String>) -> Finding {
+        let settings = self.server.settings;
+        let (class, earlier) = (Class::under(settings, status), &self.known.visit);
+        let bad_since = match class {
+            Class::Gone | Class::Temporary
+                if earlier.bad_since > 0 && Class::under(settings, earlier.status) == class =>
+            {
+                earlier.bad_since
+            }
+            Class::Gone | Class::Temporary => now(),
+            _ => 0,
+        };
+        let wait = if class == Class::Temporary { settings.net_error_delay } else { settings.period };
+        let mut finding = self.put_off(wait);
+        finding.visit = Visit { status, bad_since, reason: reason.into(), ..finding.visit };
+        finding.class = Some(class);
+        if matches!(class, Class::Redirect | Class::Gone) {
+            finding.text = Text::Removed;
+            finding.links = Some(PackedLinks::default());
+        }
+        finding
+    }
+
+    pub fn failed(&self, failure: Failure) -> Finding {
+        self.finding(failure.status, failure.reason)
+    }
+
+    /// Nothing changes, but that it is due again after `wait`.
+    pub fn put_off(&self, wait: Duration) -> Finding {
+        Finding {
+            server: self.server.index,
+            visit: Visit { next_index_time: after(wait), ..self.known.visit.clone() },
+            class: None,
+            text: Text::Kept,
+            links: None,
+            canonical: None,
+            undecodable: false,
+            log_line: None,
+        }
+    }
+}
+
+/// The Unix time when `wait` is over.
+pub fn after(wait: Duration) -> i64 {
+    now().saturating_add_unsigned(wait.as_secs())
+}
+
+/// A plain request for all of a public URL of `server`.
+pub fn request<'r>(
+    rules: &Rules,
+    server: &'r Server,
+    url: &'r Url,
+    target: &'r Target,
+    limit: usize,
+) -> Request<'r> {
+    let with_credentials = server.shares_credentials_with(url);
+    let fetched = &target.url;
+    Request {
+        url: fetched,
+        public_url: url,
+        settings: server.settings,
+        part: Part::Whole,
+        limit,
+        held: None,
+        language: None,
+        login: target.login.as_ref().or(server.settings.login.as_ref().filter(|_| with_credentials)),
+        with_credentials,
+        named_host: !fetched.scheme().is_network() || fetched.host() != url.host() || rules.names_host(url),
+    }
+}

@@ -1,0 +1,203 @@
+//! One document's way: method, alias, robots.txt, mirror or fetch, and on to a worker.
+
+use std::cell::Cell;
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::TryStreamExt;
+use tokio::time::Instant;
+
+use super::digest::{self, Digested, Digester};
+use super::fetcher::{Fetcher, NoReply};
+use super::host::{Host, Hosts};
+use super::report::Report;
+use super::rules::{Server, Target};
+use super::site::Sites;
+use super::status::Class;
+use super::task::{Fate, Finding, Task};
+use super::workers::Workers;
+use crate::config::{Method, Piece};
+use crate::extract::Variables;
+use crate::source::mirror::{self, Saved};
+use crate::source::{Body, Failure, List, Reply, Request, Sources};
+use crate::store::{Databases, Known, Text};
+use crate::url::{Scheme, Url};
+
+/// What the visits of a run share, on the crawl's own thread.
+pub struct Visitor<'a> {
+    pub digester: &'a Digester<'a>,
+    pub workers: Workers<'a>,
+    pub sources: Sources<'a>,
+    pub databases: &'a Databases,
+    pub hosts: Hosts,
+    pub sites: Sites,
+    pub report: &'a Report<'a>,
+    /// `-c`
+    pub deadline: Option<Instant>,
+    /// The size of the bodies that wait for a worker.
+    pub bytes_in_hand: Cell<usize>,
+}
+
+impl<'a> Visitor<'a> {
+    pub async fn visit(&self, host: &Host, mut task: Task<'a>) -> (Known, Fate) {
+        let is_fetched = !matches!(task.method, Method::Skip | Method::ImportOnly);
+        let mut other_host = None;
+        if is_fetched && let Some(target) = self.target_by_program(task.server, &task.url).await {
+            task.target = target;
+            other_host = Some(self.hosts.get(task.fetched_url(), task.server));
+        }
+        if let Ok(Target { url, rule: Some(rule), .. }) = &task.target {
+            tracing::debug!("{} is fetched from {url}, by the alias at {rule}", task.url);
+        }
+        let task = Arc::new(task);
+        let fate = match self.examine(other_host.as_deref().unwrap_or(host), &task).await {
+            Ok(fate) => fate,
+            Err(NoReply::Failed(failure)) => Fate::Recorded(task.failed(failure)),
+            Err(NoReply::Later(wait)) => Fate::Recorded(task.put_off(wait + Duration::from_secs(1))),
+            Err(NoReply::OutOfTime) => Fate::Left,
+        };
+        (Arc::unwrap_or_clone(task).known, fate)
+    }
+
+    pub async fn target_by_program(
+        &self,
+        server: &'a Server<'a>,
+        url: &Url,
+    ) -> Option<Result<Target<'a>, Failure>> {
+        self.digester.config.indexer.alias_program.as_ref()?;
+        let (rules, url) = (self.digester.rules, url.clone());
+        self.workers
+            .run(move || rules.target_by_program(server, &url))
+            .await
+            .unwrap_or_else(|it| Some(Err(it)))
+    }
+
+    pub fn fetcher<'f>(&'f self, host: &'f Host, server: &'f Server) -> Fetcher<'f> {
+        Fetcher { sources: &self.sources, host, server, site_delay: Duration::ZERO, deadline: self.deadline }
+    }
+
+    async fn examine(&self, host: &Host, task: &Arc<Task<'a>>) -> Result<Fate, NoReply> {
+        let digested = match task.method {
+            Method::Skip => task.put_off(task.server.settings.period).into(),
+            Method::ImportOnly => self.digest(task, Reply::new(200, Body::None)).await?,
+            _ => {
+                let request = self.digester.request(task)?;
+                match self.ask_robots(task, &request).await {
+                    Ok(site_delay) => {
+                        self.read(Fetcher { site_delay, ..self.fetcher(host, task.server) }, task, request)
+                            .await?
+                    }
+                    Err(fate) => return Ok(*fate),
+                }
+            }
+        };
+        Ok(Fate::Recorded(match digested {
+            Digested::Finding(finding) => *finding,
+            Digested::List(list) => Box::pin(self.read_list(task, list)).await?,
+        }))
+    }
+
+    async fn read(
+        &self,
+        fetcher: Fetcher<'_>,
+        task: &Arc<Task<'a>>,
+        request: Request<'_>,
+    ) -> Result<Digested, NoReply> {
+        if matches!(task.method, Method::CheckMp3 | Method::CheckMp3Only) {
+            let reply = Box::pin(fetcher.probe_mp3(&request)).await?;
+            // An empty file has no range to give, and says so with 416.
+            let is_other_data = matches!(reply.body, Body::Bytes(_)) || reply.status == 416;
+            if is_other_data && task.method == Method::CheckMp3Only {
+                return Ok(without_words(task, reply.size()).into());
+            }
+            if !is_other_data || reply.status == 200 {
+                return Ok(self.digest(task, reply).await?);
+            }
+        }
+        if request.url.scheme() == Scheme::File && task.server.settings.sql_import_section.is_none() {
+            let (digester, task) = (self.digester, Arc::clone(task));
+            return Ok(self.workers.run(move || digester.read_file(&task)).await?);
+        }
+        let reply = self.mirror_or_fetch(fetcher, task, request).await?;
+        if varies_by_language(&reply) {
+            let translations = Box::pin(fetcher.translations(&request)).await;
+            self.digester.links.follow_urls(task.page(), Some(task.known.id), translations);
+        }
+        Ok(self.digest(task, reply).await?)
+    }
+
+    async fn mirror_or_fetch(
+        &self,
+        fetcher: Fetcher<'_>,
+        task: &Task<'a>,
+        mut request: Request<'_>,
+    ) -> Result<Reply, NoReply> {
+        let settings = &task.server.settings.mirror;
+        if settings.root.is_none() && settings.headers_root.is_none() {
+            return fetcher.fetch(&request).await;
+        }
+        let (url, limit) = (request.url.clone(), request.limit);
+        match self.workers.run(move || mirror::read(settings, &url, limit)).await? {
+            Saved::Fresh(reply) => return Ok(reply),
+            // A 304 would leave the mirror without it.
+            Saved::Nothing if settings.root.is_some() => request.held = None,
+            Saved::Nothing | Saved::Stale => {}
+        }
+        let (url, reply) = (request.url.clone(), fetcher.fetch(&request).await?);
+        let save = move || {
+            mirror::save(settings, &url, &reply);
+            reply
+        };
+        Ok(self.workers.run(save).await?)
+    }
+
+    async fn digest(&self, task: &Arc<Task<'a>>, reply: Reply) -> Result<Digested, Failure> {
+        let mut imported = Vec::new();
+        if let (Some(sql), Class::Content) =
+            (&task.server.settings.sql_import_section, Class::of(reply.status))
+        {
+            let input = digest::input(task, &reply, &[]);
+            let variables = Variables::new(&input);
+            let value = |piece: &Piece| match piece {
+                Piece::Variable(name) => variables.get(name).unwrap_or_default().to_owned(),
+                _ => String::new(),
+            };
+            imported = Box::pin(self.databases.import_sections(sql, &value))
+                .await
+                .map_err(|error| Failure::unavailable(format_args!("SQLImportSection: {error}")))?;
+        }
+        let (digester, task, size) = (self.digester, Arc::clone(task), reply.body.size());
+        self.bytes_in_hand.update(|bytes| bytes + size);
+        let digested = self.workers.run(move || digester.digest(&task, reply, &imported)).await;
+        self.bytes_in_hand.update(|bytes| bytes - size);
+        digested
+    }
+
+    /// Follows a list a chunk at a time, no faster than its links are written.
+    async fn read_list(&self, task: &Arc<Task<'a>>, mut list: List) -> Result<Finding, Failure> {
+        let (links, settings) = (self.digester.links, task.server.settings);
+        let mut collected = Vec::new();
+
+        while let Some(chunk) = list.try_next().await? {
+            links.until_room().await;
+            let task = Arc::clone(task);
+            let follow = move || links.follow_urls(task.page(), Some(task.known.id), chunk);
+            let followed = self.workers.run(follow).await?;
+            if settings.collect_links {
+                collected.extend(followed);
+            }
+        }
+        Ok(Finding { links: self.digester.pack_links(task, &collected), ..without_words(task, 0) })
+    }
+}
+
+fn without_words(task: &Task, size: u64) -> Finding {
+    let mut finding = task.finding(200, "");
+    finding.visit.size = size;
+    Finding { text: Text::Removed, ..finding }
+}
+
+fn varies_by_language(reply: &Reply) -> bool {
+    let varies = reply.headers.iter().filter(|(name, _)| name.eq_ignore_ascii_case("Vary"));
+    varies.flat_map(|(_, value)| value.split(',')).any(|it| it.trim().eq_ignore_ascii_case("Accept-Language"))
+}

@@ -1,0 +1,176 @@
+//! `http:` and `https:`. Redirects are replies like any other, so that each hop passes the rules.
+
+use std::error::Error;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+use reqwest::cookie::Jar;
+use reqwest::header::{self, HeaderMap, HeaderName, HeaderValue};
+use reqwest::{Client, Method, Proxy, RequestBuilder, Response, redirect};
+
+use super::reach::{PublicResolver, check_literal};
+use super::{Body, Failure, Part, Reply, Request, http_date};
+use crate::config::{Config, Login};
+use crate::extract::ACCEPT_ENCODING;
+use crate::url::Scheme;
+
+const USER_AGENT: &str = concat!("Poisk/", env!("CARGO_PKG_VERSION"));
+
+/// An unwanted body is read this far, so that its connection can be used again.
+const MAX_DISCARDED: usize = 32 << 10;
+
+pub struct Http {
+    cookies: Option<Arc<Jar>>,
+    clients: Mutex<Vec<(Connection, Client)>>,
+}
+
+/// What reqwest fixes when a client is built.
+#[derive(PartialEq)]
+struct Connection {
+    tls: bool,
+    named_host: bool,
+    proxy: Option<String>,
+    proxy_login: Option<Login>,
+    read_timeout: Duration,
+}
+
+impl Http {
+    pub fn new(config: &Config) -> Self {
+        Self { cookies: config.indexer.use_cookie.then(Arc::default), clients: Mutex::default() }
+    }
+
+    pub async fn fetch(&self, request: &Request<'_>) -> Result<Reply, Failure> {
+        if !request.named_host {
+            check_literal(request.url.host()).map_err(Failure::unavailable)?;
+        }
+        let client = self.client(request).map_err(failure)?;
+        let response = prepare(&client, request).send().await.map_err(failure)?;
+        receive(response, request).await.map_err(failure)
+    }
+
+    fn client(&self, request: &Request) -> reqwest::Result<Client> {
+        let wanted = Connection {
+            tls: request.url.scheme() == Scheme::Https,
+            named_host: request.named_host,
+            proxy: request.settings.proxy.clone(),
+            proxy_login: request.settings.proxy_login.clone(),
+            read_timeout: request.settings.read_timeout,
+        };
+        let mut clients = self.clients.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, client)) = clients.iter().find(|(connection, _)| *connection == wanted) {
+            return Ok(client.clone());
+        }
+        let client = self.build(&wanted)?;
+        clients.push((wanted, client.clone()));
+        Ok(client)
+    }
+
+    fn build(&self, connection: &Connection) -> reqwest::Result<Client> {
+        let mut builder = Client::builder()
+            .user_agent(USER_AGENT)
+            .redirect(redirect::Policy::none())
+            .no_proxy()
+            .connect_timeout(connection.read_timeout)
+            .read_timeout(connection.read_timeout)
+            .pool_idle_timeout(Duration::from_secs(15))
+            .http1_title_case_headers()
+            .http1_allow_obsolete_multiline_headers_in_responses(true)
+            .http1_allow_spaces_after_header_name_in_responses(true)
+            .http1_ignore_invalid_headers_in_responses(true);
+        if !connection.tls {
+            // Loading the system's roots is slow, and fails where there are none.
+            builder = builder.tls_certs_only([]);
+        }
+        if let Some(jar) = &self.cookies {
+            builder = builder.cookie_provider(Arc::clone(jar));
+        }
+        if let Some(address) = &connection.proxy {
+            let mut proxy = Proxy::all(format!("http://{address}"))?;
+            if let Some(login) = &connection.proxy_login {
+                proxy = proxy.basic_auth(&login.user, login.password.expose());
+            }
+            builder = builder.proxy(proxy);
+        } else if !connection.named_host {
+            builder = builder.dns_resolver(PublicResolver);
+        }
+        builder.build()
+    }
+}
+
+fn prepare(client: &Client, request: &Request) -> RequestBuilder {
+    let method = if request.part == Part::Headers { Method::HEAD } else { Method::GET };
+    let mut builder = client.request(method, request.url.as_str()).timeout(request.settings.doc_timeout);
+    if let Some(login) = request.login {
+        builder = builder.basic_auth(&login.user, Some(login.password.expose()));
+    }
+    builder.headers(request_headers(request))
+}
+
+fn request_headers(request: &Request) -> HeaderMap {
+    let mut headers = HeaderMap::new();
+    let mut set = |name: HeaderName, value: &str| {
+        if let Ok(value) = HeaderValue::from_bytes(value.as_bytes()) {
+            headers.insert(name, value);
+        }
+    };
+    match request.part {
+        Part::Whole => set(header::ACCEPT_ENCODING, ACCEPT_ENCODING),
+        Part::Headers => {}
+        Part::First(length) => set(header::RANGE, &format!("bytes=0-{}", length - 1)),
+        Part::Last(length) => set(header::RANGE, &format!("bytes=-{length}")),
+    }
+    if let Some(held) = request.held {
+        if let Some(date) = http_date(held.modified) {
+            set(header::IF_MODIFIED_SINCE, &date);
+        }
+        if !held.tag.is_empty() {
+            set(header::IF_NONE_MATCH, held.tag);
+        }
+    }
+    for own in request.settings.headers.iter().filter(|own| request.with_credentials || !own.is_credential())
+    {
+        if let Ok(name) = own.name.parse() {
+            set(name, own.value.expose());
+        }
+    }
+    if let Some(language) = request.language {
+        set(header::ACCEPT_LANGUAGE, language);
+    }
+    headers
+}
+
+async fn receive(mut response: Response, request: &Request<'_>) -> reqwest::Result<Reply> {
+    let text = |value: &HeaderValue| String::from_utf8_lossy(value.as_bytes()).into_owned();
+    let headers = response.headers().iter().map(|(name, value)| (name.to_string(), text(value))).collect();
+    let status = response.status().as_u16();
+    if !matches!(status, 200 | 206) || request.part == Part::Headers {
+        // The status stands even if the rest of the reply never comes.
+        let _ = read_past(&mut response, MAX_DISCARDED).await;
+        return Ok(Reply { status, headers, body: Body::None });
+    }
+    Ok(Reply { status, headers, body: Body::Bytes(read_past(&mut response, request.limit).await?) })
+}
+
+/// Reads the body to its end, or until it is longer than `limit`.
+async fn read_past(response: &mut Response, limit: usize) -> reqwest::Result<Vec<u8>> {
+    let expected = response.content_length().unwrap_or(0).min(limit as u64).min(4 << 20);
+    let mut bytes = Vec::with_capacity(expected as usize);
+    while bytes.len() <= limit
+        && let Some(chunk) = response.chunk().await?
+    {
+        bytes.extend_from_slice(&chunk);
+    }
+    Ok(bytes)
+}
+
+/// The innermost cause is the one that tells the operator something.
+fn failure(error: reqwest::Error) -> Failure {
+    if error.is_timeout() {
+        return Failure::timed_out("the server took too long; see ReadTimeOut and DocTimeOut");
+    }
+    let mut cause: &dyn Error = &error;
+    while let Some(inner) = cause.source() {
+        cause = inner;
+    }
+    Failure::unavailable(cause)
+}

@@ -1,0 +1,63 @@
+//! `exec:` and `cgi:`: documents that a program writes. No shell is involved.
+
+use std::path::Path;
+use std::process::Command;
+
+use super::file::{io_failure, local_path};
+use super::{Failure, Reply, Request};
+use crate::extract::reply::{parse, parse_without_status};
+use crate::extract::shell::{self, Limits};
+use crate::url::Scheme;
+
+/// Room for the headers, on top of the body's limit.
+const MAX_HEAD: usize = 64 << 10;
+
+pub async fn fetch(request: &Request<'_>) -> Result<Reply, Failure> {
+    let path = local_path(request.url)?;
+    let is_cgi = request.url.scheme() == Scheme::Cgi;
+    let query = request.url.query();
+    let mut command = Command::new(&path);
+    if is_cgi {
+        set_cgi_variables(&mut command, &path, query.unwrap_or_default());
+    } else {
+        command.args(query);
+    }
+
+    let limits =
+        Limits { time: request.settings.doc_timeout, output: request.limit.saturating_add(MAX_HEAD) };
+    let run = tokio::task::spawn_blocking(move || shell::run(&mut command, &[], limits));
+    let output = match run.await.map_err(Failure::unavailable)? {
+        Ok(output) => output,
+        // As under a web server, the exit code says nothing about the reply.
+        Err(shell::Error::Failed { status, output, .. })
+            if status.code().is_some() && !output.bytes.is_empty() =>
+        {
+            output
+        }
+        Err(shell::Error::Start(error)) => return Err(io_failure(&path, &error)),
+        Err(error @ shell::Error::TimedOut(_)) => {
+            return Err(Failure::timed_out(format!("{path:?} {error}")));
+        }
+        Err(error) => return Err(Failure::unavailable(format!("{path:?} {error}"))),
+    };
+    let writes_status = !is_cgi || request.url.file().starts_with("nph-");
+    let reply = if writes_status { parse(&output.bytes) } else { cgi_reply(&output.bytes) };
+    reply.ok_or_else(|| Failure::unavailable(format!("{path:?} wrote no HTTP reply")))
+}
+
+fn set_cgi_variables(command: &mut Command, script: &Path, query: &str) {
+    command.env("GATEWAY_INTERFACE", "CGI/1.1").env("SERVER_PROTOCOL", "HTTP/1.0");
+    command.env("REQUEST_METHOD", "GET").env("QUERY_STRING", query);
+    // PHP runs nothing without these two.
+    command.env("SCRIPT_FILENAME", script).env("REDIRECT_STATUS", "200");
+}
+
+fn cgi_reply(output: &[u8]) -> Option<Reply> {
+    let mut reply = parse_without_status(output).filter(|reply| !reply.headers.is_empty())?;
+    if let Some(status) = reply.header("Status") {
+        reply.status = status.split_whitespace().next()?.parse().ok()?;
+    } else if reply.header("Location").is_some() {
+        reply.status = 302;
+    }
+    Some(reply)
+}
