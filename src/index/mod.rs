@@ -14,6 +14,8 @@ mod menus;
 mod numbers;
 mod request;
 mod response;
+#[cfg(test)]
+mod tests;
 mod update;
 
 pub use embedded::{Found, Index, Searcher};

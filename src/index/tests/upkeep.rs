@@ -1,0 +1,106 @@
+//! The index follows the record, and survives what befalls its files.
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+
+use super::*;
+
+fn files(fixture: &Fixture, extension: &str) -> Vec<PathBuf> {
+    let paths = fs::read_dir(fixture.folder()).unwrap().map(|file| file.unwrap().path());
+    paths.filter(|path| path.extension().is_some_and(|it| it == extension)).collect()
+}
+
+#[test]
+fn an_open_index_sees_each_commit_and_an_earlier_searcher_still_answers() {
+    let fixture = Fixture::new("", &[page("a", "", "reed"), page("b", "", "sedge")]);
+    let index = Index::new(fixture.folder());
+    let earlier = index.searcher().unwrap();
+    assert_eq!(fixture.update(), Updated { rebuilt: false, changes: 0 });
+
+    fixture.record(&[page("a", "", "rush")], &[]);
+    assert_eq!(fixture.update(), Updated { rebuilt: false, changes: 1 });
+    assert_eq!(names(&index.searcher().unwrap(), &all("rush")), ["a"]);
+    assert!(names(&index.searcher().unwrap(), &all("reed")).is_empty());
+    assert_eq!(names(&earlier, &all("reed")), ["a"]);
+}
+
+#[test]
+fn searches_never_fail_while_commits_replace_the_files() {
+    let fixture = Fixture::new("", &[page("a", "", "grey heron")]);
+    let folder = fixture.folder();
+    std::thread::scope(|scope| {
+        let writer = scope.spawn(|| {
+            for round in 0..15 {
+                fixture.record(&[page("a", "", &format!("grey heron {round}"))], &[]);
+                fixture.update();
+            }
+        });
+        while !writer.is_finished() {
+            let searcher = Index::new(&folder).searcher().unwrap();
+            assert_eq!(names(&searcher, &request(Query::Phrase(phrase("grey heron")))), ["a"]);
+        }
+    });
+}
+
+#[test]
+fn small_updates_leave_few_segments_and_no_stray_files() {
+    let fixture = Fixture::new("", &[]);
+    fs::write(fixture.folder().join(format!("{}.pos", "a".repeat(32))), "left by a crash").unwrap();
+    for round in 0..6 {
+        fixture.record(&[page(&round.to_string(), "", "reed")], &[]);
+        fixture.update();
+    }
+    assert_eq!((files(&fixture, "pos").len(), fixture.find("reed").len()), (1, 6));
+}
+
+#[test]
+fn other_settings_rebuild_the_index() {
+    let mut fixture = Fixture::new("", &[page("a", "", "café")]);
+    fixture.config = Fixture::config(&fixture.scratch, "StripAccents yes");
+    assert!(fixture.update().rebuilt);
+    assert_eq!((fixture.find("cafe"), fixture.searcher().documents()), (vec!["a".to_owned()], 1));
+}
+
+#[test]
+fn a_lost_or_cut_file_is_noticed_and_the_index_rebuilt() {
+    let fixture = Fixture::new("", &[page("a", "", "reed")]);
+    for extension in ["json", "pos", "idx", "term", "fast", "entries", "tables"] {
+        for damage in [|path| fs::remove_file(path), |path| fs::write(path, "cut")] {
+            damage(files(&fixture, extension).remove(0)).unwrap();
+            assert!(Index::new(fixture.folder()).searcher().is_err(), "{extension}");
+            assert!(fixture.update().rebuilt, "{extension}");
+            assert_eq!(fixture.find("reed"), ["a"]);
+        }
+    }
+}
+
+#[test]
+fn repair_finds_a_flipped_bit() {
+    let fixture = Fixture::new("", &[page("a", "", "reed")]);
+    let repair =
+        || fixture.runtime.block_on(repair(&fixture.config, &fixture.databases.stores()[0])).unwrap();
+    assert!(!repair().rebuilt);
+    let path = files(&fixture, "entries").remove(0);
+    let mut bytes = fs::read(&path).unwrap();
+    bytes[9] ^= 1;
+    fs::write(path, bytes).unwrap();
+    assert!(repair().rebuilt);
+}
+
+#[test]
+fn a_newer_format_is_refused_untouched() {
+    let fixture = Fixture::new("", &[page("a", "", "reed")]);
+    let path = files(&fixture, "json").remove(0);
+    let newer = fs::read_to_string(&path).unwrap().replace(r#"\"format\":"#, r#"\"format\":99"#);
+    fs::write(&path, &newer).unwrap();
+    let result = fixture.runtime.block_on(update(&fixture.config, &fixture.databases.stores()[0]));
+    assert!(matches!(result, Err(Error::NewerFormat(_))), "{result:?}");
+    assert_eq!(fs::read_to_string(&path).unwrap(), newer);
+}
+
+#[test]
+fn every_file_has_the_mode_that_the_umask_gives() {
+    let fixture = Fixture::new("", &[page("a", "", "reed")]);
+    let mode = |path: &PathBuf| fs::metadata(path).unwrap().permissions().mode();
+    assert_eq!(mode(&files(&fixture, "json")[0]), mode(&files(&fixture, "pos")[0]));
+}
