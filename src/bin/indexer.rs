@@ -1,1 +1,8 @@
-fn main() {}
+//! The crawler and database tool.
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+fn main() -> std::process::ExitCode {
+    poisk::cli::indexer::main(std::env::args_os().skip(1))
+}

@@ -15,6 +15,9 @@ use crate::config::{LogSettings, without_passwords};
 /// Wipes a progress bar off the terminal's line; the bar draws itself again below.
 const CLEAR_LINE: &str = "\r\x1b[2K";
 
+/// The target of an event that standard error gets in another way.
+pub(super) const SYSLOG_ONLY: &str = "poisk::syslog";
+
 /// What a program does about the log when its file says nothing.
 pub struct Defaults {
     pub program: &'static CStr,
@@ -74,7 +77,9 @@ impl Subscriber for Log {
         });
         let line = printable(&text);
         // A log that can't be written has nowhere to say so.
-        if let Some(prefix) = &self.stderr_prefix {
+        if let Some(prefix) = &self.stderr_prefix
+            && event.metadata().target() != SYSLOG_ONLY
+        {
             let _ = io::stderr().write_all(format!("{prefix}{line}\n").as_bytes());
         }
         if let Some(syslog) = &self.syslog {

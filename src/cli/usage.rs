@@ -191,7 +191,7 @@ impl<A> Usage<A> {
 }
 
 #[cfg(test)]
-fn add_section(page: &mut roff::Roff, title: &str, text: &str) {
+pub fn add_section(page: &mut roff::Roff, title: &str, text: &str) {
     page.control("SH", [&*title.to_uppercase()]);
     for (index, paragraph) in text.split("\n\n").enumerate() {
         if index > 0 {

@@ -165,6 +165,7 @@ pub struct Facet {
     pub name: String,
     /// The most values shown.
     pub size: usize,
+    pub origin: Origin,
 }
 
 /// A `BestBet` line: a page that is put first for a query.

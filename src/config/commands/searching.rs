@@ -144,7 +144,7 @@ fn synonym_file(loading: &mut Loading, line: &Line) -> Result<(), Problem> {
 fn facet(loading: &mut Loading, line: &Line) -> Result<(), Problem> {
     let (name, size) = (line.word(0), Option::read(line.word(1))?.unwrap_or(FACET_SIZE));
     loading.config.facets.retain(|earlier| !earlier.name.eq_ignore_ascii_case(name));
-    loading.config.facets.push(Facet { name: name.into(), size });
+    loading.config.facets.push(Facet { name: name.into(), size, origin: line.origin.clone() });
     Ok(())
 }
 
