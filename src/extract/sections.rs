@@ -13,10 +13,9 @@ use super::draft::Draft;
 use super::variables::Variables;
 use super::{charset, date, html};
 use crate::config::{self, Config, SectionPattern};
-use crate::document::{Role, Section, Stored};
+use crate::document::{CACHED_COPY, Role, Section, Stored};
 use crate::url::Url;
 
-const CACHED_COPY: &str = "CachedCopy";
 const USER_DATE: &str = "User.Date";
 
 /// Whether any section is made from the page source.
