@@ -1,6 +1,7 @@
 //! One module a scheme: an address in, a reply out.
 
 pub mod file;
+mod htdb;
 mod http;
 pub mod mirror;
 mod program;
@@ -18,11 +19,12 @@ use crate::url::Scheme;
 pub struct Sources<'a> {
     config: &'a Config,
     http: http::Http,
+    htdb: htdb::Htdb,
 }
 
 impl<'a> Sources<'a> {
     pub fn new(config: &'a Config) -> Self {
-        Self { config, http: http::Http::new(config) }
+        Self { config, http: http::Http::new(config), htdb: htdb::Htdb::new(config) }
     }
 
     /// Takes at most `DocTimeOut`. A file is read on the caller's thread: see [`file::fetch`].
@@ -32,7 +34,7 @@ impl<'a> Sources<'a> {
             Scheme::File => return file::fetch(self.config, request),
             Scheme::Http | Scheme::Https => Box::pin(self.http.fetch(request)).await,
             Scheme::Exec | Scheme::Cgi => Box::pin(program::fetch(request)).await,
-            Scheme::Htdb => Err(Failure::unavailable("Poisk can't read htdb: addresses yet")),
+            Scheme::Htdb => Box::pin(self.htdb.fetch(request.url, request.settings)).await,
         };
         Ok(reply?.cut(request.limit))
     }

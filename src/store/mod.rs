@@ -69,6 +69,7 @@ fn stable_hash(text: &str) -> i64 {
     text.bytes().fold(0xCBF2_9CE4_8422_2325, step) as i64
 }
 
-fn now() -> i64 {
+/// The time in Unix seconds.
+pub(crate) fn now() -> i64 {
     jiff::Timestamp::now().as_second()
 }
