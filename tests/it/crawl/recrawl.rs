@@ -1,0 +1,100 @@
+//! What a later visit does to a document.
+
+use super::{Crawl, HTML, header};
+
+const DATE: &str = "Sun, 13 Sep 2020 12:26:40 GMT";
+
+fn indexed(commands: &str) -> Crawl {
+    let crawl = Crawl::new(&format!("Robots no\n{commands}\nServer @SITE@/"));
+    crawl.serve("/", 200, &[HTML, &format!("Last-Modified: {DATE}")], "heron");
+    crawl.run(&[]);
+    crawl.asked();
+    crawl
+}
+
+#[test]
+fn each_status_keeps_or_removes_the_words() {
+    for (statuses, words) in [(&[204, 304, 408, 502][..], &["heron"][..]), (&[300, 307, 401, 410], &[])] {
+        for &status in statuses {
+            let crawl = indexed("");
+            crawl.serve("/", status, &[HTML], "");
+            crawl.run(&["-a"]);
+            assert_eq!(crawl.statuses(), [format!("/ {status}")]);
+            assert_eq!(crawl.words(), words, "{status}");
+        }
+    }
+}
+
+#[test]
+fn a_refusal_of_the_operators_login_keeps_the_words() {
+    let crawl = indexed("HoldBadHrefs 0\nAuthBasic ana:quince");
+    crawl.serve("/", 401, &[], "");
+    assert!(crawl.run(&["-a"]).contains("401"));
+    assert_eq!(crawl.words(), ["heron"]);
+}
+
+#[test]
+fn only_a_document_with_words_is_asked_for_conditionally() {
+    let crawl = indexed("");
+    let since = |arguments| {
+        crawl.run(arguments);
+        header(&crawl.site.take_requests()[0], "If-Modified-Since").map(String::from)
+    };
+    assert_eq!(since(&["-am"]), None);
+    crawl.serve("/", 404, &[], "");
+    assert_eq!(since(&["-a"]).as_deref(), Some(DATE));
+    assert_eq!(since(&["-a"]), None);
+}
+
+#[test]
+fn a_tag_stands_in_for_a_missing_date() {
+    let crawl = Crawl::new("Robots no\nServer @SITE@/");
+    crawl.serve("/", 200, &[HTML, "ETag: \"v1\""], "heron");
+    crawl.run(&[]);
+    crawl.run(&["-a"]);
+    assert_eq!(header(&crawl.site.take_requests()[1], "If-None-Match"), Some("\"v1\""));
+}
+
+#[test]
+fn a_row_goes_once_it_has_been_gone_for_hold_bad_hrefs() {
+    let crawl = indexed("HoldBadHrefs 1h");
+    let age = || crawl.sql("UPDATE url SET bad_since_time = bad_since_time - 7200");
+    crawl.serve("/", 503, &[], "");
+    crawl.run(&["-a"]);
+    age();
+    crawl.serve("/", 404, &[], "");
+    crawl.run(&["-a"]);
+    assert_eq!(crawl.statuses(), ["/ 404"]);
+    age();
+    crawl.run(&["-a"]);
+    assert!(crawl.urls().is_empty());
+}
+
+#[test]
+fn a_deleted_document_is_not_taken_again_in_the_same_run() {
+    let crawl = Crawl::new("Robots no\nPeriod 0\nHoldBadHrefs 0\nServer @SITE@/lost\nServer @SITE@/");
+    crawl.page("/", "", &["lost", "next"]);
+    crawl.page("/next", "", &["lost", "/"]);
+    crawl.run(&[]);
+    assert_eq!(crawl.asked(), ["/", "/lost", "/next"]);
+}
+
+#[test]
+fn skip_if_keeps_the_earlier_text_and_no_index_if_removes_it() {
+    for (command, words, urls) in [("SkipIf", &["heron"][..], 1), ("NoIndexIf", &[], 2)] {
+        let crawl = indexed(&format!("{command} body *closed*"));
+        crawl.page("/", "closed today", &["news"]);
+        crawl.run(&["-a"]);
+        assert_eq!(crawl.words(), words);
+        assert_eq!(crawl.urls().len(), urls);
+    }
+}
+
+#[test]
+fn index_time_dates_a_document_by_its_first_crawl() {
+    let crawl = indexed("IndexTime yes");
+    assert_eq!(crawl.sql("SELECT last_mod_time > unixepoch() - 3600 FROM url"), ["1"]);
+    crawl.sql("UPDATE url SET last_mod_time = 5");
+    crawl.run(&["-am"]);
+    assert_eq!(crawl.sql("SELECT last_mod_time FROM url"), ["5"]);
+}
