@@ -1,4 +1,6 @@
-//! The first SIGINT or SIGTERM ends a run cleanly. A second, or one after the run, ends the program.
+//! The first SIGINT or SIGTERM ends a run cleanly, and a second ends the program at once.
+//!
+//! The handlers stay when the run is over, so a program that goes on must listen for itself.
 
 use std::io;
 use std::sync::Arc;
@@ -38,11 +40,5 @@ impl Signals {
 
     pub fn have_arrived(&self) -> bool {
         self.arrived.load(Ordering::Relaxed)
-    }
-}
-
-impl Drop for Signals {
-    fn drop(&mut self) {
-        self.arrived.store(true, Ordering::Relaxed);
     }
 }

@@ -100,8 +100,8 @@ fn each_way_that_a_script_can_end_has_its_status() {
 
 #[test]
 fn exec_gets_the_query_undecoded_as_one_argument() {
-    let crawl = Crawl::new("Server exec:@DIR@/show?a%20b;$(id)");
+    let crawl = Crawl::new("Server exec:@DIR@/show?a%20b;$HOME");
     crawl.script("show", "printf '%s' \"$#:$1\" > seen; printf 'HTTP/1.0 204 None\\n\\n'");
     crawl.run(&[]);
-    assert_eq!(std::fs::read_to_string(crawl.scratch.dir().join("seen")).unwrap(), "1:a%20b;$(id)");
+    assert_eq!(std::fs::read_to_string(crawl.scratch.dir().join("seen")).unwrap(), "1:a%20b;$HOME");
 }
