@@ -1,0 +1,37 @@
+//! Pages that the operator has pinned to queries.
+
+use super::interpret::Reading;
+use super::run::Search;
+use super::{BestBet, Error};
+
+impl Search<'_> {
+    /// The bets all of whose words the query asks for, each page once.
+    pub fn best_bets(&self, reading: &Reading) -> Result<Vec<BestBet>, Error> {
+        let is_asked = |word: &String| reading.parsed.words.iter().any(|it| !it.negated && it.text == *word);
+        let mut bets: Vec<BestBet> = Vec::new();
+        for bet in &self.interpreter.engine.config.best_bets {
+            let words = self.interpreter.analyzer().split(&bet.query);
+            if words.is_empty() || !words.iter().all(is_asked) || bets.iter().any(|it| it.url == bet.url) {
+                continue;
+            }
+            let title = match &bet.title {
+                Some(title) => title.clone(),
+                None => self.indexed_title(&bet.url)?.unwrap_or_else(|| bet.url.clone()),
+            };
+            bets.push(BestBet { url: bet.url.clone(), title, text: bet.text.clone().unwrap_or_default() });
+        }
+        Ok(bets)
+    }
+
+    fn indexed_title(&self, url: &str) -> Result<Option<String>, Error> {
+        for searcher in &self.interpreter.searchers {
+            if let Some(hit) = searcher.find_url(url)? {
+                let mut stored = searcher.document(&hit)?.stored.into_iter();
+                return Ok(stored
+                    .find(|section| section.name.eq_ignore_ascii_case("title"))
+                    .map(|it| it.value));
+            }
+        }
+        Ok(None)
+    }
+}

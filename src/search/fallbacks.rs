@@ -1,0 +1,146 @@
+//! Other wordings for a query that finds too little, in the order in which they are tried.
+
+use std::ops::Range;
+
+use super::interpret::{Reading, WordRole, Wording};
+use super::query::{Link, Mode, Term, rewrite};
+use super::run::{Outcome, Search};
+use super::statistics::documents_by_word;
+use super::{Error, Results};
+use crate::index::ExcerptSettings;
+
+/// A shorter query is no question: its visitor meant every word.
+const MIN_RELAXED_TERMS: usize = 3;
+/// A word in fewer documents is never too common to help, however small the site.
+const MIN_COMMON_DOCUMENTS: u64 = 20;
+/// How many of the best pages are checked for a query's own `-` and `OR`.
+const PASTED_TEXT_HITS: usize = 3;
+
+impl Search<'_> {
+    /// The outcome to show. What was done to get it is noted in `notes`.
+    pub fn best_outcome(&mut self, notes: &mut Results) -> Result<Outcome, Error> {
+        let typed = self.interpreter.read(self.interpreter.wording())?;
+        let reading = self.as_pasted(&typed)?.unwrap_or(typed);
+        let typed = self.run(reading)?;
+        // The words that nodes know can't be listed, so none can be called a typo.
+        let corrects = self.request.settings.correct_typos && self.may_reword() && typed.nodes.is_empty();
+        if corrects && let Some(text) = self.correction(&typed)? {
+            let corrected = self.run_wording(text.clone(), typed.reading.wording.mode)?;
+            let corrected = self.widened(corrected, notes)?;
+            if corrected.total > 0 {
+                notes.corrected = Some(text);
+                return Ok(corrected);
+            }
+        }
+        let outcome = self.widened(typed, notes)?;
+        if outcome.total == 0 && self.request.settings.suggest {
+            notes.suggestion = self.suggestion(&outcome)?;
+        }
+        Ok(outcome)
+    }
+
+    fn may_reword(&self) -> bool {
+        !self.request.parameters.flag("exact")
+    }
+
+    fn run_wording(&mut self, text: String, mode: Mode) -> Result<Outcome, Error> {
+        self.run(self.interpreter.read(Wording { text, mode })?)
+    }
+
+    /// The query with `-` and `OR` as plain text, if a page has them as typed: `find -name` and
+    /// `CREATE OR REPLACE` were pasted, not composed.
+    fn as_pasted(&mut self, typed: &Reading) -> Result<Option<Reading>, Error> {
+        let Reading { wording, parsed, .. } = typed;
+        if parsed.web_operators.is_empty() {
+            return Ok(None);
+        }
+        let plain = |span: &Range<usize>| (span.clone(), if span.len() == 1 { " " } else { "or" });
+        let text = rewrite(&wording.text, parsed.web_operators.iter().map(plain));
+        let pasted = self.interpreter.read(Wording { text, mode: wording.mode })?;
+        let in_context = |operator: &Range<usize>| {
+            let next = parsed.words.iter().position(|word| word.span.start >= operator.end)?;
+            let end = parsed.words[next].span.end;
+            Some(match operator.len() {
+                1 => format!(" {}", &wording.text[operator.start..end]),
+                _ => wording.text[parsed.words[next.checked_sub(1)?].span.start..end].to_owned(),
+            })
+        };
+        let fragments: Vec<_> = parsed.web_operators.iter().filter_map(in_context).collect();
+        let settings = ExcerptSettings { size: 512, padding: 40, whole_text: true, mark_stopwords: false };
+        for found in self.probe(&pasted.query, PASTED_TEXT_HITS)? {
+            for hit in &found.hits {
+                let excerpt = found.excerpt(hit, &settings)?.text.text;
+                if fragments.iter().any(|fragment| excerpt.contains(fragment)) {
+                    return Ok(Some(pasted));
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    /// Applies `StrictModeThreshold` and `RelaxQueries`, if they find more.
+    fn widened(&mut self, strict: Outcome, notes: &mut Results) -> Result<Outcome, Error> {
+        let (settings, Reading { wording, parsed, .. }) = (self.request.settings, &strict.reading);
+        if wording.mode != Mode::All || parsed.terms.is_empty() {
+            return Ok(strict);
+        }
+        if (strict.total as u64) < settings.strict_mode_threshold {
+            let loose = self.run_wording(wording.text.clone(), Mode::Any)?;
+            if loose.total > strict.total {
+                notes.strict_total = Some(strict.total);
+                return Ok(loose);
+            }
+        }
+        let relaxes = strict.total == 0 && settings.relax_queries && self.may_reword();
+        if relaxes && let Some(text) = self.best_words(&strict) {
+            let relaxed = self.run_wording(text.clone(), Mode::Any)?;
+            if relaxed.total > 0 {
+                notes.relaxed = Some(text);
+                return Ok(relaxed);
+            }
+        }
+        Ok(strict)
+    }
+
+    /// The terms of a long question that tell documents apart: not those in none, nor those in most.
+    fn best_words(&self, outcome: &Outcome) -> Option<String> {
+        let Reading { parsed, roles, .. } = &outcome.reading;
+        let terms: Vec<_> = parsed.terms.iter().flat_map(|term| pieces(term, &outcome.reading)).collect();
+        let is_composed = parsed.words.iter().any(|word| word.negated || word.section.is_some());
+        if terms.len() < MIN_RELAXED_TERMS || is_composed {
+            return None;
+        }
+        let documents = documents_by_word(&outcome.words);
+        let frequency = |term: &Term| {
+            term.words.clone().filter(|&at| roles[at] != WordRole::Stopword).map(|at| documents[at]).min()
+        };
+        let known: Vec<_> =
+            terms.iter().filter_map(|term| Some((term, frequency(term).filter(|&it| it > 0)?))).collect();
+        let all_documents: u64 = self.interpreter.searchers.iter().map(|searcher| searcher.documents()).sum();
+        let rarest = known.iter().map(|&(_, frequency)| frequency).min()?;
+        let most = (all_documents / 2).max(MIN_COMMON_DOCUMENTS).max(rarest);
+        let best = known.into_iter().filter(|&(_, frequency)| frequency <= most);
+        Some(best.map(|(term, _)| spelling(term, &outcome.reading)).collect::<Vec<_>>().join(" "))
+    }
+}
+
+/// A sentence without spaces falls into pairs of characters, most of its words being that long.
+fn pieces(term: &Term, reading: &Reading) -> Vec<Term> {
+    let Range { start, end } = term.words;
+    let is_run = reading.parsed.words[start + 1..end].iter().all(|word| word.link == Link::Run);
+    if term.quoted || term.words.len() < 3 || !is_run {
+        return vec![term.clone()];
+    }
+    (start..end - 1).map(|first| Term { words: first..first + 2, ..term.clone() }).collect()
+}
+
+/// A term as it was typed.
+fn spelling(term: &Term, reading: &Reading) -> String {
+    let words = &reading.parsed.words[term.words.clone()];
+    let typed = &reading.wording.text[words[0].span.start..words[words.len() - 1].span.end];
+    match (words, &words[0].symbol_name) {
+        ([_], Some(name)) => name.clone(),
+        ([_, _, ..], _) if term.quoted => format!("\"{typed}\""),
+        _ => typed.to_owned(),
+    }
+}
