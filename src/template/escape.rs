@@ -125,10 +125,10 @@ pub fn url(text: &str, charset: Charset) -> String {
     percent_encode(&charset.encode(text), SPECIAL).collect::<String>().replace(' ', "+")
 }
 
-/// The text that a name or value in a query string stands for.
-pub fn url_decode(encoded: &[u8], charset: Charset) -> String {
+/// The bytes that a name or value in a query string stands for.
+pub fn url_decode(encoded: &[u8]) -> Vec<u8> {
     let spaced: Vec<u8> = encoded.iter().map(|&byte| if byte == b'+' { b' ' } else { byte }).collect();
-    charset.decode(&Cow::from(percent_decode(&spaced))).into_owned()
+    if spaced.contains(&b'%') { percent_decode(&spaced).collect() } else { spaced }
 }
 
 /// What the start of a URL says about its scheme.

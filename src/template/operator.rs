@@ -96,7 +96,7 @@ impl Function {
             Self::AllButFirst => rest(),
             Self::UrlDecode => content.rewritten(|decoded, text, trust| {
                 let trust = if trust == Trust::Operator { trust } else { Trust::Outside };
-                decoded.push(&escape::url_decode(&charset.encode(text), charset), trust);
+                decoded.push(&charset.decode(&escape::url_decode(&charset.encode(text))), trust);
             }),
             Self::HtmlEncode => content.rewritten(|encoded, text, trust| match trust {
                 Trust::Operator => encoded.push(&escape::html(text), trust),

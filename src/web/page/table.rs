@@ -1,0 +1,58 @@
+//! Tables of variables: each row computes its value on demand, and gives its line of the manual.
+
+/// `Compute` is the type of the functions that give values.
+pub(super) struct Row<Compute> {
+    /// A `#` stands for a number, and a `*` for any name.
+    name: &'static str,
+    /// Where that is.
+    hole: Option<usize>,
+    #[cfg(test)]
+    meaning: &'static str,
+    compute: Compute,
+}
+
+impl<Compute: Copy> Row<Compute> {
+    pub const fn new(name: &'static str, _meaning: &'static str, compute: Compute) -> Self {
+        let mut at = 0;
+        while at < name.len() && !matches!(name.as_bytes()[at], b'#' | b'*') {
+            at += 1;
+        }
+        Self {
+            name,
+            hole: if at < name.len() { Some(at) } else { None },
+            #[cfg(test)]
+            meaning: _meaning,
+            compute,
+        }
+    }
+
+    /// The function for a name, and the part of the name that stands for `#` or `*`.
+    pub fn find<'n>(rows: &[Self], name: &'n str) -> Option<(Compute, &'n str)> {
+        rows.iter().find_map(|row| Some((row.compute, row.filling(name)?)))
+    }
+
+    fn filling<'n>(&self, name: &'n str) -> Option<&'n str> {
+        let Some(hole) = self.hole else { return name.eq_ignore_ascii_case(self.name).then_some("") };
+        let (start, rest) = name.split_at_checked(hole)?;
+        let rest = start.eq_ignore_ascii_case(&self.name[..hole]).then_some(rest)?;
+        let length = match self.name.as_bytes()[hole] {
+            b'#' => rest.bytes().take_while(u8::is_ascii_digit).count(),
+            _ => rest.len(),
+        };
+        (length > 0 && rest[length..].eq_ignore_ascii_case(&self.name[hole + 1..])).then(|| &rest[..length])
+    }
+
+    /// Fails if the manual's table of this name is not that of these rows.
+    #[cfg(test)]
+    pub fn assert_documented(rows: &[Self], name: &str) {
+        use crate::config::reference;
+
+        let shown = |row: &Self| format!("`{}`", row.name.replace('#', "N").replace('*', "NAME"));
+        let lines = rows.iter().map(|row| [shown(row), row.meaning.into()]);
+        reference::assert_current(
+            "docs/templates.md",
+            name,
+            &reference::table(&["Variable", "Value"], lines),
+        );
+    }
+}
