@@ -6,6 +6,14 @@ use encoding_rs::{Encoding, UTF_8, WINDOWS_1252};
 
 use crate::config;
 
+/// The charset that a template's commands name, or else the one that its bytes suggest.
+pub fn browser_charset(file: &[u8], commands: &config::Config) -> config::Charset {
+    commands.search.browser_charset.clone().unwrap_or_else(|| match str::from_utf8(file) {
+        Ok(_) => config::Charset { name: "UTF-8".into(), encoding: UTF_8 },
+        Err(_) => config::Charset { name: "ISO-8859-1".into(), encoding: WINDOWS_1252 },
+    })
+}
+
 /// Converts between a browser's bytes and text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Charset {

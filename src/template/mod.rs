@@ -24,7 +24,7 @@ mod tag;
 pub(crate) mod tests;
 mod value;
 
-pub use charset::Charset;
+pub use charset::{Charset, browser_charset};
 pub use context::AttributeKind;
 pub use number::integer;
 pub use outline::Section;

@@ -36,7 +36,7 @@ impl Choice {
         if stays_in_folder { Ok(choice) } else { Err(LoadError::missing(&choice)) }
     }
 
-    pub fn by_operator(path: PathBuf) -> Self {
+    fn by_operator(path: PathBuf) -> Self {
         Self { path, by_visitor: false }
     }
 }

@@ -13,17 +13,13 @@ mod table;
 mod variables;
 mod visit;
 
-use std::path::Path;
-
 use super::{Request, Response};
-use crate::config::Config;
-use crate::template::Fault;
+use crate::cli::log;
+use crate::config::LogSettings;
 use choice::Choice;
 use environment::Environment;
 use parameters::QueryString;
-use setup::{Setup, Setups};
-
-pub use setup::LoadError;
+use setup::{LoadError, Setup, Setups};
 
 /// Keeps templates parsed, and their databases open, between requests.
 #[derive(Default)]
@@ -55,18 +51,23 @@ impl Pages {
         match Choice::of(environment, query_string).and_then(|choice| self.setups.get(&choice, environment)) {
             Ok(setup) => visit::answer(&setup, environment, query_string),
             Err(error) => {
-                tracing::error!("{error}");
+                start_log(&LogSettings::default(), environment);
+                if error.status() == 404 {
+                    tracing::info!("{error}")
+                } else {
+                    tracing::error!("{error}")
+                }
                 failure(error.status(), &error.for_visitor()).into()
             }
         }
     }
 }
 
-/// Loads a template as a request would, and returns its commands and its faults.
-pub fn check(template: &Path, conf_dir: &Path) -> Result<(Config, Vec<Fault>), LoadError> {
-    let request = Request { conf_dir: Some(conf_dir.into()), ..Request::default() };
-    let setup = Setup::load(&Choice::by_operator(template.into()), Environment(&request))?;
-    Ok((Config::clone(&setup.config), setup.template.faults()))
+/// Unless the template says otherwise, failures go to standard error, which a web server logs. The
+/// chatter of a `LogLevel` goes there only if `Log2stderr` asks for it.
+fn start_log(settings: &LogSettings, environment: Environment) {
+    let to_stderr = settings.level.is_none() || environment.get("REQUEST_METHOD").is_none();
+    log::init(settings, log::Defaults { program: c"search.cgi", level: 1, to_stderr });
 }
 
 /// One line of plain text.

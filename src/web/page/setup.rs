@@ -7,9 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use encoding_rs::{UTF_8, WINDOWS_1252};
-
-use super::{Choice, Environment};
+use super::{Choice, Environment, start_log};
 use crate::config::{self, Config, Loader, Program};
 use crate::search::Engine;
 use crate::template::{self, Charset, Template};
@@ -22,7 +20,7 @@ const CLOCK_STEP: Duration = Duration::from_millis(20);
 
 /// Why a template can't be used.
 #[derive(Debug, thiserror::Error)]
-pub enum LoadError {
+pub(super) enum LoadError {
     #[error("Unable to open template {path:?}: {cause}")]
     Open { path: PathBuf, by_visitor: bool, cause: io::Error },
     #[error(transparent)]
@@ -31,7 +29,7 @@ pub enum LoadError {
 
 impl LoadError {
     /// A visitor isn't told what else the folder holds.
-    pub(super) fn missing(choice: &Choice) -> Self {
+    pub fn missing(choice: &Choice) -> Self {
         Self::open(choice, ErrorKind::NotFound.into())
     }
 
@@ -39,12 +37,12 @@ impl LoadError {
         Self::Open { path: choice.path.clone(), by_visitor: choice.by_visitor, cause }
     }
 
-    pub(super) fn status(&self) -> u16 {
+    pub fn status(&self) -> u16 {
         if matches!(self, Self::Open { by_visitor: true, .. }) { 404 } else { 500 }
     }
 
     /// The message without any folder.
-    pub(super) fn for_visitor(&self) -> String {
+    pub fn for_visitor(&self) -> String {
         match self {
             Self::Open { path, by_visitor, cause } => {
                 let name = path.file_name().unwrap_or_default().display();
@@ -68,15 +66,13 @@ pub(super) struct Setup {
 }
 
 impl Setup {
-    pub fn load(choice: &Choice, environment: Environment) -> Result<Self, LoadError> {
+    fn load(choice: &Choice, environment: Environment) -> Result<Self, LoadError> {
         let file = read(choice)?;
         let config = Loader::new(Program::Search)
             .environment(&|name: &str| environment.text(name))
             .load_blocks(&choice.path, &template::command_blocks(&file))?;
-        let charset = config.search.browser_charset.clone().unwrap_or_else(|| match str::from_utf8(&file) {
-            Ok(_) => config::Charset { name: "UTF-8".into(), encoding: UTF_8 },
-            Err(_) => config::Charset { name: "ISO-8859-1".into(), encoding: WINDOWS_1252 },
-        });
+        start_log(&config.log, environment);
+        let charset = template::browser_charset(&file, &config);
         let template = Template::parse(&file, Charset::new(&charset));
         if choice.by_visitor && !template.has_sections() {
             return Err(LoadError::missing(choice));
