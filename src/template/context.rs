@@ -84,7 +84,7 @@ pub(super) enum Place {
     Text,
     /// Just after `<`.
     TagOpen,
-    /// After `<!`, `</` or `<?`, until it is clear what that opens.
+    /// After `<!`, `</` or `<?`, until it is clear that this is more than a comment.
     Declaration {
         start: usize,
     },

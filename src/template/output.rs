@@ -104,7 +104,8 @@ impl Output {
     }
 
     pub(super) fn in_tag(&self) -> bool {
-        !matches!(self.context.place, Place::Text | Place::Comment { .. } | Place::Cdata | Place::Raw(_))
+        use Place::{Cdata, Comment, Declaration, Raw, Text};
+        !matches!(self.context.place, Text | Declaration { .. } | Comment { .. } | Cdata | Raw(_))
     }
 
     pub(super) fn in_script(&self) -> bool {

@@ -17,7 +17,7 @@ type Row = table::Row<fn(&Found, &str) -> Option<Value>>;
 
 /// Any other name is that of a stored section.
 #[rustfmt::skip]
-const ROWS: &[Row] = &[
+pub(super) const ROWS: &[Row] = &[
     Row::new("URL", "The address", |found, _| Some(Value::outside(&found.document.url))),
     Row::new("Alias", "The address as the template's first matching `Alias` command rewrites it",
         |found, _| Some(Value::outside(found.alias()))),
@@ -159,12 +159,4 @@ impl Found<'_> {
 pub(super) fn readable(url: &str) -> String {
     let rest = url.split_once("://").map_or(url, |(_, rest)| rest);
     percent_decode_str(rest).decode_utf8().map_or_else(|_| rest.into(), String::from)
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn the_manual_lists_every_variable() {
-        super::Row::assert_documented(super::ROWS, "result variables");
-    }
 }

@@ -87,7 +87,7 @@ fn has_choice(facet: &Facet) -> bool {
 }
 
 /// A facet, or one of its values.
-struct FacetItem<'a> {
+pub(super) struct FacetItem<'a> {
     page: &'a Page<'a>,
     facet: &'a Facet,
     value: Option<&'a FacetValue>,
@@ -97,7 +97,7 @@ struct FacetItem<'a> {
 type Row = table::Row<fn(&FacetItem, &str) -> Option<Value>>;
 
 #[rustfmt::skip]
-const FACET_ROWS: &[Row] = &[
+pub(super) const FACET_ROWS: &[Row] = &[
     Row::new("Facet", "The facet's name, as its `Facet` command has it", |item, _| own(&item.facet.name)),
     Row::new("clear_href", "A link that clears all its choices; unset if it has none",
         |item, _| has_choice(item.facet).then(|| item.link_without(|_| true, None))),
@@ -159,16 +159,11 @@ fn type_label(media_type: &str) -> &str {
 
 #[cfg(test)]
 mod tests {
-    use super::{FACET_ROWS, Row, window};
+    use super::window;
 
     #[test]
     fn the_window_slides_and_stops_at_the_ends() {
         assert_eq!([0, 2, 3, 8].map(|current| window(current, 9, 5)), [0..5, 0..5, 1..6, 4..9]);
         assert_eq!(window(1, 2, 10), 0..2);
-    }
-
-    #[test]
-    fn the_manual_lists_every_variable() {
-        Row::assert_documented(FACET_ROWS, "facet variables");
     }
 }

@@ -56,6 +56,13 @@ impl LoadError {
     }
 }
 
+/// `UDM_CONF_DIR` and `UDM_VAR_DIR`, which a web server may set for each site.
+type Folders = [Option<String>; 2];
+
+fn folders(environment: Environment) -> Folders {
+    ["UDM_CONF_DIR", "UDM_VAR_DIR"].map(|name| environment.text(name))
+}
+
 pub(super) struct Setup {
     pub path: PathBuf,
     pub file: Vec<u8>,
@@ -63,6 +70,8 @@ pub(super) struct Setup {
     pub template: Template,
     pub config: Arc<Config>,
     pub engine: Engine,
+    /// Those that it was loaded under.
+    folders: Folders,
 }
 
 impl Setup {
@@ -85,6 +94,7 @@ impl Setup {
             template,
             engine: Engine::new(config.clone()),
             config,
+            folders: folders(environment),
         })
     }
 
@@ -94,7 +104,7 @@ impl Setup {
 
     fn suits(&self, choice: &Choice, environment: Environment) -> bool {
         self.path == choice.path
-            && self.config.conf_dir == environment.conf_dir()
+            && self.folders == folders(environment)
             && self.config.environment.iter().all(|(name, value)| environment.text(name) == *value)
     }
 }

@@ -41,18 +41,40 @@ impl<Compute: Copy> Row<Compute> {
         };
         (length > 0 && rest[length..].eq_ignore_ascii_case(&self.name[hole + 1..])).then(|| &rest[..length])
     }
+}
 
-    /// Fails if the manual's table of this name is not that of these rows.
-    #[cfg(test)]
-    pub fn assert_documented(rows: &[Self], name: &str) {
-        use crate::config::reference;
+#[cfg(test)]
+mod tests {
+    use super::Row;
+    use crate::config::reference;
+    use crate::web::page::{document, lists, variables};
 
-        let shown = |row: &Self| format!("`{}`", row.name.replace('#', "N").replace('*', "NAME"));
+    fn assert_documented<Compute>(rows: &[Row<Compute>], table: &str) {
+        let shown = |row: &Row<_>| format!("`{}`", row.name.replace('#', "N").replace('*', "NAME"));
         let lines = rows.iter().map(|row| [shown(row), row.meaning.into()]);
         reference::assert_current(
             "docs/templates.md",
-            name,
+            table,
             &reference::table(&["Variable", "Value"], lines),
+        );
+    }
+
+    #[test]
+    fn the_manual_lists_every_variable() {
+        assert_documented(variables::ROWS, "variables");
+        assert_documented(document::ROWS, "result variables");
+        assert_documented(lists::FACET_ROWS, "facet variables");
+    }
+
+    #[test]
+    fn a_row_takes_only_names_of_its_shape() {
+        let rows = [Row::new("R#", "", 1), Row::new("Word#.count", "", 2), Row::new("ENV.*", "", 3)];
+        let found = ["r7", "word12.count", "env.a.b"].map(|name| Row::find(&rows, name));
+        assert_eq!(found, [Some((1, "7")), Some((2, "12")), Some((3, "a.b"))]);
+        assert!(
+            ["r", "r1x", "word.count", "word1.counts", "env.", "é"]
+                .iter()
+                .all(|name| Row::find(&rows, name).is_none())
         );
     }
 }

@@ -41,7 +41,7 @@ type Row = table::Row<fn(&Page, &str) -> Option<Value>>;
 
 /// A parameter of one of these names is only reachable as `query.NAME`.
 #[rustfmt::skip]
-const ROWS: &[Row] = &[
+pub(super) const ROWS: &[Row] = &[
     Row::new("query.*", "A parameter as the request gave it, even if the template overrides it",
         |page, name| page.sent.values(name).next().map(Value::outside)),
     Row::new("ENV.*", "An environment variable, such as `ENV.REMOTE_ADDR` or `ENV.HTTP_COOKIE`",
@@ -239,13 +239,5 @@ impl Host for Page<'_> {
     fn fetch(&self, address: &str) -> Option<Vec<u8>> {
         let fetched = search::fetch(&address.parse().ok()?, &self.setup.config);
         fetched.inspect_err(|error| tracing::warn!("INCLUDE: {error}")).ok()
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn the_manual_lists_every_variable() {
-        super::Row::assert_documented(super::ROWS, "variables");
     }
 }
