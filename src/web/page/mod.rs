@@ -51,11 +51,8 @@ impl Pages {
         match Choice::of(environment, query_string).and_then(|choice| self.setups.get(&choice, environment)) {
             Ok(setup) => visit::answer(&setup, environment, query_string),
             Err(error) => {
-                start_log(&LogSettings::default(), environment);
-                if error.status() == 404 {
-                    tracing::info!("{error}")
-                } else {
-                    tracing::error!("{error}")
+                if error.status() == 500 {
+                    log_failure(&LogSettings::default(), environment, &error);
                 }
                 failure(error.status(), &error.for_visitor()).into()
             }
@@ -63,11 +60,16 @@ impl Pages {
     }
 }
 
-/// Unless the template says otherwise, failures go to standard error, which a web server logs. The
-/// chatter of a `LogLevel` goes there only if `Log2stderr` asks for it.
-fn start_log(settings: &LogSettings, environment: Environment) {
+/// Under a web server, what `LogLevel` asks for goes to standard error only with `Log2stderr`.
+fn start_log(settings: &LogSettings, environment: Environment, default_level: u8) {
     let to_stderr = settings.level.is_none() || environment.get("REQUEST_METHOD").is_none();
-    log::init(settings, log::Defaults { program: c"search.cgi", level: 1, to_stderr });
+    log::init(settings, log::Defaults { program: c"search.cgi", level: default_level, to_stderr });
+}
+
+/// The cause of a failed page is logged even without a `LogLevel`.
+fn log_failure(settings: &LogSettings, environment: Environment, error: &dyn std::error::Error) {
+    start_log(settings, environment, 1);
+    tracing::error!("{error}");
 }
 
 /// One line of plain text.

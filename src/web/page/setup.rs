@@ -80,7 +80,7 @@ impl Setup {
         let config = Loader::new(Program::Search)
             .environment(&|name: &str| environment.text(name))
             .load_blocks(&choice.path, &template::command_blocks(&file))?;
-        start_log(&config.log, environment);
+        start_log(&config.log, environment, 0);
         let charset = template::browser_charset(&file, &config);
         let template = Template::parse(&file, Charset::new(&charset));
         if choice.by_visitor && !template.has_sections() {

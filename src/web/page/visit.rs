@@ -6,7 +6,7 @@ use super::cached_copy::Stored;
 use super::document::Found;
 use super::parameters::Sent;
 use super::variables::{self, Page};
-use super::{Answer, Environment, QueryString, Setup, headers, lists};
+use super::{Answer, Environment, QueryString, Setup, headers, lists, log_failure};
 use crate::config::{self, flag};
 use crate::search::{self, Parameters, Results};
 use crate::template::{Charset, Output, Renderer, Section, Template, Trust, Value, integer};
@@ -155,7 +155,7 @@ impl<'a> Visit<'a> {
     }
 
     fn error_page(mut self, error: &search::Error) -> Response {
-        tracing::error!("{}: {error}", self.page.setup.path.display());
+        log_failure(&self.page.setup.config.log, self.page.environment, error);
         self.page.error = Some(error.to_string());
         self.print_page(error.status(), |visit, output| visit.print(Section::Error, output))
     }
