@@ -12,6 +12,8 @@ pub struct Request {
     pub template: Option<PathBuf>,
     /// The folder of templates, in place of `UDM_CONF_DIR`.
     pub conf_dir: Option<PathBuf>,
+    /// `--explain`: the parts of each score, in place of the page.
+    pub explain: bool,
 }
 
 impl Request {
@@ -28,4 +30,16 @@ pub struct Response {
     /// None at all under `ResultContentType none`.
     pub headers: Vec<(&'static str, String)>,
     pub body: Vec<u8>,
+}
+
+impl Response {
+    /// Text in UTF-8.
+    pub fn new(status: u16, media_type: &str, body: impl Into<Vec<u8>>) -> Self {
+        let content_type = ("Content-type", format!("{media_type}; charset=UTF-8"));
+        Self {
+            status,
+            headers: vec![content_type, ("X-Content-Type-Options", "nosniff".into())],
+            body: body.into(),
+        }
+    }
 }
