@@ -1,14 +1,16 @@
 //! The command lines of `indexer` and `poisk`, and the log.
 
+mod check;
 pub mod indexer;
 pub mod log;
+pub mod poisk;
 pub mod usage;
 
 use std::io::{self, ErrorKind, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use crate::{config, crawl, index, store};
+use crate::{config, crawl, index, setup, store};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
@@ -25,6 +27,8 @@ enum Error {
     Crawl(#[from] crawl::Error),
     #[error(transparent)]
     Index(#[from] index::Error),
+    #[error(transparent)]
+    Setup(#[from] setup::Error),
     #[error("{}: {cause}", path.display())]
     File { path: PathBuf, cause: io::Error },
     #[error("another indexer is running: it holds {}", .0.display())]

@@ -3,7 +3,10 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::{Origin, without_passwords};
+use super::Origin;
+use super::secret::without_password;
+
+const HOW_TO_START: &str = "; name another with -d, or write one with poisk init";
 
 /// A value that a command can't take. The text quotes it and says what is wanted.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -13,7 +16,7 @@ pub struct BadValue(pub String);
 impl BadValue {
     /// `wanted` ends the sentence "… is not".
     pub fn is_not(value: &str, wanted: &str) -> Self {
-        Self(format!("'{}' is not {wanted}", without_passwords(value)))
+        Self(format!("'{}' is not {wanted}", without_password(value)))
     }
 }
 
@@ -36,7 +39,7 @@ pub enum Problem {
     #[error("can't read {}: {cause}", path.display())]
     File { path: PathBuf, cause: io::Error },
     /// The configuration file itself.
-    #[error("can't read this file: {0}")]
+    #[error("can't read this file: {0}{advice}", advice = if .0.kind() == io::ErrorKind::NotFound { HOW_TO_START } else { "" })]
     Unreadable(io::Error),
 }
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use encoding_rs::{Encoding, UTF_8};
 
 use super::loading::Loading;
-use super::{Command, Config, Error, Origin, Problem};
+use super::{Command, Config, Error, Origin, Problem, syntax};
 
 /// Whose file is read. Each accepts the other's commands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,6 +19,14 @@ pub enum Program {
 pub struct Statement {
     pub command: &'static Command,
     pub origin: Origin,
+}
+
+impl Statement {
+    /// Whether its author seems to have put a comment after the arguments, where it is none.
+    pub fn has_trailing_comment(&self) -> bool {
+        let text = &*self.origin.text;
+        text.split_ascii_whitespace().any(|word| word == "#") && syntax::arguments(text).contains(&"#")
+    }
 }
 
 /// Every error of a configuration, and what its other commands say.

@@ -49,6 +49,7 @@ pub use server::{Extent, Header, Htdb, Mirror, Server, ServerKind, ServerSetting
 pub use server_table::{ServerTable, TableRow};
 pub use settings::{IndexerSettings, LogSettings};
 pub use stopwords::StopwordList;
+pub(crate) use syntax::lines;
 pub use value::flag;
 pub use variables::{ValuePart, Variable, Variables};
 pub use zone::local_zone;

@@ -1,5 +1,7 @@
 //! The patterns of rules: prefixes, wildcards and POSIX extended regular expressions.
 
+use std::ops::Range;
+
 use regex::{Captures, Regex, RegexBuilder};
 
 use super::{BadValue, Fillable, Piece, without_passwords};
@@ -83,6 +85,12 @@ impl Pattern {
         (start == self.text || self.ignore_case && start.eq_ignore_ascii_case(&self.text)).then_some(rest)
     }
 
+    /// Where this regular expression next matches, from the byte `start` on.
+    pub fn find_at(&self, text: &str, start: usize) -> Option<Range<usize>> {
+        let Matcher::Regex(regex) = &self.matcher else { return None };
+        regex.find_at(text, start).map(|found| found.range())
+    }
+
     /// The groups of the first match, if this is a regular expression that is found in `text`.
     pub fn groups<'t>(&self, text: &'t str) -> Option<Groups<'t>> {
         match &self.matcher {
@@ -102,7 +110,7 @@ impl<'t> Groups<'t> {
     }
 
     /// Where `$N` stands in the text; empty if the group took no part.
-    pub fn span(&self, number: usize) -> std::ops::Range<usize> {
+    pub fn span(&self, number: usize) -> Range<usize> {
         self.0.get(number).map_or(0..0, |group| group.range())
     }
 

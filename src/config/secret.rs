@@ -63,15 +63,21 @@ pub fn without_passwords(text: &str) -> Cow<'_, str> {
     if !text.contains('@') {
         return text.into();
     }
-    let mask = |word: &str| {
+    text.split_inclusive(char::is_whitespace).map(without_password).collect::<String>().into()
+}
+
+/// The same for one argument, whose password may have spaces.
+pub(super) fn without_password(word: &str) -> Cow<'_, str> {
+    let masked = || {
         let start = word.find("://").map_or(0, |scheme| scheme + 3);
         let (user, rest) = word[start..].split_once(':')?;
         let (password, host) = rest.rsplit_once('@')?;
         let is_port = password.split_once('/').is_some_and(|(port, _)| port.parse::<u16>().is_ok());
-        (!user.contains(['/', '[']) && !is_port).then(|| format!("{}{user}:***@{host}", &word[..start]))
+        let is_scheme = start == 0 && (user == "mailto" || password.starts_with('/'));
+        (!user.contains(['/', '[', ' ']) && !is_port && !is_scheme)
+            .then(|| format!("{}{user}:***@{host}", &word[..start]))
     };
-    let words = text.split_inclusive(char::is_whitespace);
-    words.map(|word| mask(word).map_or(Cow::from(word), Cow::from)).collect::<String>().into()
+    masked().map_or(word.into(), Cow::from)
 }
 
 #[cfg(test)]
@@ -85,7 +91,7 @@ mod tests {
             "DBAddr mysql://ann:***@db/find/"
         );
         assert_eq!(without_passwords("Proxy ann:pw@proxy:3128"), "Proxy ann:***@proxy:3128");
-        for harmless in ["http://h:8080/@ann", "http://h/a:b@c", "pgsql://ann@db:5432/find"] {
+        for harmless in ["http://h:8080/@ann", "http://h/a:b@c", "htdb:/a@b", "pgsql://ann@db:5432/find"] {
             assert_eq!(without_passwords(harmless), harmless);
         }
     }

@@ -94,6 +94,9 @@ pub struct ServerSettings {
     pub default_language: String,
     pub content_selector: Option<Arc<Selector>>,
     pub ignore_selector: Option<Arc<Selector>>,
+    /// `ExcludeBetween`: the expressions that start and end what is left out.
+    pub exclude_between: Option<[Pattern; 2]>,
+    pub side_files: bool,
     pub htdb: Htdb,
     /// SQL with `${NAME}`.
     pub sql_import_section: Option<Fillable>,
@@ -134,6 +137,8 @@ impl Default for ServerSettings {
             default_language: String::new(),
             content_selector: None,
             ignore_selector: None,
+            exclude_between: None,
+            side_files: false,
             htdb: Htdb::default(),
             sql_import_section: None,
             sql_export_href: None,

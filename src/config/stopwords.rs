@@ -4,6 +4,7 @@ use std::path::Path;
 
 use encoding_rs::UTF_8;
 
+use super::syntax::lines;
 use super::value::Value;
 use super::{BadValue, Problem};
 
@@ -20,11 +21,12 @@ pub(super) fn parse(path: &Path, bytes: &[u8]) -> Result<Vec<StopwordList>, Prob
     let (mut lists, mut list) = (Vec::new(), StopwordList::default());
     let (mut encoding, mut text) = (UTF_8, UTF_8.decode(bytes).0);
     // The header is ASCII, so it can be read before its charset is known.
-    if let Some(label) = text.lines().find_map(|line| header(line, "Charset")) {
+    let label = lines(&text).find_map(|line| header(line, "Charset"));
+    if let Some(label) = label {
         encoding = Value::read(label)?;
         text = encoding.decode(bytes).0;
     }
-    for (number, line) in (1..).zip(text.lines().map(str::trim)) {
+    for (number, line) in (1..).zip(lines(&text).map(str::trim)) {
         if line.is_empty() || line.starts_with('#') || header(line, "Charset").is_some() {
             continue;
         }

@@ -4,9 +4,14 @@ use std::borrow::Cow;
 
 const BLANKS: [char; 2] = [' ', '\t'];
 
+/// The lines, without blanks at their ends, whichever system saved them.
+pub(crate) fn lines(text: &str) -> impl Iterator<Item = &str> {
+    text.split(if text.contains('\n') { '\n' } else { '\r' }).map(str::trim_ascii_end)
+}
+
 /// Each command, with continued lines joined, and the number of its last line.
 pub(super) fn commands(text: &str, first_line: usize) -> impl Iterator<Item = (usize, Cow<'_, str>)> {
-    let lines = (first_line..).zip(text.lines().map(str::trim_ascii_end));
+    let lines = (first_line..).zip(lines(text));
     let mut lines = lines.filter(|(_, line)| !line.is_empty() && !line.trim_ascii_start().starts_with('#'));
     std::iter::from_fn(move || {
         let (mut number, mut line) = lines.next()?;
@@ -58,6 +63,11 @@ mod tests {
     fn a_continued_command_skips_comments_and_has_its_last_line_number() {
         let found: Vec<_> = commands("  # c\r\nA x\\ \r\n# c\n\ny \\\n z # t\nB \\", 1).collect();
         assert_eq!(found, [(6, "A xy  z # t".into()), (7, "B ".into())]);
+    }
+
+    #[test]
+    fn a_carriage_return_alone_ends_a_line() {
+        assert_eq!(commands("# c\rA\r", 1).collect::<Vec<_>>(), [(2, "A".into())]);
     }
 
     #[test]

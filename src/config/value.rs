@@ -6,7 +6,8 @@ use std::time::Duration;
 use encoding_rs::Encoding;
 use syslog_tracing::Facility;
 
-use super::{BadValue, Charset, DbAddr, Fillable, GroupBySite, Login, charset, period, without_passwords};
+use super::secret::without_password;
+use super::{BadValue, Charset, DbAddr, Fillable, GroupBySite, Login, charset, period};
 use crate::extract::Selector;
 use crate::text::CaseFolding;
 use crate::url::Url;
@@ -115,7 +116,7 @@ impl Value for Login {
 impl Value for Url {
     fn read(text: &str) -> Result<Self, BadValue> {
         Self::parse(text)
-            .map_err(|cause| BadValue(format!("can't use the URL '{}': {cause}", without_passwords(text))))
+            .map_err(|cause| BadValue(format!("can't use the URL '{}': {cause}", without_password(text))))
     }
 }
 

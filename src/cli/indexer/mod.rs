@@ -79,6 +79,9 @@ pub(super) fn start_log(program: &'static std::ffi::CStr, config: &Config) {
 }
 
 fn crawl(config: &Config, arguments: Arguments) -> Result {
+    if config.servers.is_empty() {
+        tracing::warn!("the configuration has no Server line, so there is nothing to crawl");
+    }
     let mut options = arguments.crawl;
     let listed = arguments.list_file.as_deref().map(read_list).transpose()?;
     if arguments.insert {
@@ -209,8 +212,7 @@ fn read_list(path: &Path) -> Result<Vec<String>> {
     let mut bytes = Vec::new();
     open(path)?.read_to_end(&mut bytes).map_err(Error::file(path))?;
     let text = encoding_rs::UTF_8.decode(&bytes).0;
-    Ok(text
-        .lines()
+    Ok(config::lines(&text)
         .map(str::trim)
         .filter(|line| !line.is_empty() && !line.starts_with('#'))
         .map(String::from)

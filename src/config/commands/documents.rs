@@ -4,7 +4,7 @@ use encoding_rs::Encoding;
 
 use super::keywords::Keywords;
 use super::{Acts::Both, Command, Line, Scope, command, section};
-use crate::config::PatternKind::Wildcard;
+use crate::config::PatternKind::{Regex, Wildcard};
 use crate::config::loading::Loading;
 use crate::config::value::{Value, put, set};
 use crate::config::{BadValue, Fillable, Mime, NameRule, Pattern, Problem, stopwords};
@@ -49,6 +49,10 @@ pub(super) const INDEXING: &[Command] = &[
         .forward(|s, v| put(&mut s.content_selector, v)),
     command("IgnoreSelector", "CSS", "", "Leaves out the text of the elements that match.")
         .forward(|s, v| put(&mut s.ignore_selector, v)),
+    command("ExcludeBetween", "[START END]", "", "Leaves out a page's source from each match of one regular expression to the next of the other.")
+        .line(Scope::Forward, exclude_between),
+    command("UseSideFiles", "FLAG", "no", "Reads a document's metadata from the file of its name plus `.sbm`.")
+        .forward(|s, v| put(&mut s.side_files, v)),
     command("DropMenus", "FLAG", "no", "Keeps menus, headers and footers out of results and excerpts.")
         .global(|c, v| put(&mut c.indexer.drop_menus, v)),
     command("IndexLinkText", "FLAG", "no", "Ranks a page also by the links to it, and by their text.")
@@ -126,6 +130,15 @@ fn mime(loading: &mut Loading, line: &Line) -> Result<(), Problem> {
         source: given(3).map(Fillable::with_variables),
         origin: line.origin.clone(),
     });
+    Ok(())
+}
+
+fn exclude_between(loading: &mut Loading, line: &Line) -> Result<(), Problem> {
+    loading.server_settings().exclude_between = match *line.words {
+        [] => None,
+        [start, end] => Some([Pattern::new(Regex, start, true)?, Pattern::new(Regex, end, true)?]),
+        _ => return Err(line.command.too_few().into()),
+    };
     Ok(())
 }
 

@@ -7,6 +7,8 @@ mod crawling;
 mod documents;
 mod foreign;
 mod keywords;
+#[cfg(test)]
+mod manual;
 mod obsolete;
 mod searching;
 mod section;
@@ -17,10 +19,12 @@ use std::borrow::Cow;
 pub(super) use foreign::unknown_command;
 
 use super::loading::Loading;
+use super::secret::without_password;
+use super::syntax;
 use super::{BadValue, Config, Origin, Problem, Program, SearchSettings, ServerSettings, without_passwords};
 
 /// The commands under their headings in the reference.
-pub(super) static TOPICS: [(&str, &[Command]); 12] = [
+static TOPICS: [(&str, &[Command]); 12] = [
     ("Files, databases and the log", basics::BASICS),
     ("What is crawled", servers::RULES),
     ("When and how far", crawling::SCHEDULE),
@@ -188,10 +192,16 @@ impl Command {
     /// A line of this command as it may be shown.
     pub(super) fn shown<'t>(&self, text: &'t str) -> Cow<'t, str> {
         if self.is_secret {
-            format!("{} ***", self.name).into()
-        } else {
-            without_passwords(text.trim_ascii())
+            return format!("{} ***", self.name).into();
         }
+        if !text.contains('@') {
+            return text.trim_ascii().into();
+        }
+        let words = syntax::arguments(text.trim_ascii());
+        let masked = words
+            .into_iter()
+            .fold(text.into(), |text: String, word| text.replace(word, &without_password(word)));
+        without_passwords(masked.trim_ascii()).into_owned().into()
     }
 
     pub(super) fn check_count(&self, words: &[&str]) -> Result<(), BadValue> {
@@ -214,7 +224,7 @@ impl Command {
     }
 
     fn too_many(&self, word: &str) -> BadValue {
-        let shown = if self.is_secret { "***".into() } else { without_passwords(word) };
+        let shown = if self.is_secret { "***".into() } else { without_password(word) };
         let advice = match word.starts_with('#') {
             true => "a comment needs a line of its own".into(),
             false => format!("write {} {}", self.name, self.arguments),

@@ -1,0 +1,42 @@
+# German
+Language: de
+Charset: utf-8
+aber
+als
+am
+an
+auch
+auf
+aus
+bei
+das
+dass
+dem
+den
+der
+des
+die
+ein
+eine
+einem
+einen
+einer
+eines
+es
+für
+im
+in
+ist
+mit
+nach
+oder
+sich
+sind
+und
+vom
+von
+wie
+wird
+zu
+zum
+zur

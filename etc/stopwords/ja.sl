@@ -1,0 +1,12 @@
+# Japanese
+Language: ja
+Charset: utf-8
+が
+で
+と
+に
+の
+は
+へ
+も
+を

@@ -1,0 +1,104 @@
+//! Whether the index is there, and whether the web server's user can read all that a search reads.
+
+use std::fs::{self, Metadata};
+use std::io::{self, ErrorKind};
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use super::{Loaded, Report};
+use crate::config::{Backend, Origin};
+
+const READ: u32 = 0o4;
+const ENTER: u32 = 0o1;
+
+/// A Unix user.
+pub(in crate::cli) struct User {
+    name: String,
+    id: u32,
+    groups: Vec<u32>,
+}
+
+impl User {
+    /// Asks `id`, which also knows the users of LDAP and the like.
+    pub fn named(name: &str) -> io::Result<Self> {
+        let numbers = |flag| -> io::Result<Vec<u32>> {
+            let answer = Command::new("id").args([flag, "--", name]).output()?.stdout;
+            Ok(String::from_utf8_lossy(&answer).split_whitespace().flat_map(str::parse).collect())
+        };
+        let id =
+            numbers("-u")?.pop().ok_or_else(|| io::Error::other(format!("there is no user '{name}'")))?;
+        Ok(Self { name: name.into(), id, groups: numbers("-G")? })
+    }
+
+    /// Goes by the permission bits alone.
+    fn may(&self, wanted: u32, file: &Metadata) -> bool {
+        let shift = match () {
+            () if file.uid() == self.id => 6,
+            () if self.groups.contains(&file.gid()) => 3,
+            () => 0,
+        };
+        self.id == 0 || file.mode() >> shift & wanted == wanted
+    }
+
+    /// The first folder on the way to `path`, or thing in it, that keeps the user out.
+    fn obstacle(&self, path: &Path) -> io::Result<Option<PathBuf>> {
+        let (named, real) = (std::path::absolute(path)?, path.canonicalize()?);
+        let folders = named.ancestors().skip(1).chain(real.ancestors().skip(1));
+        match folders.filter(|folder| folder.metadata().is_ok_and(|it| !self.may(ENTER, &it))).last() {
+            Some(folder) => Ok(Some(folder.into())),
+            None => self.unreadable(real),
+        }
+    }
+
+    fn unreadable(&self, path: PathBuf) -> io::Result<Option<PathBuf>> {
+        let metadata = match path.symlink_metadata() {
+            // An indexer may be at work.
+            Err(cause) if cause.kind() == ErrorKind::NotFound => return Ok(None),
+            other => other?,
+        };
+        if !self.may(if metadata.is_dir() { READ | ENTER } else { READ }, &metadata) {
+            return Ok(Some(path));
+        }
+        let entries = metadata.is_dir().then(|| fs::read_dir(&path)).transpose()?;
+        entries
+            .into_iter()
+            .flatten()
+            .find_map(|entry| entry.and_then(|it| self.unreadable(it.path())).transpose())
+            .transpose()
+    }
+
+    fn check(&self, path: &Path, place: &Origin, report: &mut Report) {
+        let text = match self.obstacle(path) {
+            Ok(None) => return,
+            Ok(Some(obstacle)) => {
+                let (mode, obstacle) = (if obstacle.is_dir() { "o+rx" } else { "o+r" }, obstacle.display());
+                format!(
+                    "{} can't read {obstacle}; give it the user's group, or run chmod {mode} on it",
+                    self.name
+                )
+            }
+            Err(cause) => format!("can't examine {}: {cause}", path.display()),
+        };
+        report.problem(place, text);
+    }
+}
+
+pub(super) fn check(template: &Loaded, user: Option<&User>, report: &mut Report) {
+    let config = &template.config;
+    let mut read: Vec<_> =
+        config.files.iter().chain([&template.path]).filter(|file| file.exists()).cloned().collect();
+    for address in config.databases.iter().filter(|address| !matches!(address.backend, Backend::Node(_))) {
+        let index = address.index_dir(&config.var_dir);
+        match index.try_exists() {
+            Ok(false) => report.note(
+                &template.place_of("DBAddr"),
+                format_args!("there is no index at {} yet; run indexer", index.display()),
+            ),
+            _ => read.push(index),
+        }
+    }
+    if let Some(user) = user {
+        read.iter().for_each(|path| user.check(path, &template.place(0), report));
+    }
+}

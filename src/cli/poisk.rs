@@ -1,0 +1,180 @@
+//! The `poisk` program: setting up, trying out, checking and moving in.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use super::usage::{Flag, Given, Group, Usage, UsageError};
+use super::{Error, Result, VERSION, block_on, check, exit_code, indexer, print, update_indexes};
+use crate::config::{self, Config, DbAddr, did_you_mean};
+use crate::{crawl, setup, store};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Setting {
+    Listen,
+    Site,
+    PublicUrl,
+    File,
+    User,
+    To,
+    Help,
+    Version,
+}
+
+static USAGE: Usage<Setting> = Usage {
+    program: "poisk",
+    summary: "try, set up and check a site search",
+    synopsis: &[
+        "try URL|FOLDER [--listen HOST:PORT]",
+        "init DIR --site URL|FOLDER [--url PUBLIC_URL]",
+        "check [DIR|FILE...] [--user NAME]",
+        "migrate --to DBADDR [-d FILE]",
+    ],
+    description: "`poisk try` indexes a site or folder and serves its search page until it is stopped. It needs \
+        no configuration and leaves nothing behind.\n\n\
+        `poisk init` writes an `indexer.conf` and a `search.htm` into DIR, and prints the next steps. It \
+        overwrites nothing.\n\n\
+        `poisk check` lists every problem in a set-up with its file and line: by default in the \
+        `indexer.conf` and `search.htm` of `UDM_CONF_DIR`, else of `/etc/poisk`.\n\n\
+        `poisk migrate` copies the mnoGoSearch database that `indexer.conf` names into a new one. The old \
+        database is only read.",
+    groups: &[Group { title: "Options", flags: FLAGS }],
+    notes: &[
+        (
+            "Exit status",
+            "0 on success. 1 on failure, or if `poisk check` finds a problem; its notes don't count.",
+        ),
+        ("See also", "`indexer`(1), `indexer.conf`(5), `search-cgi`(1)"),
+    ],
+};
+
+#[rustfmt::skip]
+const FLAGS: &[Flag<Setting>] = &[
+    Flag::new("--listen HOST:PORT", "With `try`: where the page is served; by default `127.0.0.1:8080`.", Setting::Listen),
+    Flag::new("--site URL|FOLDER", "With `init`: what to index.", Setting::Site),
+    Flag::new("--url PUBLIC_URL", "With `init`: the address under which a folder's pages are shown.", Setting::PublicUrl),
+    Flag::new("--user NAME", "With `check`: whether this Unix user, such as `www-data`, can read the templates and the index.", Setting::User),
+    Flag::new("--to DBADDR", "With `migrate`: the new database.", Setting::To),
+    Flag::new("-d FILE", "With `check` and `migrate`: the configuration.", Setting::File),
+    Flag::new("-h, --help", "Prints the help.", Setting::Help),
+    Flag::new("--version", "Prints the version.", Setting::Version),
+];
+
+/// Each command takes what it knows from the command line, and then refuses the rest.
+type Run = fn(Arguments) -> Result;
+
+const COMMANDS: [(&str, Run); 4] = [("try", try_out), ("init", init), ("check", check), ("migrate", migrate)];
+
+/// Runs with the arguments that follow the program's name.
+pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
+    exit_code("poisk", USAGE.parse(arguments).map_err(Error::from).and_then(|given| run(Arguments(given))))
+}
+
+fn run(mut arguments: Arguments) -> Result {
+    if arguments.take(Setting::Version).is_some() {
+        return print(format_args!("poisk {VERSION}\n"));
+    }
+    let wants_help = arguments.take(Setting::Help).is_some();
+    let name = arguments.take_plain().filter(|name| !wants_help && name != "help");
+    let Some(name) = name else { return print(USAGE.help()) };
+    match COMMANDS.iter().find(|(known, _)| name == *known) {
+        Some((_, command)) => command(arguments),
+        None => {
+            let advice = did_you_mean(&name.to_string_lossy(), COMMANDS.map(|(name, _)| name));
+            Err(USAGE.error(format_args!("unknown command '{}'{advice}", name.display())).into())
+        }
+    }
+}
+
+fn try_out(mut arguments: Arguments) -> Result {
+    let site = arguments.take_plain().ok_or_else(|| USAGE.error("try needs a site's URL, or a folder"))?;
+    let listen = arguments.take_text(Setting::Listen);
+    arguments.finish()?;
+    let trial = setup::Trial::start(&site, listen.as_deref().unwrap_or(setup::DEFAULT_LISTEN))?;
+    print(format_args!("Search page: {}\n", trial.url()))?;
+    let config = Config::load(&trial.indexer_conf())?;
+    indexer::start_log(c"poisk", &config);
+    crawl::run(&config, &crawl::Options { progress: true, eager_index: true, ..crawl::Options::default() })?;
+    print(format_args!("Search at {} and press Ctrl-C when you are done.\n", trial.url()))?;
+    Ok(trial.wait()?)
+}
+
+fn init(mut arguments: Arguments) -> Result {
+    let dir = arguments.take_plain().ok_or_else(|| USAGE.error("init needs the folder to write in"))?;
+    let site = arguments.take(Setting::Site).ok_or_else(|| USAGE.error("init needs --site URL|FOLDER"))?;
+    let public_url = arguments.take_text(Setting::PublicUrl);
+    arguments.finish()?;
+    print(format_args!("{}\n", setup::init(Path::new(&dir), &site, public_url.as_deref())?))
+}
+
+fn check(mut arguments: Arguments) -> Result {
+    let user = arguments.take_text(Setting::User);
+    let next_path = || arguments.take(Setting::File).or_else(|| arguments.take_plain()).map(PathBuf::from);
+    let paths: Vec<_> = std::iter::from_fn(next_path).collect();
+    arguments.finish()?;
+    let user = user.map(|name| check::User::named(&name)).transpose()?;
+    let report = check::check(&paths, user.as_ref());
+    print(&report)?;
+    if report.has_problems() { Err(Error::Reported) } else { Ok(()) }
+}
+
+fn migrate(mut arguments: Arguments) -> Result {
+    let to = arguments.take_text(Setting::To).ok_or_else(|| USAGE.error("migrate needs --to DBADDR"))?;
+    let to: DbAddr = to.parse().map_err(|cause| USAGE.error(format_args!("--to: {cause}")))?;
+    let file = arguments.take(Setting::File).or_else(|| arguments.take_plain());
+    arguments.finish()?;
+    let config = Config::load(&file.map_or_else(|| config::conf_dir().join("indexer.conf"), PathBuf::from))?;
+    indexer::start_log(c"poisk", &config);
+    block_on(async {
+        let store::Migrated { databases, documents, categories, queries } =
+            store::migrate(&config, &to).await?;
+        update_indexes(&config, databases.stores()).await?;
+        print(format_args!(
+            "Copied: documents {documents}, categories {categories}, queries {queries}.\n\
+             Put this line in place of the old DBAddr in indexer.conf and search.htm, then run indexer:\n\
+             \x20   DBAddr {to}\n"
+        ))
+    })
+}
+
+/// What is left of the command line.
+struct Arguments(Vec<Given<Setting>>);
+
+impl Arguments {
+    fn take(&mut self, setting: Setting) -> Option<OsString> {
+        self.take_first(|given| matches!(given, Given::Flag(flag, _) if flag.action == setting))
+    }
+
+    fn take_text(&mut self, setting: Setting) -> Option<String> {
+        self.take(setting).map(|value| value.to_string_lossy().into_owned())
+    }
+
+    fn take_plain(&mut self) -> Option<OsString> {
+        self.take_first(|given| matches!(given, Given::Plain(_)))
+    }
+
+    fn take_first(&mut self, wanted: impl Fn(&Given<Setting>) -> bool) -> Option<OsString> {
+        let (Given::Flag(_, value) | Given::Plain(value)) = self.0.remove(self.0.iter().position(wanted)?);
+        Some(value)
+    }
+
+    fn finish(self) -> Result<(), UsageError> {
+        match self.0.first() {
+            Some(Given::Flag(flag, _)) => {
+                Err(USAGE.error(format_args!("{} is out of place here", flag.spelling())))
+            }
+            Some(Given::Plain(word)) => {
+                Err(USAGE.error(format_args!("'{}' is one argument too many", word.display())))
+            }
+            None => Ok(()),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_man_page_is_current() {
+        crate::config::reference::assert_file_current("man/poisk.1", &super::USAGE.manual());
+    }
+}
