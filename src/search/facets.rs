@@ -39,6 +39,11 @@ impl Interpreter<'_> {
     }
 }
 
+/// Whether a facet counts a stored section, rather than something that every index keeps.
+pub fn facet_needs_section(name: &str) -> bool {
+    matches!(attribute(name), Attribute::Stored(_))
+}
+
 fn attribute(name: &str) -> Attribute {
     match name.to_ascii_lowercase().as_str() {
         "area" => Attribute::Area,

@@ -109,6 +109,12 @@ impl Parameters {
         self.0.iter().find(|(given, _)| given.eq_ignore_ascii_case(name)).map(|(_, value)| value.as_str())
     }
 
+    /// The same search for another query.
+    pub fn with_query(&self, query: &str) -> Self {
+        let others = self.0.iter().filter(|(name, _)| !name.eq_ignore_ascii_case("q")).cloned();
+        Self(std::iter::once(("q".to_owned(), query.to_owned())).chain(others).collect())
+    }
+
     /// What `${NAME}` stands for in the operator's SQL.
     pub(super) fn at(&self, place: &Piece) -> String {
         let Piece::Variable(name) = place else { return String::new() };

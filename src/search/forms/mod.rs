@@ -18,6 +18,7 @@ use super::interpret::{Interpreter, WordRole};
 use super::query::{Kind, Link, Substitute, Word};
 use crate::config::{Config, IspellFile};
 use crate::index::{Origin, Stemming};
+use crate::text::Analyzer;
 
 /// Later words of a query get no forms here, as each costs a pass over a dictionary or a SQL query.
 const MAX_EXPANDED_WORDS: usize = 100;
@@ -40,13 +41,11 @@ pub(super) struct Forms<'a> {
 impl<'a> Forms<'a> {
     pub fn new(interpreter: &'a Interpreter<'a>) -> Result<Self, FileError> {
         let Interpreter { engine, parameters, .. } = interpreter;
-        let load_synonyms = || {
-            let load = |path| Synonyms::parse(path, &read(path)?, interpreter.analyzer());
-            engine.config.synonym_files.iter().map(AsRef::as_ref).map(load).collect()
-        };
+        let files = engine.config.synonym_files.iter();
+        let synonyms = || files.map(|path| load_synonyms(path, interpreter.analyzer())).collect();
         Ok(Self {
             interpreter,
-            synonyms: loaded(parameters.flag("sy"), &engine.dictionaries.synonyms, load_synonyms)?,
+            synonyms: loaded(parameters.flag("sy"), &engine.dictionaries.synonyms, synonyms)?,
             ispell: loaded(parameters.flag("sp"), &engine.dictionaries.ispell, || {
                 load_ispell(&engine.config)
             })?,
@@ -158,6 +157,16 @@ impl<'a> Forms<'a> {
             .map(|form| self.interpreter.analyzer().split(form))
             .collect())
     }
+}
+
+/// The faults of the `Synonym` files, which a search would only meet when it needs them.
+pub fn check_synonyms(config: &Config) -> Vec<FileError> {
+    let analyzer = Analyzer::new(&config.words);
+    config.synonym_files.iter().filter_map(|path| load_synonyms(path, &analyzer).err()).collect()
+}
+
+fn load_synonyms(path: &Path, analyzer: &Analyzer) -> Result<Synonyms, FileError> {
+    Synonyms::parse(path, &read(path)?, analyzer)
 }
 
 /// Nothing unless `wanted`. A failure is not kept, so the next request tries again.
