@@ -92,10 +92,8 @@ impl Variables for Found<'_> {
 }
 
 impl Found<'_> {
-    pub fn stored(&self, name: &str) -> Option<&str> {
-        let section =
-            self.document.sections.iter().find(|section| section.name.eq_ignore_ascii_case(name))?;
-        Some(&section.value)
+    fn stored(&self, name: &str) -> Option<&str> {
+        Some(&self.document.section(name)?.value)
     }
 
     fn excerpt(&self) -> Option<Value> {
@@ -123,7 +121,9 @@ impl Found<'_> {
 
     fn date(&self, document: &Document) -> Option<Value> {
         let settings = &self.page.settings;
-        own(dates::local(document.modified?, &settings.date_format, &settings.locale)?)
+        let date = dates::local(document.modified?, &settings.date_format, &settings.locale)?;
+        // Only the operator's format can bring markup.
+        Some(if date.contains(['<', '&']) { Value::operator(date) } else { Value::outside(date) })
     }
 
     fn site_link(&self) -> Option<Value> {

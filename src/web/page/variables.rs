@@ -98,7 +98,7 @@ pub(super) const ROWS: &[Row] = &[
         |page, _| page.results.qid.as_ref().map(Value::outside)),
     Row::new("FirstPage", "A link to the first page in the usual order, as in `$(FirstPage)&amp;s=D`",
         |page, _| Some(page.sent.link(|parameter| parameter.key == "s", None))),
-    Row::new("CP", "With `CatColumns N`, links to the categories down to `cat`",
+    Row::new("CP", "With the variable `CatColumns` set to N, links to the categories down to `cat`",
         |page, _| markup(CategoryPath { path: &page.categories()?.path }.render())),
     Row::new("CS", "Links to its children, in a table of N columns",
         |page, _| markup(CategoryTable { children: &page.categories()?.children, columns: page.category.as_ref()?.0 }.render())),
@@ -177,8 +177,7 @@ impl Page<'_> {
 
     fn categories(&self) -> Option<&Categories> {
         let (_, path) = self.category.as_ref()?;
-        let read = || self.setup.engine.categories(path).inspect_err(|error| tracing::error!("{error}")).ok();
-        self.once.categories.get_or_init(read).as_ref()
+        self.once.categories.get_or_init(|| self.setup.engine.categories(path).ok()).as_ref()
     }
 
     /// The same throughout a page, so that a banner's picture and link agree.

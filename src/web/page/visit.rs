@@ -57,6 +57,9 @@ impl<'a> Visit<'a> {
         let mut renderer = Renderer::new(template);
         renderer.capture(Section::Variables, &page, None, &mut Value::default());
         let parameters = apply_overrides(&mut page, &renderer);
+        let columns = parameters.get("catcolumns").and_then(|columns| usize::try_from(integer(columns)).ok());
+        let path = parameters.get("cat").unwrap_or_default();
+        page.category = columns.filter(|columns| *columns > 0).map(|columns| (columns, path.into()));
         Self { template, renderer, page, parameters }
     }
 
@@ -155,7 +158,11 @@ impl<'a> Visit<'a> {
     }
 
     fn error_page(mut self, error: &search::Error) -> Response {
-        log_failure(&self.page.setup.config.log, self.page.environment, error);
+        // The engine has logged the cause if there was a log.
+        if let Some(cause) = std::error::Error::source(error).filter(|_| !tracing::dispatcher::has_been_set())
+        {
+            log_failure(&self.page.setup.config.log, self.page.environment, cause);
+        }
         self.page.error = Some(error.to_string());
         self.print_page(error.status(), |visit, output| visit.print(Section::Error, output))
     }
@@ -177,10 +184,10 @@ impl<'a> Visit<'a> {
     }
 
     fn response(&self, status: u16, output: Output) -> Response {
-        let content_type = self.page.settings.result_content_type.replace(char::is_control, "");
+        let content_type = &self.page.settings.result_content_type;
         let headers = match content_type.to_ascii_lowercase() {
             lower if lower == "none" => Vec::new(),
-            lower if lower.contains("charset=") => headers(content_type),
+            lower if lower.contains("charset=") => headers(content_type.clone()),
             _ => headers(format!("{content_type}; charset={}", self.page.charset.name)),
         };
         Response { status, headers, body: output.into_bytes() }
@@ -207,16 +214,9 @@ fn apply_overrides(page: &mut Page, renderer: &Renderer) -> Parameters {
     let overridden =
         |key: &str| renderer.get(key).is_some() || variables.get(key).is_some_and(|it| it.replaced);
     let sent = page.sent.iter().filter(|sent| !overridden(&sent.key) && !variables::is_computed(&sent.key));
-    let parameters: Parameters = (sent.map(|sent| (sent.name.as_str(), sent.value.as_str())))
+    (sent.map(|sent| (sent.name.as_str(), sent.value.as_str())))
         .chain(overrides.iter().map(|(name, value)| (*name, value.text())))
-        .collect();
-    let columns = renderer.get("catcolumns").map(|values| values[0].clone());
-    let columns = columns.or_else(|| Some(page.commanded(variables.get("catcolumns")?)));
-    let columns = columns
-        .and_then(|columns| usize::try_from(integer(columns.text())).ok())
-        .filter(|columns| *columns > 0);
-    page.category = columns.map(|columns| (columns, parameters.get("cat").unwrap_or_default().to_owned()));
-    parameters
+        .collect()
 }
 
 /// A setting is used as the operator's own text: in SQL, a header or the page. So outside text may

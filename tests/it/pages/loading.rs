@@ -121,9 +121,9 @@ fn a_template_that_is_not_utf8_is_latin1() {
 #[test]
 fn the_operator_block_can_pick_the_charset() {
     let (scratch, pages) = (Scratch::new(), Pages::new());
-    let block = "<!IF NAME=cs CONTENT=koi><!SET NAME=BrowserCharset CONTENT=koi8-r><!ENDIF>";
+    let block = "<!IF NAME=in CONTENT=koi><!SET NAME=BrowserCharset CONTENT=koi8-r><!ENDIF>";
     template(&scratch, "", &[("variables", block), ("top", "<!STRPCASE NAME=v CONTENT=$(v)>$(v)")]);
-    let response = ask(&pages, &scratch, &[("QUERY_STRING", "cs=koi&v=%C3")]);
+    let response = ask(&pages, &scratch, &[("QUERY_STRING", "in=koi&v=%C3")]);
     assert_eq!((&*response.headers[0].1, &*response.body), ("text/html; charset=koi8-r", &b"\xE3\n"[..]));
 }
 

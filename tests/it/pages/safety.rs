@@ -158,7 +158,7 @@ fn a_page_has_only_the_templates_own_elements_and_attributes() {
             &[("QUERY_STRING", &query_string), ("HTTP_X", header), ("REQUEST_URI", &address)],
         );
         prop_assert_eq!(response.status, 200, "{}", text(&response));
-        prop_assert!(markup(&text(&response)).is_subset(&own), "{}", text(&response));
+        prop_assert_eq!(&markup(&text(&response)) - &own, BTreeSet::new());
         Ok(())
     });
     outcome.unwrap();
