@@ -4,7 +4,7 @@ use super::host::retry_after;
 use super::links::Links;
 use super::rules::Rules;
 use super::status::Class;
-use super::task::{self, Finding, Task, after};
+use super::task::{self, Finding, NEVER_CURRENT, Task, after};
 use super::{custom_log, now};
 use crate::config::{Config, Method};
 use crate::document::Link;
@@ -146,7 +146,8 @@ impl Digester<'_> {
         }
         // Servers that compress often give tags that never match, and would spoil a sound date.
         let needs_tag = last_modified.is_none() || task.fetched_url().scheme() == Scheme::File;
-        visit.validator = reply.header("ETag").filter(|_| needs_tag).unwrap_or_default().to_owned();
+        let tag = reply.header("ETag").filter(|_| needs_tag).unwrap_or_default();
+        visit.validator = if finding.canonical.is_some() { NEVER_CURRENT } else { tag }.to_owned();
         visit.size = reply.size();
         visit.checksum = extracted.checksum;
         if extracted.truncated {

@@ -23,8 +23,8 @@ const SLOW: Duration = Duration::from_secs(1);
 /// The run waits this long for a host at most. A longer pause leaves its documents to a later run.
 const MAX_PAUSE: Duration = Duration::from_secs(30);
 const FIRST_PAUSE: Duration = Duration::from_millis(500);
-/// A site can't put its documents off for longer.
-const MAX_RETRY_AFTER: Duration = Duration::from_hours(30 * 24);
+/// Nobody can put a host off for longer.
+const LONGEST_WAIT: Duration = Duration::from_hours(30 * 24);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -140,7 +140,7 @@ impl Host {
 
     pub fn keep_away(&self, delay: Duration) {
         if !delay.is_zero() {
-            self.next_request.set(self.next_request.get().max(Instant::now() + delay));
+            self.next_request.set(self.next_request.get().max(Instant::now() + delay.min(LONGEST_WAIT)));
         }
     }
 
@@ -188,7 +188,7 @@ impl Host {
 pub fn retry_after(reply: &Reply) -> Option<Duration> {
     let value = reply.header("Retry-After").filter(|_| Class::of(reply.status) == Class::Temporary)?;
     let until_date = || Some((reply.date("Retry-After")? - super::now()).max(0) as u64);
-    value.trim().parse().ok().or_else(until_date).map(|it| Duration::from_secs(it).min(MAX_RETRY_AFTER))
+    value.trim().parse().ok().or_else(until_date).map(|it| Duration::from_secs(it).min(LONGEST_WAIT))
 }
 
 #[cfg(test)]

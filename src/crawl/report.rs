@@ -5,6 +5,7 @@ use std::fmt::{self, Display};
 use std::io::Write;
 use std::time::{Duration, Instant};
 
+use foldhash::HashSet;
 use indicatif::{HumanBytes, HumanCount, ProgressBar, ProgressStyle};
 
 use super::custom_log;
@@ -42,6 +43,7 @@ pub struct Summary {
 pub struct Report<'a> {
     config: &'a Config,
     rules: &'a Rules<'a>,
+    starts: HashSet<&'a str>,
     bar: Option<ProgressBar>,
     start: Instant,
     tally: RefCell<Tally>,
@@ -60,7 +62,8 @@ impl<'a> Report<'a> {
         let style = ProgressStyle::with_template("{spinner} {bar:24} {human_pos}/{human_len} {wide_msg}");
         let bar = style.ok().filter(|_| progress).map(|style| ProgressBar::new(0).with_style(style));
         bar.iter().for_each(|bar| bar.enable_steady_tick(Duration::from_millis(120)));
-        Self { config, rules, bar, start: Instant::now(), tally: RefCell::default() }
+        let starts = rules.starts().iter().map(|start| start.url.as_str()).collect();
+        Self { config, rules, starts, bar, start: Instant::now(), tally: RefCell::default() }
     }
 
     pub fn queued(&self, documents: u64) {
@@ -82,13 +85,6 @@ impl<'a> Report<'a> {
             return self.note(message);
         }
         tracing::warn!("{message}");
-    }
-
-    fn above_bar(&self, write: impl FnOnce()) {
-        match &self.bar {
-            Some(bar) => bar.suspend(write),
-            None => write(),
-        }
     }
 
     pub fn document(&self, known: &Known, fate: &Fate) {
@@ -126,7 +122,7 @@ impl<'a> Report<'a> {
     }
 
     fn is_start(&self, known: &Known) -> bool {
-        self.rules.starts().iter().any(|start| start.hops == known.hops && start.url.as_str() == known.url)
+        self.starts.contains(&*known.url)
     }
 
     fn custom_log(&self, known: &Known, fate: &Fate) {
@@ -140,7 +136,11 @@ impl<'a> Report<'a> {
         };
         if let Some(line) = line {
             // A reader that has gone away is no reason to stop crawling.
-            self.above_bar(|| drop(writeln!(std::io::stdout(), "{line}")));
+            let print = || drop(writeln!(std::io::stdout(), "{line}"));
+            match &self.bar {
+                Some(bar) => bar.suspend(print),
+                None => print(),
+            }
         }
     }
 

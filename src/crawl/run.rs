@@ -70,7 +70,9 @@ impl<'a> Run<'a> {
     async fn perform(self, scope: &'a Scope<'a, '_>, inserted: &[Url]) -> Result<Summary, Error> {
         let ledger = Ledger::begin(self.databases, self.digester.rules, &self.options.limits).await?;
         let mut signals = Signals::catch()?;
-        self.mark_due(inserted).await?;
+        if self.options.expire {
+            self.mark_due(inserted).await?;
+        }
         ledger.queue_starts(&self.starts()).await?;
         if self.options.progress {
             self.report.queued(self.databases.count_due(&self.options.limits).await?);
@@ -92,8 +94,7 @@ impl<'a> Run<'a> {
 
     async fn mark_due(&self, inserted: &[Url]) -> Result<(), Error> {
         let Options { limits, expire_patterns: patterns, .. } = self.options;
-        if !self.options.expire {
-        } else if !inserted.is_empty() {
+        if !inserted.is_empty() {
             self.databases.mark_urls_due(&inserted.iter().map(Url::to_string).collect::<Vec<_>>()).await?;
         } else if patterns.is_empty() {
             self.databases.mark_due(limits).await?;
@@ -126,7 +127,10 @@ impl<'a> Run<'a> {
         signals: &mut Signals,
     ) -> Result<(), Error> {
         let config = self.digester.config;
-        let requests = self.options.threads.or(config.indexer.crawler_threads).map(|count| count.max(1));
+        // A pause is meant to slow the run down, which it wouldn't beside dozens of other requests.
+        let for_pause = (!self.options.pause.is_zero()).then_some(1);
+        let requests =
+            self.options.threads.or(config.indexer.crawler_threads).or(for_pause).map(|it| it.max(1));
         let visitor = Visitor {
             digester: self.digester,
             workers: Workers::start(scope, worker_count(config, requests)),

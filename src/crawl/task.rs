@@ -10,6 +10,9 @@ use crate::source::{Failure, Held, Part, Request};
 use crate::store::{Known, PackedLinks, Text, Visit};
 use crate::url::Url;
 
+/// The validator of a variant. Its canonical document may have changed though it hasn't, so it is always read.
+pub const NEVER_CURRENT: &str = "variant";
+
 #[derive(Clone)]
 pub struct Task<'a> {
     pub known: Known,
@@ -77,7 +80,8 @@ impl<'a> Task<'a> {
         let keeps_text =
             self.server.settings.index && !matches!(self.method, Method::HrefOnly | Method::CheckOnly);
         let Visit { modified, validator, .. } = &self.known.visit;
-        (self.known.has_text && keeps_text).then_some(Held { modified: *modified, tag: validator })
+        (self.known.has_text && keeps_text && validator != NEVER_CURRENT)
+            .then_some(Held { modified: *modified, tag: validator })
     }
 
     /// All that follows from a status alone.

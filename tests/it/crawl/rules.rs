@@ -111,6 +111,17 @@ fn a_canonical_address_merges_variants_but_never_loses_a_page() {
 }
 
 #[test]
+fn an_unchanged_variant_gives_way_once_its_canonical_document_is_there() {
+    let crawl = Crawl::new("Server file://@DIR@/www/");
+    crawl.scratch.write("www/print.html", "<link rel=canonical href=page.html>variant");
+    crawl.run(&[]);
+    assert_eq!(crawl.words(), ["variant"]);
+    crawl.scratch.write("www/page.html", "original");
+    crawl.run(&["-a"]);
+    assert_eq!(crawl.words(), ["original"]);
+}
+
+#[test]
 fn the_log_names_the_rule_that_refused_a_link() {
     let crawl = Crawl::new("Disallow *.zip\nServer @SITE@/");
     crawl.page("/", "", &["a.zip"]);
