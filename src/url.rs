@@ -5,8 +5,6 @@
 use std::borrow::Cow;
 use std::fmt::{self, Write};
 
-use percent_encoding::percent_decode_str;
-
 /// Longer addresses are traps or mistakes, and exceed what databases will index.
 const MAX_LENGTH: usize = 2048;
 
@@ -144,19 +142,22 @@ impl Url {
 
     /// Appends a relative path and its query to `text`, which ends in a slash unless that path is empty.
     fn finish(mut text: String, scheme: Scheme, path_start: usize, relative: &str) -> Result<Self, Error> {
-        let (path, query) = relative.split_once('?').unwrap_or((relative, ""));
-        let mut segments = path.as_bytes().split(|&byte| is_slash(scheme, byte)).peekable();
-        while let Some(segment) = segments.next() {
+        let path = &relative[..memchr::memchr(b'?', relative.as_bytes()).unwrap_or(relative.len())];
+        let query = relative.get(path.len() + 1..).unwrap_or_default();
+        let mut rest = Some(path);
+        while let Some(path) = rest {
+            let end = path.bytes().position(|byte| is_slash(scheme, byte)).unwrap_or(path.len());
+            rest = path.get(end + 1..);
             let start = text.len();
-            push_segment(&mut text, segment);
+            push_segment(&mut text, &path[..end]);
             match &text[start..] {
                 "" => {}
                 "." => text.truncate(start),
                 ".." => {
-                    let parent = text[path_start..start - 1].rfind('/').unwrap_or(0);
+                    let parent = last_slash(&text[path_start..start - 1]);
                     text.truncate(path_start + parent + 1);
                 }
-                _ if segments.peek().is_some() => text.push('/'),
+                _ if rest.is_some() => text.push('/'),
                 _ => {}
             }
         }
@@ -204,7 +205,7 @@ impl Url {
 
     /// The URL up to and including the last `/` of its path.
     pub fn folder(&self) -> &str {
-        &self.text[..=self.path_start + self.path().rfind('/').unwrap_or(0)]
+        &self.text[..=self.path_start + last_slash(self.path())]
     }
 
     /// The last part of the path, with the query.
@@ -225,13 +226,6 @@ impl From<Url> for String {
     }
 }
 
-/// The decoded `user:password` of a URL as it was written.
-pub fn login(url: &str) -> Option<String> {
-    let (authority, _) = split_authority(url.split_once("://")?.1);
-    let (login, _) = authority.rsplit_once('@')?;
-    Some(percent_decode_str(login).decode_utf8_lossy().into_owned())
-}
-
 /// A file's name as a relative link to it.
 pub fn escape_name(name: &[u8]) -> String {
     let mut link = String::with_capacity(name.len() + 3);
@@ -249,7 +243,7 @@ pub fn escape_name(name: &[u8]) -> String {
 /// Escapes text as a canonical path is escaped, so that the two can be compared.
 pub fn normalize_escapes(text: &str) -> String {
     let mut normal = String::with_capacity(text.len());
-    push_segment(&mut normal, text.as_bytes());
+    push_segment(&mut normal, text);
     normal
 }
 
@@ -277,6 +271,10 @@ fn split_port(authority: &str) -> (&str, &str) {
     authority.rsplit_once(':').filter(|(_, port)| !port.contains(']')).unwrap_or((authority, ""))
 }
 
+fn last_slash(path: &str) -> usize {
+    path.bytes().rposition(|byte| byte == b'/').unwrap_or(0)
+}
+
 fn is_slash(scheme: Scheme, byte: u8) -> bool {
     byte == b'/' || (byte == b'\\' && scheme.is_network())
 }
@@ -295,7 +293,11 @@ fn push_host(text: &mut String, scheme: Scheme, authority: &str) -> Result<(), E
     Ok(())
 }
 
-fn push_segment(text: &mut String, mut segment: &[u8]) {
+fn push_segment(text: &mut String, segment: &str) {
+    if segment.bytes().all(|byte| byte != b'%' && !needs_escape(byte)) {
+        return text.push_str(segment);
+    }
+    let mut segment = segment.as_bytes();
     while let [byte, rest @ ..] = segment {
         segment = rest;
         if *byte != b'%' {
@@ -321,12 +323,12 @@ fn hex_byte([high, low]: &[u8; 2]) -> Option<u8> {
     Some((digit(high)? * 16 + digit(low)?) as u8)
 }
 
-#[inline]
+fn needs_escape(byte: u8) -> bool {
+    matches!(byte, 0..=b' ' | b'"' | b'<' | b'>' | b'`' | 0x7F..)
+}
+
 fn push_byte(text: &mut String, byte: u8) {
-    match byte {
-        ..=b' ' | b'"' | b'<' | b'>' | b'`' | 0x7F.. => push_escape(text, byte),
-        _ => text.push(byte.into()),
-    }
+    if needs_escape(byte) { push_escape(text, byte) } else { text.push(byte.into()) }
 }
 
 fn push_escape(text: &mut String, byte: u8) {
@@ -387,12 +389,6 @@ mod tests {
         assert_eq!(Url::parse("http://"), Err(Error::Host));
         assert_eq!(Url::parse("http://h:70000/"), Err(Error::Port));
         assert_eq!(Url::parse("file://srv/www"), Err(Error::LocalWithHost));
-    }
-
-    #[test]
-    fn a_login_is_only_before_the_host() {
-        assert_eq!(login("http://ana:p%40ss@h/a@b").as_deref(), Some("ana:p@ss"));
-        assert_eq!(login("http://h/a@b"), None);
     }
 
     proptest! {

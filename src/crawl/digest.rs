@@ -1,16 +1,16 @@
 //! From a reply to what is recorded: parsing, links and packing, all on one worker thread.
 
+use super::custom_log;
 use super::host::retry_after;
 use super::links::Links;
 use super::rules::Rules;
 use super::status::Class;
 use super::task::{self, Finding, NEVER_CURRENT, Task, after};
-use super::{custom_log, now};
 use crate::config::{Config, Method};
 use crate::document::Link;
 use crate::extract::{self, Extracted, Extractor, Input, Verdict};
 use crate::source::{Body, Failure, List, Part, Reply, Request, file};
-use crate::store::{PackedContent, PackedLinks, Text};
+use crate::store::{PackedContent, PackedLinks, Text, now};
 use crate::url::Scheme;
 
 /// What the worker threads share.

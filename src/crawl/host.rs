@@ -11,6 +11,7 @@ use super::rules::Server;
 use super::status::Class;
 use crate::source::reach::literal_address;
 use crate::source::{Failure, Reply};
+use crate::store::now;
 use crate::url::{Scheme, Url};
 
 /// A remote host's most connections. Small servers on loopback drop connections beyond it, too.
@@ -187,7 +188,7 @@ impl Host {
 /// How long a failing server asks to be left alone.
 pub fn retry_after(reply: &Reply) -> Option<Duration> {
     let value = reply.header("Retry-After").filter(|_| Class::of(reply.status) == Class::Temporary)?;
-    let until_date = || Some((reply.date("Retry-After")? - super::now()).max(0) as u64);
+    let until_date = || Some((reply.date("Retry-After")? - now()).max(0) as u64);
     value.trim().parse().ok().or_else(until_date).map(|it| Duration::from_secs(it).min(LONGEST_WAIT))
 }
 

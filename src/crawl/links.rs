@@ -15,8 +15,14 @@ use crate::url::Url;
 const MAX_WAITING: usize = 8192;
 const MAX_REMEMBERED: usize = 1 << 16;
 
-/// The public URL and server of each link that one thread met lately; `None` is a refusal.
-type Verdicts = HashMap<Url, Option<(Url, usize)>>;
+/// What the rules said about the URLs that one thread met lately, by their hashes.
+type Verdicts = HashMap<u64, Verdict>;
+
+enum Verdict {
+    Refused,
+    Admitted { server: usize },
+    Rewritten { url: Box<Url>, server: usize },
+}
 
 pub struct Links<'a> {
     rules: &'a Rules<'a>,
@@ -52,18 +58,12 @@ impl<'a> Links<'a> {
         let mut followed = Vec::with_capacity(links.len());
         let mut kept = 0;
         links.retain_mut(|link| {
-            let Ok(url) = base.join(&link.url) else { return false };
-            let verdict = verdicts.entry(url).or_insert_with_key(|url| {
-                let admitted = self.rules.admit(url.clone()).inspect_err(|refusal| log(url, refusal));
-                admitted.ok().map(|(url, server)| (url, server.index))
-            });
-            let Some((url, server)) = verdict else { return false };
-            match page.may_lead_to(url, &self.rules.servers()[*server]) {
-                Ok(()) => followed.push((kept, self.hasher.hash_one(url.as_str()), *server)),
-                Err(refusal) => log(url, &refusal),
+            let Some((url, hash, server)) = self.admit(&mut verdicts, base, &link.url) else { return false };
+            match page.may_lead_to(&url, &self.rules.servers()[server]) {
+                Ok(()) => followed.push((kept, hash, server)),
+                Err(refusal) => log(&url, &refusal),
             }
-            link.url.clear();
-            link.url.push_str(url.as_str());
+            link.url = url.into();
             kept += 1;
             true
         });
@@ -84,7 +84,28 @@ impl<'a> Links<'a> {
         links
     }
 
-    /// The same for bare addresses, relative to the page.
+    /// A link's public URL, the hash of that, and its server.
+    fn admit(&self, verdicts: &mut Verdicts, base: &Url, link: &str) -> Option<(Url, u64, usize)> {
+        let url = base.join(link).ok()?;
+        let hash = self.hasher.hash_one(url.as_str());
+        let judge = || match self.rules.admit(url.clone()) {
+            Ok((public, server)) if public == url => Verdict::Admitted { server: server.index },
+            Ok((public, server)) => Verdict::Rewritten { url: Box::new(public), server: server.index },
+            Err(refusal) => {
+                log(&url, &refusal);
+                Verdict::Refused
+            }
+        };
+        match verdicts.entry(hash).or_insert_with(judge) {
+            Verdict::Refused => None,
+            Verdict::Admitted { server } => Some((url, hash, *server)),
+            Verdict::Rewritten { url, server } => {
+                Some((Url::clone(url), self.hasher.hash_one(url.as_str()), *server))
+            }
+        }
+    }
+
+    /// Follows bare addresses, relative to the page.
     pub fn follow_urls(&self, page: Page, id: Option<DocumentId>, urls: Vec<String>) -> Vec<Link> {
         self.follow(page, id, page.url, urls.into_iter().map(|url| Link { url, ..Link::default() }).collect())
     }

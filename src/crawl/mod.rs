@@ -73,8 +73,3 @@ pub enum Error {
     #[error(transparent)]
     Worker(#[from] Failure),
 }
-
-/// Unix time.
-fn now() -> i64 {
-    jiff::Timestamp::now().as_second()
-}

@@ -15,8 +15,8 @@ use super::ledger::{Ledger, Variant};
 use super::status::Class;
 use super::task::{Fate, Finding, Task};
 use super::visitor::Visitor;
-use super::{Error, Options, now};
-use crate::store::{Known, Outcome, PackedLinks, Text, Visited};
+use super::{Error, Options};
+use crate::store::{Known, Outcome, PackedLinks, Text, Visited, now};
 
 /// Documents are claimed this many at a time, before those that wait run out.
 const CLAIM_SIZE: usize = 2048;

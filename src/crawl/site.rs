@@ -1,6 +1,5 @@
 //! What a site says about itself: its robots.txt, and the sitemaps named there. Each is read once a run.
 
-use std::borrow::Cow;
 use std::cell::RefCell;
 use std::rc::Rc;
 use std::time::Duration;
@@ -17,7 +16,7 @@ use super::task::{self, Fate, Task};
 use super::visitor::Visitor;
 use crate::config::{Method, ServerSettings};
 use crate::extract::unpack;
-use crate::source::{Body, Failure, Reply, Request};
+use crate::source::{Body, Failure, Part, Reply, Request};
 use crate::url::Url;
 
 /// RFC 9309 asks for five.
@@ -71,7 +70,10 @@ impl<'a> Visitor<'a> {
             login: document.login.filter(|_| is_own),
             with_credentials: document.with_credentials && is_own,
             named_host: document.named_host || task.server.settings.robots_txt_url.is_some(),
-            ..whole(document, robots::MAX_SIZE)
+            part: Part::Whole,
+            held: None,
+            limit: robots::MAX_SIZE,
+            ..*document
         };
         match self.download(&request, task.server, Duration::ZERO).await {
             Ok(bytes) => Some(Robots::parse(&bytes)),
@@ -171,10 +173,6 @@ fn robots_url(task: &Task) -> Option<Url> {
     }
 }
 
-fn whole<'r>(request: &Request<'r>, limit: usize) -> Request<'r> {
-    Request { part: crate::source::Part::Whole, held: None, limit, ..*request }
-}
-
 /// The names by which robots.txt may address this crawler, the best first.
 fn crawler_names(settings: &ServerSettings) -> Vec<&str> {
     match settings.headers.iter().find(|header| header.name.eq_ignore_ascii_case("User-Agent")) {
@@ -188,12 +186,9 @@ fn unpacked(reply: &Reply, limit: usize) -> Result<Vec<u8>, Failure> {
     let (Class::Content, Body::Bytes(bytes)) = (Class::of(reply.status), &reply.body) else {
         return Err(Failure::new(reply.status, format_args!("the server answered {}", reply.status)));
     };
-    let undo = |coding, bytes| unpack(coding, bytes, limit).map(|it| it.bytes).map_err(Failure::unavailable);
-    let bytes: Cow<[u8]> = undo(reply.header("Content-Encoding").unwrap_or("identity"), bytes)?;
-    let is_gzip = bytes.starts_with(&[0x1F, 0x8B]);
-    Ok(if is_gzip {
-        unpack("gzip", &bytes, limit).map_err(Failure::unavailable)?.bytes.into_owned()
-    } else {
-        bytes.into_owned()
-    })
+    let undo = |coding: &str, bytes: &[u8]| {
+        unpack(coding, bytes, limit).map(|it| it.bytes.into_owned()).map_err(Failure::unavailable)
+    };
+    let bytes = undo(reply.header("Content-Encoding").unwrap_or("identity"), bytes)?;
+    if bytes.starts_with(&[0x1F, 0x8B]) { undo("gzip", &bytes) } else { Ok(bytes) }
 }

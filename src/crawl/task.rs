@@ -2,12 +2,11 @@
 
 use std::time::Duration;
 
-use super::now;
 use super::rules::{Page, Refusal, Rules, Server, Target};
 use super::status::Class;
 use crate::config::Method;
 use crate::source::{Failure, Held, Part, Request};
-use crate::store::{Known, PackedLinks, Text, Visit};
+use crate::store::{Known, PackedLinks, Text, Visit, now};
 use crate::url::Url;
 
 /// The validator of a variant. Its canonical document may have changed though it hasn't, so it is always read.

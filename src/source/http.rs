@@ -8,6 +8,8 @@ use reqwest::cookie::Jar;
 use reqwest::header::{self, HeaderMap, HeaderName, HeaderValue};
 use reqwest::{Client, Method, Proxy, RequestBuilder, Response, redirect};
 
+use tokio::sync::Semaphore;
+
 use super::reach::{PublicResolver, check_literal};
 use super::{Body, Failure, Part, Reply, Request, http_date};
 use crate::config::{Config, Login};
@@ -19,7 +21,12 @@ const USER_AGENT: &str = concat!("Poisk/", env!("CARGO_PKG_VERSION"));
 /// An unwanted body is read this far, so that its connection can be used again.
 const MAX_DISCARDED: usize = 32 << 10;
 
+/// Only a few bodies grow past this size at a time, so that a generous `MaxDocSize` can't exhaust memory.
+const LARGE: usize = 2 << 20;
+const MAX_LARGE_BODIES: usize = 4;
+
 pub struct Http {
+    large_bodies: Semaphore,
     cookies: Option<Arc<Jar>>,
     clients: Mutex<Vec<(Connection, Client)>>,
 }
@@ -36,7 +43,11 @@ struct Connection {
 
 impl Http {
     pub fn new(config: &Config) -> Self {
-        Self { cookies: config.indexer.use_cookie.then(Arc::default), clients: Mutex::default() }
+        Self {
+            large_bodies: Semaphore::new(MAX_LARGE_BODIES),
+            cookies: config.indexer.use_cookie.then(Arc::default),
+            clients: Mutex::default(),
+        }
     }
 
     pub async fn fetch(&self, request: &Request<'_>) -> Result<Reply, Failure> {
@@ -45,7 +56,35 @@ impl Http {
         }
         let client = self.client(request).map_err(failure)?;
         let response = prepare(&client, request).send().await.map_err(failure)?;
-        receive(response, request).await.map_err(failure)
+        self.receive(response, request).await.map_err(failure)
+    }
+
+    async fn receive(&self, response: Response, request: &Request<'_>) -> reqwest::Result<Reply> {
+        let text = |value: &HeaderValue| String::from_utf8_lossy(value.as_bytes()).into_owned();
+        let headers =
+            response.headers().iter().map(|(name, value)| (name.to_string(), text(value))).collect();
+        let status = response.status().as_u16();
+        if !matches!(status, 200 | 206) || request.part == Part::Headers {
+            // The status stands even if the rest of the reply never comes.
+            let _ = self.read_past(response, MAX_DISCARDED).await;
+            return Ok(Reply { status, headers, body: Body::None });
+        }
+        Ok(Reply { status, headers, body: Body::Bytes(self.read_past(response, request.limit).await?) })
+    }
+
+    /// Reads the body to its end, or until it is longer than `limit`.
+    async fn read_past(&self, mut response: Response, limit: usize) -> reqwest::Result<Vec<u8>> {
+        let expected = response.content_length().unwrap_or(0).min(limit.min(LARGE) as u64);
+        let mut bytes = Vec::with_capacity(expected as usize);
+        let mut permit = None;
+        while bytes.len() <= limit {
+            if bytes.len() > LARGE && permit.is_none() {
+                permit = self.large_bodies.acquire().await.ok();
+            }
+            let Some(chunk) = response.chunk().await? else { break };
+            bytes.extend_from_slice(&chunk);
+        }
+        Ok(bytes)
     }
 
     fn client(&self, request: &Request) -> reqwest::Result<Client> {
@@ -137,30 +176,6 @@ fn request_headers(request: &Request) -> HeaderMap {
         set(header::ACCEPT_LANGUAGE, language);
     }
     headers
-}
-
-async fn receive(mut response: Response, request: &Request<'_>) -> reqwest::Result<Reply> {
-    let text = |value: &HeaderValue| String::from_utf8_lossy(value.as_bytes()).into_owned();
-    let headers = response.headers().iter().map(|(name, value)| (name.to_string(), text(value))).collect();
-    let status = response.status().as_u16();
-    if !matches!(status, 200 | 206) || request.part == Part::Headers {
-        // The status stands even if the rest of the reply never comes.
-        let _ = read_past(&mut response, MAX_DISCARDED).await;
-        return Ok(Reply { status, headers, body: Body::None });
-    }
-    Ok(Reply { status, headers, body: Body::Bytes(read_past(&mut response, request.limit).await?) })
-}
-
-/// Reads the body to its end, or until it is longer than `limit`.
-async fn read_past(response: &mut Response, limit: usize) -> reqwest::Result<Vec<u8>> {
-    let expected = response.content_length().unwrap_or(0).min(limit as u64).min(4 << 20);
-    let mut bytes = Vec::with_capacity(expected as usize);
-    while bytes.len() <= limit
-        && let Some(chunk) = response.chunk().await?
-    {
-        bytes.extend_from_slice(&chunk);
-    }
-    Ok(bytes)
 }
 
 /// The innermost cause is the one that tells the operator something.
