@@ -26,6 +26,7 @@ pub struct Htdb {
 struct Source {
     address: DbAddr,
     sql: Fillable,
+    encoding: &'static Encoding,
     template: Template,
     /// Shared by all the sources of the database.
     queries: Queries,
@@ -40,10 +41,14 @@ impl Htdb {
     pub async fn fetch(&self, url: &Url, settings: &ServerSettings) -> Result<Reply, Failure> {
         let address = settings.htdb.database.as_ref().unwrap_or(&self.default);
         let dialect = Dialect::of(address).map_err(Failure::unavailable)?;
-        let encoding = if dialect == Dialect::MySql && address.set_names.is_some() {
-            settings.remote_charset
-        } else {
-            UTF_8
+        let set_names = address.set_names.as_deref().filter(|_| dialect == Dialect::MySql);
+        let encoding = if set_names.is_some() { settings.remote_charset } else { UTF_8 };
+        let parse = |sql| {
+            let template = Template::new(sql, dialect).map_err(Failure::unavailable)?;
+            Ok(match set_names {
+                Some(name) => template.in_charset(name, encoding),
+                None => template,
+            })
         };
         let values = path_parts(url, encoding);
         let missing =
@@ -51,30 +56,39 @@ impl Htdb {
 
         if url.path().ends_with('/') {
             let sql = settings.htdb.list.as_ref().ok_or_else(|| missing("HTDBList"))?;
-            let template = Template::new(sql, dialect).map_err(Failure::unavailable)?;
-            let query = Query::new(&template, values, settings.doc_timeout);
+            let query = Query::new(&parse(sql)?, values, settings.doc_timeout);
             let list = list::start(address, query, settings.htdb.limit, encoding).await?;
             return Ok(Reply::new(200, Body::List(list)));
         }
         let sql = settings.htdb.document.as_ref().ok_or_else(|| missing("HTDBDoc"))?;
-        let source = self.source(address, dialect, sql)?;
+        let source = self.source(address, sql, encoding, || parse(sql))?;
         match &source.queries.run(Query::new(&source.template, values, settings.doc_timeout)).await?[..] {
             [row] => result::reply(row, encoding),
             _ => Ok(Reply::new(404, Body::None)),
         }
     }
 
-    fn source(&self, address: &DbAddr, dialect: Dialect, sql: &Fillable) -> Result<Arc<Source>, Failure> {
+    fn source(
+        &self,
+        address: &DbAddr,
+        sql: &Fillable,
+        encoding: &'static Encoding,
+        parse: impl FnOnce() -> Result<Template, Failure>,
+    ) -> Result<Arc<Source>, Failure> {
         let mut sources = self.sources.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(source) = sources.iter().find(|source| source.sql == *sql && source.address == *address) {
+        let key = (sql, encoding, address);
+        if let Some(source) =
+            sources.iter().find(|source| (&source.sql, source.encoding, &source.address) == key)
+        {
             return Ok(source.clone());
         }
-        let template = Template::new(sql, dialect).map_err(Failure::unavailable)?;
+        let template = parse()?;
         let queries = match sources.iter().find(|source| source.address == *address) {
             Some(other) => other.queries.clone(),
-            None => Queries::start(address, dialect),
+            None => Queries::start(address, template.dialect()),
         };
-        let source = Arc::new(Source { address: address.clone(), sql: sql.clone(), template, queries });
+        let source =
+            Arc::new(Source { address: address.clone(), sql: sql.clone(), encoding, template, queries });
         sources.push(source.clone());
         Ok(source)
     }
@@ -93,7 +107,8 @@ impl PathParts {
 /// Links are escaped as UTF-8. Bytes that aren't come from a site's own URLs, and are read in `encoding`.
 fn path_parts(url: &Url, encoding: &'static Encoding) -> PathParts {
     let decode = |part: &str| {
-        String::from_utf8(percent_decode_str(&part.replace('+', " ")).collect())
+        // No SQL text can hold a NUL, so it stands as the replacement character.
+        String::from_utf8(percent_decode_str(&part.replace('+', " ").replace("%00", "\u{FFFD}")).collect())
             .unwrap_or_else(|other| encoding.decode_without_bom_handling(other.as_bytes()).0.into_owned())
     };
     PathParts(url.path().split('/').skip(1).map(decode).collect())

@@ -48,8 +48,12 @@ impl Query {
     fn was_cut(&self, warnings: &[Row]) -> bool {
         const TRUNCATED_VALUE: i64 = 1292;
         let mut messages = warnings.iter().filter(|row| row.int(1).is_ok_and(|code| code == TRUNCATED_VALUE));
+        // A message shortens a long value, and spells unusual characters its own way.
+        let start = |value: &String| {
+            value.chars().take(64).take_while(|&c| !c.is_control() && c <= '\u{FFFF}').collect::<String>()
+        };
         let names_value =
-            |message: String| self.values.iter().any(|value| message.contains(&format!("'{value}'")));
+            |message: String| self.values.iter().any(|value| message.contains(&format!("'{}", start(value))));
         messages.any(|row| row.text(2).is_ok_and(names_value))
     }
 }

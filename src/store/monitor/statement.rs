@@ -117,8 +117,9 @@ impl Statement {
         let words = self.words();
         let has = |any: &[&str]| words.iter().any(|word| any.contains(word));
         let assigned = words.iter().skip_while(|&&word| word != "set").take_while(|&&word| word != "where");
-        if !has(&["insert", "update", "delete", "replace", "truncate", "merge"]) || !has(&["url", "urlinfo"])
-        {
+        let writes = words.first() != Some(&"select")
+            && has(&["insert", "update", "delete", "replace", "truncate", "merge"]);
+        if !writes || !has(&["url", "urlinfo"]) {
             Effect::None
         } else if words.windows(2).any(|pair| matches!(pair, ["into" | "update" | "from", "urlinfo"]))
             || assigned.into_iter().any(|word| INDEXED_COLUMNS.contains(word))
@@ -162,7 +163,7 @@ mod tests {
     #[test]
     fn only_edits_to_what_the_index_holds_have_it_read_everything_again() {
         let effect = |sql| statements(Dialect::Sqlite, sql)[0].effect();
-        assert_eq!(effect("SELECT 'delete' FROM url;"), Effect::None);
+        assert_eq!(effect("SELECT replace(sval, 'a', 'b') FROM urlinfo;"), Effect::None);
         assert_eq!(effect("UPDATE url SET next_index_time=0 WHERE url='a';"), Effect::AddsOrDeletes);
         assert_eq!(effect("UPDATE url SET url='b';"), Effect::Edits);
         assert_eq!(effect("DELETE FROM urlinfo;"), Effect::Edits);

@@ -1,13 +1,14 @@
 //! Opening a connection.
 
+use std::ffi::OsStr;
 use std::io;
 use std::path::Path;
 use std::time::Duration;
 
-use sqlx::ConnectOptions;
 use sqlx::mysql::MySqlConnectOptions;
 use sqlx::postgres::PgConnectOptions;
 use sqlx::sqlite::SqliteConnectOptions;
+use sqlx::{ConnectOptions, Executor};
 
 use super::{Connection, Dialect, Driver};
 use crate::config::{Backend, DbAddr, DbServer};
@@ -82,8 +83,26 @@ async fn sqlite(file: &Path, access: Access) -> sqlx::Result<Driver> {
         .read_only(matches!(access, Access::Read | Access::Source))
         .busy_timeout(Duration::from_secs(patience))
         .statement_cache_capacity(PREPARED_STATEMENTS)
-        .row_buffer_size(1024);
-    options.disable_statement_logging().connect().await.map(Driver::Sqlite)
+        .row_buffer_size(1024)
+        .disable_statement_logging();
+    let mut connection = options.connect().await?;
+    // Two writers that end together can leave the file in WAL mode with no log. A user who may not create
+    // the log can still read the file, which is whole then.
+    let log = [file.as_os_str(), "-wal".as_ref()].join(OsStr::new(""));
+    if access == Access::Read
+        && connection.execute("PRAGMA schema_version").await.is_err_and(|error| is_read_only(&error))
+        && !Path::new(&log).exists()
+    {
+        connection = options.immutable(true).connect().await?;
+    }
+    Ok(Driver::Sqlite(connection))
+}
+
+fn is_read_only(error: &sqlx::Error) -> bool {
+    const READONLY: u32 = 8;
+    const CANTOPEN: u32 = 14;
+    let code = error.as_database_error().and_then(|refusal| refusal.code()?.parse::<u32>().ok());
+    code.is_some_and(|code| matches!(code & 0xFF, READONLY | CANTOPEN))
 }
 
 async fn postgres(server: &DbServer) -> sqlx::Result<Driver> {

@@ -5,6 +5,8 @@
 
 use std::fmt::Write;
 
+use encoding_rs::{Encoding, UTF_8};
+
 use super::Dialect;
 use crate::config::{Fillable, Piece};
 use crate::store::{Error, Result};
@@ -38,11 +40,13 @@ type Tokens = std::iter::Peekable<std::vec::IntoIter<Token>>;
 pub struct Template {
     parts: Vec<Part>,
     dialect: Dialect,
+    /// MySQL's name for the charset of the values, and how they are written in it.
+    charset: (String, &'static Encoding),
 }
 
 impl Template {
     pub fn new(sql: &Fillable, dialect: Dialect) -> Result<Self> {
-        let mut template = Self { parts: Vec::new(), dialect };
+        let mut template = Self { parts: Vec::new(), dialect, charset: ("utf8mb4".to_owned(), UTF_8) };
         let mut plain = String::new();
         let mut tokens = tokenize(sql).into_iter().peekable();
         while let Some(token) = tokens.next() {
@@ -57,6 +61,15 @@ impl Template {
         plain.truncate(plain.trim_end_matches(|c: char| c == ';' || c.is_whitespace()).len());
         template.parts.push(Part::Sql(plain));
         Ok(template)
+    }
+
+    /// For a MySQL connection under `setnames`, whose text is really in `encoding`.
+    pub fn in_charset(self, name: &str, encoding: &'static Encoding) -> Self {
+        Self { charset: (name.to_owned(), encoding), ..self }
+    }
+
+    pub fn dialect(&self) -> Dialect {
+        self.dialect
     }
 
     pub fn places(&self) -> impl Iterator<Item = &Piece> {
@@ -114,8 +127,9 @@ impl Template {
         sql.push_str(&texts[0]);
         for (value, text) in values.iter().zip(&texts[1..]) {
             if as_hex {
-                sql.push_str("', _utf8mb4 X'");
-                for byte in value.bytes() {
+                let (name, encoding) = &self.charset;
+                sql.extend(["', _", name, " X'"]);
+                for byte in encoding.encode(value).0.iter() {
                     let _ = write!(sql, "{byte:02X}");
                 }
                 sql.push_str("', '");

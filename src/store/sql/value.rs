@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use encoding_rs::UTF_8;
 use foldhash::HashMap;
 use sqlx::mysql::MySqlRow;
 use sqlx::postgres::{PgRow, PgValueFormat};
@@ -112,7 +113,7 @@ impl Row {
 
     /// NULL is empty.
     pub fn text(&self, column: usize) -> Result<String> {
-        Ok(String::from_utf8_lossy(&self.bytes(column)?.unwrap_or_default()).into_owned())
+        Ok(UTF_8.decode_without_bom_handling(&self.bytes(column)?.unwrap_or_default()).0.into_owned())
     }
 
     pub fn texts(&self) -> Result<Vec<String>> {
