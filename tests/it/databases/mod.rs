@@ -2,6 +2,7 @@
 
 mod crawling;
 mod fixture;
+mod htdb;
 mod servers;
 mod sqlite;
 mod tools;
@@ -45,6 +46,11 @@ suite! {
     tools::mnogosearchs_tables_are_copied,
     tools::a_template_reads_lists_and_rows_and_logs_queries,
     tools::a_server_table_has_only_the_operators_rows,
+    htdb::columns_of_any_type_are_read,
+    htdb::a_path_part_is_only_ever_a_value,
+    htdb::a_failing_query_removes_nothing,
+    htdb::indexers_finish_what_a_killed_one_began,
+    htdb::the_forum_sample_goes_from_its_table_to_the_search_page,
 }
 
 #[tokio::test]
@@ -56,5 +62,7 @@ async fn the_suite_passes_on_postgresql() {
 #[tokio::test]
 #[ignore = "needs Debian's mariadb-server"]
 async fn the_suite_passes_on_mariadb() {
-    all_scenarios(&Server::mariadb()).await;
+    let server = Server::mariadb();
+    all_scenarios(&server).await;
+    htdb::setnames_reads_a_table_of_another_charset_than_it_declares(&server);
 }

@@ -10,7 +10,7 @@ use poisk::store::Reader;
 
 use crate::support::{Daemon, Scratch, free_port, succeeded, wait_until};
 
-const NOBODY: u32 = 65534;
+pub const NOBODY: u32 = 65534;
 
 pub struct Server {
     _daemon: Option<Daemon>,
