@@ -1,5 +1,6 @@
 //! Request in, page out. CGI, FastCGI and HTTP are thin transports around `page`.
 
+mod api;
 mod assets;
 mod exchange;
 pub mod page;

@@ -112,7 +112,7 @@ impl Found<'_> {
             .unwrap_or_else(|| url.clone())
     }
 
-    fn match_url(&self) -> String {
+    pub fn match_url(&self) -> String {
         match (self.alias(), &self.document.excerpt.anchor) {
             (url, Some(anchor)) if !url.contains('#') => url + "#" + anchor,
             (url, _) => url,

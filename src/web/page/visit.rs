@@ -10,7 +10,7 @@ use super::{Answer, Environment, QueryString, Setup, headers, lists, log_failure
 use crate::config::{self, flag};
 use crate::search::{self, Parameters, Results};
 use crate::template::{Charset, Output, Renderer, Section, Template, Trust, Value, integer};
-use crate::web::Response;
+use crate::web::{Response, api};
 
 pub(super) fn answer(setup: &Setup, environment: Environment, query_string: QueryString) -> Answer {
     let visit = Visit::begin(setup, &setup.template, &setup.charset, environment, query_string);
@@ -63,11 +63,34 @@ impl<'a> Visit<'a> {
         Self { template, renderer, page, parameters }
     }
 
-    fn answer(self) -> Answer {
+    fn answer(mut self) -> Answer {
+        if let Some(answer) = self.data() {
+            return answer;
+        }
         match self.parameters.get("cc").map(integer) {
             None | Some(0) => self.search(),
             Some(_) => self.cached_copy().into(),
         }
+    }
+
+    /// The answer to a request for JSON, or for an explanation.
+    fn data(&mut self) -> Option<Answer> {
+        let started = Instant::now();
+        let Setup { config, engine, .. } = self.page.setup;
+        let link = &|document: &search::Document| Found { page: &self.page, document }.match_url();
+        let request = self.page.environment.0;
+        let reply =
+            self.with_request(|search| api::Call { request, config, engine, search, link }.answer())?;
+        let mut answer = Answer::from(reply.response);
+        match reply.outcome {
+            api::Outcome::Searched(total) => {
+                (self.page.results.total, self.page.search_time) = (total, Some(started.elapsed()));
+                answer.afterwards = self.tracking();
+            }
+            api::Outcome::Untracked => {}
+            api::Outcome::Failed(error) => log_failure(&config.log, self.page.environment, &error),
+        }
+        Some(answer)
     }
 
     fn search(mut self) -> Answer {
@@ -83,12 +106,12 @@ impl<'a> Visit<'a> {
             Some(Err(error)) => return self.error_page(&error).into(),
             None => {}
         }
-        let tracking = self.tracking();
+        let afterwards = self.tracking();
         let response = self.print_page(200, |visit, output| match has_query {
             true => visit.print_results(output),
             false => visit.print(Section::NoQuery, output),
         });
-        Answer { response, afterwards: tracking.map(|tracking| Box::new(|| tracking.record()) as _) }
+        Answer { response, afterwards }
     }
 
     /// Spares the search what no section can print.
@@ -111,14 +134,15 @@ impl<'a> Visit<'a> {
         })
     }
 
-    fn tracking(&self) -> Option<search::Tracking> {
+    fn tracking(&self) -> Option<Box<dyn FnOnce() + Send>> {
         let page = &self.page;
         let sent = page.sent.iter().map(|parameter| (&parameter.name, &parameter.value)).collect();
         let address = page.environment.text("REMOTE_ADDR").unwrap_or_default();
         let elapsed = page.search_time.unwrap_or_default();
-        self.with_request(|request| {
+        let tracking = self.with_request(|request| {
             page.setup.engine.tracking(request, &sent, &address, page.results.total, elapsed)
-        })
+        })?;
+        Some(Box::new(|| tracking.record()))
     }
 
     fn print_results(&mut self, output: &mut Output) {
