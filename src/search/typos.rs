@@ -18,8 +18,10 @@ const MAX_TYPOS: usize = 4;
 const MAX_TRIALS: usize = 8;
 /// A word in no more documents than this may itself be a slip.
 const RARE_DOCUMENTS: u64 = 3;
-/// Shorter words have too many neighbours at one edit, and at two.
-const MIN_LENGTHS: [usize; 2] = [3, 6];
+/// A shorter word has too many neighbours to choose among.
+const SHORT_WORD: usize = 3;
+/// A word of this length is seldom near another by chance.
+const LONG_WORD: usize = 6;
 
 // How likely a slip is to give the very word that was typed. A letter can be left out or swapped
 // in one way at each place, but mistaken or added in as many as there are keys.
@@ -114,8 +116,11 @@ impl Search<'_> {
             if best.is_none() {
                 best = self.best_in_context(reading, &self.respellings(word, 2)?, &fixes, unknown)?;
             }
-            // No document has all the words, but a wider search may yet use this one.
-            fixes.extend(best.or_else(|| near.into_iter().max_by(|a, b| a.merit().total_cmp(&b.merit()))));
+            // No document has all the words, but a wider search may yet use a long one's neighbour.
+            if best.is_none() && word.text.chars().count() >= LONG_WORD {
+                best = near.into_iter().max_by(|a, b| a.merit().total_cmp(&b.merit()));
+            }
+            fixes.extend(best);
         }
         Ok(fixes)
     }
@@ -175,7 +180,8 @@ impl Search<'_> {
 
     /// The indexed words at exactly `edits` edits. Digits are never changed: they tell models and versions apart.
     fn respellings(&self, word: &Word, edits: u8) -> Result<Vec<Fix>, Error> {
-        if word.text.chars().filter(|c| c.is_alphabetic()).count() < MIN_LENGTHS[usize::from(edits) - 1] {
+        let shortest = if edits == 1 { SHORT_WORD } else { LONG_WORD };
+        if word.text.chars().filter(|c| c.is_alphabetic()).count() < shortest {
             return Ok(Vec::new());
         }
         let digits = |text: &str| text.chars().filter(|c| c.is_numeric()).collect::<String>();

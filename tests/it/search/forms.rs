@@ -1,0 +1,90 @@
+//! Stopwords, and the other forms of a word.
+
+use poisk::search::WordOrigin;
+
+use super::Shelf;
+
+const PAGES: &[(&str, &str)] = &[
+    ("a", "Cider: the old apple press stands in a barn"),
+    ("b", "Perry: pears go through the old mill"),
+    ("c", "Geese: two geese guard the beehive"),
+    ("d", "Hives: one goose, one bee hive and a mk 2 smoker"),
+    ("e", "Сад: груша и слива"),
+];
+
+#[test]
+fn a_word_that_the_index_left_out_is_never_required() {
+    let shelf = Shelf::new("MinWordLength 4", PAGES);
+    let template = shelf.template("");
+    template.finds(&[("the press", "a"), ("\"stands by my barn\"", "a"), ("press ~old", "a"), ("the", "")]);
+    assert_eq!(template.search("the press").words[0].origin, WordOrigin::Stopword);
+}
+
+#[test]
+fn a_language_picks_its_stopwords() {
+    let shelf = Shelf::new("", PAGES);
+    shelf.0.write("de.sl", "Language: de\nCharset: utf-8\nmill\n");
+    let template = shelf.template("StopwordFile @DIR@/de.sl");
+    let origin = |query| template.search(query).words[0].origin;
+    assert_eq!(origin("mill"), WordOrigin::Stopword);
+    assert_eq!(origin("mill&g=de-AT"), WordOrigin::Stopword);
+    assert_eq!(origin("mill&lang=en"), WordOrigin::Typed);
+}
+
+#[test]
+fn synonyms_keep_their_section_and_their_place_in_a_phrase() {
+    let shelf = Shelf::new("", PAGES);
+    shelf.0.write("a.syn", "Language: en\nCharset: utf-8\nmill \"apple press\"\nscrumpy cider\nshed barn\n");
+    let plain = shelf.template("Synonym @DIR@/a.syn\nSection body 1 0\nSection title 2 0");
+    plain.finds(&[
+        ("mill", "a b"),
+        ("\"old mill stands\"", "a"),
+        ("title:scrumpy", "a"),
+        ("body:scrumpy", ""),
+        ("old ~shed", "b"),
+        ("apple press", "a"),
+        ("sheds", ""),
+        ("mill&sy=0", "b"),
+    ]);
+    let richer = shelf.template("Synonym @DIR@/a.syn\nComplexSynonyms yes\nStemming yes");
+    richer.finds(&[("apple press", "a b"), ("press apple", "a"), ("\"apple press\"", "a b"), ("sheds", "a")]);
+}
+
+#[test]
+fn a_faulty_synonym_file_fails_the_search_without_naming_its_folder() {
+    let shelf = Shelf::new("", PAGES);
+    shelf.0.write("a.syn", "shed barn\n");
+    let template = shelf.template("Synonym @DIR@/a.syn");
+    let error = template.try_search("shed").err().unwrap();
+    assert!(error.status() == 500 && !error.to_string().contains('/'), "{error}");
+    assert!(poisk::search::check_synonyms(&template.config)[0].to_string().contains("a.syn:1: "));
+}
+
+#[test]
+fn ispell_forms_reach_synonyms_and_are_counted() {
+    let shelf = Shelf::new("", PAGES);
+    shelf.0.write("en.aff", "suffixes\nflag P:\n OOSE > -OOSE,EESE\nflag X:\n . > EN\n");
+    shelf.0.write("en.dict", "gander/X\ngoose/P\n");
+    shelf.0.write("a.syn", "Language: en\nCharset: utf-8\ngander goose\n");
+    let template =
+        shelf.template("Affix en utf-8 @DIR@/en.aff\nSpell en utf-8 @DIR@/en.dict\nSynonym @DIR@/a.syn");
+    template.finds(&[("geese", "c d"), ("ganderen", "c d"), ("geese&sp=0", "c"), ("pear", "b")]);
+    let words = template.search("goose&sy=0").words;
+    let counted: Vec<_> = words.iter().map(|it| (it.word.as_str(), it.origin, it.hits)).collect();
+    assert_eq!(counted, [("goose", WordOrigin::Typed, 1), ("geese", WordOrigin::Form, 2)]);
+}
+
+#[test]
+fn hyphens_numbers_and_scripts_are_bridged_on_request() {
+    let shelf = Shelf::new("", PAGES);
+    shelf.template("").finds(&[
+        ("bee-hive", "d"),
+        ("mk2", ""),
+        ("grusha", ""),
+        ("grusha sliva&tl=1", "e"),
+        ("grush&tl=yes&wm=beg", "e"),
+        ("барн&tl=yes", "a"),
+    ]);
+    let bridging = shelf.template("Dehyphenate yes\nHyphenateNumbers yes");
+    bridging.finds(&[("bee-hive", "c d"), ("\"the bee-hive\"", "c"), ("\"mk2 smoker\"", "d")]);
+}

@@ -1,0 +1,121 @@
+//! What is done for a visitor: typos, long questions, pasted text, completions and best bets.
+
+use super::{Shelf, names};
+
+const PAGES: &[(&str, &str)] = &[
+    ("a", "Grafting: a graft joins the scion to the rootstock with wax"),
+    ("b", "Pruning: prune the plant in winter, and plant again in spring"),
+    ("c", "Planting: plant on a mound, after frost; see max_root_depth"),
+    ("d", "Carpentry: saw each plank for the ladder; model ab1234"),
+    ("e", "Tools: run find -name for a ladder, then CREATE OR REPLACE the list"),
+    ("f", "Names: find a name for the plant, or create one"),
+    ("g", "果园: 苹果树需要在冬天修剪"),
+];
+const HELPFUL: &str = "Stemming yes\nCorrectTypos yes\nRelaxQueries yes\nWebSyntax yes\nSuggest yes";
+
+#[test]
+fn a_typo_is_searched_as_what_was_meant() {
+    let shelf = Shelf::new("", PAGES);
+    let template = shelf.template(HELPFUL);
+    let corrections = [
+        ("Winter Sprnig", "Winter spring"),
+        ("rotstok", "rootstock"),
+        ("wintr laddre&m=any", "winter ladder"),
+        ("\"prune the plamt\"", "\"prune the plant\""),
+        ("max_rot_depth", "max_root_depth"),
+        // Alone the commonest wins; in company, the one that stands with the other words.
+        ("planx", "plant"),
+        ("planx ladder", "plank ladder"),
+        ("plank winter", "plant winter"),
+        ("root stock", "rootstock"),
+        ("afterfrost", "after frost"),
+        ("max_rootdepth", "max_root_depth"),
+    ];
+    for (typed, meant) in corrections {
+        let results = template.search(typed);
+        assert_eq!(results.corrected.as_deref(), Some(meant), "{typed}");
+        assert!(results.total > 0 && results.relaxed.is_none(), "{typed}");
+    }
+}
+
+#[test]
+fn what_may_be_meant_as_typed_is_left_alone() {
+    let shelf = Shelf::new("", PAGES);
+    let template = shelf.template(HELPFUL);
+    for query in [
+        "grafted",
+        "plank",
+        "ab1235",
+        "plant -wintr",
+        "plant | planx",
+        "wintr*",
+        "wintr&ul=/a.",
+        "grafted winter",
+    ] {
+        assert_eq!(template.search(query).corrected, None, "{query}");
+    }
+    let exact = template.search("Wintr qqqqqq spring&exact=1");
+    assert_eq!((exact.total, exact.suggestion.as_deref()), (0, Some("winter spring")));
+}
+
+#[test]
+fn a_long_question_falls_back_to_its_best_words() {
+    let shelf = Shelf::new("", PAGES);
+    let template = shelf.template(HELPFUL);
+    let results = template.search("should I use wax when grafting scions");
+    assert_eq!(results.relaxed.as_deref(), Some("wax grafting scions"));
+    assert_eq!(names(&results), ["a"]);
+    let both = template.search("wax frost laddre");
+    assert_eq!((both.corrected.as_deref(), both.total), (Some("wax frost ladder"), 4));
+    template.finds(&[
+        ("冬天怎么修剪苹果树", "g"),
+        ("wax frost", ""),
+        ("wax frost ladder -saw", ""),
+        ("wax frost ladder&exact=1", ""),
+    ]);
+}
+
+#[test]
+fn operators_that_a_page_spells_out_were_pasted() {
+    let shelf = Shelf::new("", PAGES);
+    shelf.template("WebSyntax yes").finds(&[
+        ("ladder -saw", "e"),
+        ("plant -name", "b c"),
+        ("find -name", "e f"),
+        ("wax OR frost", "a c"),
+        ("WAX OR FROST", "a c"),
+        ("CREATE OR REPLACE", "e"),
+        ("carp*", "d"),
+    ]);
+}
+
+#[test]
+fn completions_lead_to_results() {
+    let shelf = Shelf::new("", PAGES);
+    let template = shelf.template(HELPFUL);
+    let complete =
+        |query, most| template.ask(query, |engine, request| engine.completions(request, most)).unwrap();
+    assert_eq!(complete("Pla", 5), ["plant", "plank", "planting"]);
+    assert_eq!(complete("pla", 1), ["plant"]);
+    assert_eq!(complete("Ladder pla", 5), ["Ladder plank"]);
+    assert_eq!(complete("pla&ul=/d.", 5), ["plank"]);
+    for (query, most) in [("wax pla", 5), ("", 5), ("plant ", 5), ("pla", 0)] {
+        assert!(complete(query, most).is_empty(), "{query}");
+    }
+}
+
+#[test]
+fn a_best_bet_leads_the_first_page_of_queries_with_its_words() {
+    let shelf = Shelf::new("", PAGES);
+    let template = shelf.template(
+        "CorrectTypos yes\nBestBet \"Winter plant\" http://orchard.example/c.html\n\
+         BestBet opening http://shop.example/ Hours \"Daily.\"",
+    );
+    let titles =
+        |query| template.search(query).best_bets.into_iter().map(|bet| bet.title).collect::<Vec<_>>();
+    assert_eq!(titles("plant in wintre"), ["Planting"]);
+    assert_eq!(titles("opening"), ["Hours"]);
+    for query in ["plant", "plant ~winter", "winter plant&np=1"] {
+        assert!(titles(query).is_empty(), "{query}");
+    }
+}
