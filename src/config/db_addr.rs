@@ -170,6 +170,11 @@ impl FromStr for DbAddr {
         };
         let mut address = Self::new(backend, shown);
         for (name, value) in options.split('&').filter_map(|option| option.split_once('=')) {
+            if name.eq_ignore_ascii_case("password") {
+                return Err(BadValue(
+                    "a password goes before the host, as in pgsql://USER:PASSWORD@HOST/DATABASE/".into(),
+                ));
+            }
             if !value.is_empty() && !value.contains("${") {
                 address.set_option(name, &decoded(value))?;
             }
@@ -240,6 +245,7 @@ mod tests {
             "oracle://a:secret@h/d/",
             "mysql://a:sec/ret@h/d/",
             "a:secret@h",
+            "pgsql://a@h/d?password=secret",
             "pgsql://a:secret@h/d?dbmode=x",
         ] {
             assert!(!text.parse::<DbAddr>().unwrap_err().0.contains("sec"), "{text}");

@@ -130,11 +130,6 @@ pub fn conf_dir() -> PathBuf {
     Loader::new(Program::Indexer).conf_dir()
 }
 
-/// The folder for working files, unless `VarDir` names another.
-pub fn var_dir() -> PathBuf {
-    Loader::new(Program::Indexer).var_dir()
-}
-
 fn process_environment(name: &str) -> Option<String> {
     std::env::var_os(name).map(|value| value.to_string_lossy().into_owned())
 }

@@ -119,6 +119,11 @@ impl<'a> Loading<'a> {
     /// Runs a command whose arguments are expanded, and as many as it takes.
     pub fn run(&mut self, line: &Line) -> Result<(), Problem> {
         let (command, value) = (line.command, line.word(0));
+        if command.sets_variable() {
+            let as_flag = flag(value).filter(|_| command.arguments == "FLAG");
+            let shown = as_flag.map_or(value, |yes| if yes { "1" } else { "0" });
+            self.config.variables.set(command.name, vec![ValuePart::Text(shown.into())], false);
+        }
         if let Some(setting) = command.setting {
             setting(&mut self.config.search, value)?;
         }
@@ -127,11 +132,6 @@ impl<'a> Loading<'a> {
             Handler::Global(handler) => handler(&mut self.config, value)?,
             Handler::Forward(handler) => handler(self.server_settings(), value)?,
             Handler::Line(handler) => handler(self, line)?,
-        }
-        if command.sets_variable() {
-            let as_flag = flag(value).filter(|_| command.arguments == "FLAG");
-            let shown = as_flag.map_or(value, |yes| if yes { "1" } else { "0" });
-            self.config.variables.set(command.name, vec![ValuePart::Text(shown.into())], false);
         }
         Ok(())
     }

@@ -37,7 +37,7 @@ pub use commands::{Acts, Command, Scope};
 pub use db_addr::{Backend, DbAddr, DbServer, Node};
 pub use error::{BadValue, Error, Problem, did_you_mean};
 pub use fillable::{Fillable, Piece};
-pub use loader::{Checked, Loader, Program, Statement, conf_dir, var_dir};
+pub use loader::{Checked, Loader, Program, Statement, conf_dir};
 pub use origin::Origin;
 pub use pattern::{Groups, Pattern, PatternKind};
 pub use period::period;

@@ -90,6 +90,17 @@ fn var_dir_counts_wherever_it_stands() {
 }
 
 #[test]
+fn a_relative_var_dir_starts_in_conf_dir_also_as_a_variable() {
+    let config = indexer("VarDir var\nDBAddr sqlite3://$(VarDir)/a.db/");
+    assert_eq!(config.databases[0].backend, Backend::Sqlite(config.conf_dir.join("var/a.db")));
+}
+
+#[test]
+fn a_time_out_of_zero_is_no_limit() {
+    assert!(indexer("ParserTimeOut 0").indexer.parser_timeout > Duration::from_hours(24));
+}
+
+#[test]
 fn a_variable_is_replaced_once_and_stays_one_argument() {
     let set = [("a".into(), "x $(MaxDocSize)".into())];
     let text = b"MaxDocSize 9\nUseCookie YES\nTag $(A)-$(maxdocsize)$(UseCookie)$(unset)\nServer http://h/";

@@ -36,6 +36,16 @@ pub(super) fn put_fillable(
     set(setting, (!text.is_empty()).then(|| read(text)))
 }
 
+/// Sets a time limit. Nothing can be done in no time, so 0 stands for a limit that is never reached.
+pub(super) fn put_timeout(setting: &mut Duration, text: &str) -> Result<(), BadValue> {
+    set(
+        setting,
+        Some(Duration::read(text)?)
+            .filter(|limit| !limit.is_zero())
+            .unwrap_or(Duration::from_hours(365 * 24)),
+    )
+}
+
 /// The meaning of a keyword, in any letter case.
 pub(super) fn keyword<T: Copy>(text: &str, keywords: &[(&str, T)]) -> Option<T> {
     keywords.iter().find(|(name, _)| name.eq_ignore_ascii_case(text)).map(|&(_, meaning)| meaning)

@@ -3,10 +3,8 @@
 use std::path::PathBuf;
 
 use super::{Loaded, Report};
-use crate::config::{Backend, Config, Section};
-
-/// The facets that need no stored section.
-const BUILT_IN_FACETS: [&str; 5] = ["area", "type", "language", "year", "tag"];
+use crate::config::{Backend, Config, Facet, Section};
+use crate::search::facet_needs_section;
 
 pub(super) fn check(template: &Loaded, indexers: &[&Loaded], report: &mut Report) {
     let searched = indexes(&template.config);
@@ -95,14 +93,9 @@ fn check_needs(template: &Loaded, indexer: &Loaded, report: &mut Report) {
         let text = format!("no clones are listed, since no server in {other} has DetectClones yes");
         report.note(&template.place_of("DetectClones"), text);
     }
-    for facet in &template.config.facets {
-        let (name, is_built_in) =
-            (&facet.name, BUILT_IN_FACETS.iter().any(|it| it.eq_ignore_ascii_case(&facet.name)));
-        if !is_built_in && indexer.config.section(name).is_none_or(|section| section.length == 0) {
-            report.problem(
-                &facet.origin,
-                format_args!("{other} stores no section {name}; declare it with a length above 0"),
-            );
+    for Facet { name, origin, .. } in &template.config.facets {
+        if facet_needs_section(name) && indexer.config.section(name).is_none_or(|it| it.length == 0) {
+            report.problem(origin, format!("{other} stores no section {name}; give it a length above 0"));
         }
     }
 }

@@ -12,6 +12,7 @@ use report::Report;
 
 use super::Error;
 use crate::config::{self, Checked, Config, Loader, Origin, Program};
+use crate::search::check_synonyms;
 use crate::template::{Charset, Template, command_blocks};
 
 /// A file, as far as it loads.
@@ -99,15 +100,25 @@ fn load(path: PathBuf, conf_dir: &Path, report: &mut Report) -> Option<Loaded> {
     errors.iter().for_each(|error| report.problem(&error.origin, &error.problem));
     let mut file = Loaded { path, program, config };
     match program {
-        Program::Search => Template::parse(&bytes, Charset::UTF_8)
-            .faults()
-            .iter()
-            .for_each(|fault| report.problem(&file.place(fault.line), &fault.message)),
-        Program::Indexer => match super::indexer::load_server_tables(&mut file.config) {
-            Ok(()) => {}
-            Err(Error::Config(error)) => report.problem(&error.origin, &error.problem),
-            Err(error) => report.problem(&file.place_of("ServerTable"), error),
-        },
+        Program::Search => check_template(&file, &bytes, report),
+        Program::Indexer => check_server_tables(&mut file, report),
     }
     Some(file)
+}
+
+fn check_template(template: &Loaded, bytes: &[u8], report: &mut Report) {
+    for fault in Template::parse(bytes, Charset::UTF_8).faults() {
+        report.problem(&template.place(fault.line), fault.message);
+    }
+    for fault in check_synonyms(&template.config) {
+        report.problem(&template.place(0), fault);
+    }
+}
+
+fn check_server_tables(file: &mut Loaded, report: &mut Report) {
+    match super::indexer::load_server_tables(&mut file.config) {
+        Ok(()) => {}
+        Err(Error::Config(error)) => report.problem(&error.origin, &error.problem),
+        Err(error) => report.problem(&file.place(0), error),
+    }
 }

@@ -21,7 +21,7 @@ pub(super) const BASICS: &[Command] = &[
     command("DBListFree", "", "", "Forgets the `DBAddr` lines so far.")
         .line(Scope::Here, forget_databases).acts(Both),
     command("VarDir", "FOLDER", "`/var/lib/poisk`", "The folder for working files, and for the index of a database on a server.")
-        .global(|c, v| set(&mut c.var_dir, c.conf_dir.join(v))).acts(Both),
+        .global(set_var_dir).acts(Both),
     command("LocalCharset", "CHARSET", "UTF-8", "The charset of this file's own text. SQL text is always Unicode.")
         .global(|c, v| put(&mut c.local_charset, v)).acts(Both),
     command("Limit", "NAME [SQL]", "", "Names a list of `url.rec_id` for the `fl` parameter and for `--fl`.")
@@ -82,6 +82,13 @@ fn add_database(loading: &mut Loading, line: &Line) -> Result<(), Problem> {
 
 fn forget_databases(loading: &mut Loading, _: &Line) -> Result<(), Problem> {
     loading.config.databases.clear();
+    Ok(())
+}
+
+fn set_var_dir(config: &mut Config, folder: &str) -> Result<(), BadValue> {
+    config.var_dir = config.conf_dir.join(folder);
+    // `$(VarDir)` is whole even if the argument is relative.
+    config.variables.set("VarDir", vec![ValuePart::Text(config.var_dir.display().to_string())], false);
     Ok(())
 }
 

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::{Command, Line, Scope, command};
 use crate::config::loading::Loading;
-use crate::config::value::{Value, put, put_fillable, set};
+use crate::config::value::{Value, put, put_fillable, put_timeout, set};
 use crate::config::{BadValue, Fillable, Header, Problem, Secret};
 use crate::url::Url;
 
@@ -41,9 +41,9 @@ pub(super) const REQUESTS: &[Command] = &[
     command("CrawlDelay", "SECONDS", "0", "The least time between requests to one host; it may be a fraction.")
         .forward(|s, v| put(&mut s.crawl_delay, v)),
     command("ReadTimeOut", "PERIOD", "30s", "The limit for connecting and for silence. In a template: for nodes and `INCLUDE`.")
-        .forward(|s, v| put(&mut s.read_timeout, v)).setting(|s, v| put(&mut s.read_timeout, v)),
+        .forward(|s, v| put_timeout(&mut s.read_timeout, v)).setting(|s, v| put_timeout(&mut s.read_timeout, v)),
     command("DocTimeOut", "PERIOD", "90s", "The limit for one whole fetch, program or HTDB query.")
-        .forward(|s, v| put(&mut s.doc_timeout, v)),
+        .forward(|s, v| put_timeout(&mut s.doc_timeout, v)),
     command("MaxNetErrors", "N", "16", "After so many temporary failures in a row, a host is left alone for the run; 0 is no limit.")
         .forward(|s, v| put(&mut s.max_net_errors, v)),
     command("MaxDocSize", "BYTES", "2097152", "A longer body is cut there, also after unpacking or an external parser.")

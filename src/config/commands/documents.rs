@@ -6,7 +6,7 @@ use super::keywords::Keywords;
 use super::{Acts::Both, Command, Line, Scope, command, section};
 use crate::config::PatternKind::{Regex, Wildcard};
 use crate::config::loading::Loading;
-use crate::config::value::{Value, put, set};
+use crate::config::value::{Value, put, put_timeout, set};
 use crate::config::{BadValue, Fillable, Mime, NameRule, Pattern, Problem, stopwords};
 
 #[rustfmt::skip]
@@ -20,7 +20,7 @@ pub(super) const FORMATS: &[Command] = &[
     command("Mime", "FROM TO [COMMAND [SOURCE]]", "", "Turns one type into another with an external parser.")
         .list(mime),
     command("ParserTimeOut", "SECONDS", "300", "The limit for one run of an external parser.")
-        .global(|c, v| put(&mut c.indexer.parser_timeout, v)),
+        .global(|c, v| put_timeout(&mut c.indexer.parser_timeout, v)),
     command("XMLDataHook", "PATH ACTION...", "", "With the action `HrefSet`, the XML text at this path is a link.")
         .list(xml_hook),
     command("RemoteCharset", "CHARSET", "UTF-8", "The charset of documents that name none.")

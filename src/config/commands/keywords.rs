@@ -45,6 +45,12 @@ impl Keywords {
 
     /// The patterns among `words`, each under the keywords before it.
     pub fn patterns(mut self, words: &[&str]) -> Result<Vec<Pattern>, BadValue> {
-        words.iter().filter_map(|word| (!self.take(word)).then(|| self.pattern(word))).collect()
+        let mut patterns = Vec::new();
+        for word in words {
+            if !self.take(word) {
+                patterns.push(self.pattern(word)?);
+            }
+        }
+        Ok(patterns)
     }
 }

@@ -50,6 +50,14 @@ fn every_problem_is_listed_with_its_file_and_line() {
 }
 
 #[test]
+fn synonym_files_are_read_through() {
+    let scratch = set_up("Server http://h/\n", "Synonym birds.syn");
+    scratch.write("birds.syn", "# No language.\nheron egret\n");
+    let (code, report) = check(&scratch, &[]);
+    assert!(code == 1 && report.iter().any(|line| line.contains("birds.syn:2: ")), "{report:?}");
+}
+
+#[test]
 fn the_two_files_must_agree() {
     let scratch = set_up(
         "DBAddr sqlite3://@DIR@/a.db/\nSection title 2 9\nSection price 3 0 decimal\nServer http://h/\n",
