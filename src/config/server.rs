@@ -73,6 +73,8 @@ pub struct ServerSettings {
     pub follow_symlinks: bool,
     pub tag: String,
     pub category: String,
+    /// Who may see the documents: users and `@groups`, sorted, one a line. Empty for everyone.
+    pub access: String,
     pub weight: f64,
     pub crawl_delay: Duration,
     pub read_timeout: Duration,
@@ -122,6 +124,7 @@ impl Default for ServerSettings {
             follow_symlinks: false,
             tag: String::new(),
             category: String::new(),
+            access: String::new(),
             weight: 1.0,
             crawl_delay: Duration::ZERO,
             read_timeout: Duration::from_secs(30),

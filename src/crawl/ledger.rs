@@ -169,6 +169,7 @@ fn server_row(server: &Server) -> ServerRow {
         url: server.name.clone(),
         tag: settings.tag.clone(),
         category: settings.category.clone(),
+        access: settings.access.clone(),
         weight: settings.weight,
         detect_clones: settings.detect_clones,
         collect_links: settings.collect_links,

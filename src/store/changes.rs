@@ -33,6 +33,8 @@ pub struct Record {
     pub crc32: u32,
     pub tag: String,
     pub category: String,
+    /// Who may see it; empty for everyone.
+    pub access: String,
     pub content: PackedContent,
     pub stored: Vec<Stored>,
     pub is_clone: bool,
@@ -76,6 +78,11 @@ impl Store {
             transaction.commit().await?;
             after = last;
         }
+    }
+
+    /// How many rows of `url` everyone may know of.
+    pub async fn public_rows(&self) -> Result<u64> {
+        Ok(self.session().await?.number("SELECT COUNT(*) FROM url WHERE doc_access = ''", &[]).await? as u64)
     }
 
     /// The number of the latest change.
@@ -144,7 +151,7 @@ pub(super) async fn changes(connection: &mut Connection, after: i64, limit: usiz
 }
 
 async fn records(connection: &mut Connection, documents: &[i64]) -> Result<HashMap<i64, Record>> {
-    let sql = "SELECT rec_id, url, site_id, docsize, last_mod_time, crc32, doc_tag, doc_category, content, is_clone \
+    let sql = "SELECT rec_id, url, site_id, docsize, last_mod_time, crc32, doc_tag, doc_category, content, is_clone, doc_access \
                FROM url JOIN poisk_content ON poisk_content.url_id = rec_id \
                LEFT JOIN poisk_checksum ON poisk_checksum.url_id = rec_id WHERE rec_id IN";
     let rows = connection.query_ids(sql, documents).await?;
@@ -185,6 +192,7 @@ fn record(row: Row) -> Result<(i64, Record)> {
         category: row.text(7)?,
         content: PackedContent(row.blob(8)?),
         is_clone: row.int(9)? != 0,
+        access: row.text(10)?,
         stored: Vec::new(),
         inlinks: Inlinks::default(),
     };

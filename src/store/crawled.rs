@@ -38,6 +38,8 @@ pub struct ServerRow {
     pub url: String,
     pub tag: String,
     pub category: String,
+    /// Who may see its documents; empty for everyone.
+    pub access: String,
     pub weight: f64,
     pub detect_clones: bool,
     pub collect_links: bool,
@@ -90,6 +92,7 @@ pub struct Known {
     /// What the last visit left.
     pub visit: Visit,
     pub(super) server_id: i64,
+    pub(super) access: String,
 }
 
 /// What became of a document.

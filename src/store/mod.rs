@@ -4,6 +4,7 @@
 //! [`Run`], and the index follows [`Store::changes`]. A search that needs SQL has a [`Reader`].
 
 mod changes;
+mod clones;
 mod crawled;
 mod databases;
 mod dict;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::servers::{Servers, site_id};
 use super::sql::{Value, values};
 use super::write::{NewText, Transaction, ids};
-use super::{DocumentId, Outcome, PackedLinks, Result, Text, Visit, Visited};
+use super::{DocumentId, Outcome, PackedLinks, Result, Text, Visit, Visited, clones};
 
 impl Outcome {
     pub(super) fn id(&self) -> DocumentId {
@@ -21,12 +21,13 @@ impl Outcome {
 struct Batch<'a> {
     visits: BTreeMap<i64, &'a Visit>,
     texts: BTreeMap<i64, Option<NewText<'a>>>,
-    links: BTreeMap<i64, &'a PackedLinks>,
+    /// With whether the page is public.
+    links: BTreeMap<i64, (&'a PackedLinks, bool)>,
     /// The pages under `CollectLinks`.
     collected: BTreeMap<i64, &'a PackedLinks>,
     /// Documents that keep their text, but not the size, date or checksum that the index has.
     touched: Vec<i64>,
-    /// Documents that now belong to another server.
+    /// Documents that now belong to another server, or audience.
     moved: Vec<(i64, i64, usize)>,
     deleted: Vec<i64>,
 }
@@ -38,8 +39,8 @@ impl<'a> Batch<'a> {
         self.visits.insert(id, visit);
         match text {
             Text::Replaced { content, stored } => {
-                let clone_checksum = settings.detect_clones.then_some(visit.checksum);
-                self.texts.insert(id, Some(NewText { content, stored, clone_checksum }));
+                let clone_key = settings.detect_clones.then(|| clones::key(visit.checksum, &settings.access));
+                self.texts.insert(id, Some(NewText { content, stored, clone_key }));
             }
             Text::Removed => _ = self.texts.insert(id, None),
             Text::Kept if document.has_text && indexed(visit) != indexed(&document.visit) => {
@@ -48,10 +49,10 @@ impl<'a> Batch<'a> {
             Text::Kept => {}
         }
         if let Some(links) = links {
-            self.links.insert(id, links);
+            self.links.insert(id, (links, settings.access.is_empty()));
             self.collected.extend(settings.collect_links.then_some((id, links)));
         }
-        if document.server_id != servers.id(*server) {
+        if document.server_id != servers.id(*server) || document.access != settings.access {
             self.moved.push((id, site_id(&document.url), *server));
         }
     }

@@ -15,7 +15,7 @@ use crate::config::Config;
 use crate::document::{Content, Role, Section, Stored};
 
 /// The columns of `url` that travel with a document, besides `pop_rank`.
-pub const TEXT_COLUMNS: [&str; 5] = ["url", "doc_tag", "doc_category", "reason", "validator"];
+pub const TEXT_COLUMNS: [&str; 6] = ["url", "doc_tag", "doc_category", "doc_access", "reason", "validator"];
 pub const NUMBER_COLUMNS: [&str; 11] = [
     "docsize",
     "status",
@@ -39,7 +39,7 @@ pub struct Restored {
     pub stored: Vec<Stored>,
     /// Without one, [`Store::make_provisional_texts`] makes it from the stored sections.
     pub content: Option<PackedContent>,
-    pub clone_checksum: Option<u32>,
+    pub clone_key: Option<i64>,
 }
 
 impl Restored {
@@ -83,10 +83,10 @@ impl Store {
         };
         let new_ids: Vec<Option<i64>> = documents.iter().zip(is_new).map(id_of).collect();
         let (mut texts, mut sections) = (BTreeMap::new(), Vec::new());
-        for (Restored { stored, content, clone_checksum, .. }, id) in documents.iter().zip(&new_ids) {
+        for (Restored { stored, content, clone_key, .. }, id) in documents.iter().zip(&new_ids) {
             match (*id, content) {
                 (Some(id), Some(content)) => {
-                    texts.insert(id, Some(NewText { content, stored, clone_checksum: *clone_checksum }));
+                    texts.insert(id, Some(NewText { content, stored, clone_key: *clone_key }));
                 }
                 (Some(id), None) => {
                     sections.extend(stored.iter().flat_map(|it| values![id, &it.name, &it.value]))
@@ -117,9 +117,10 @@ impl Store {
             let stored = super::changes::stored_sections(&mut transaction, &documents).await?;
             let contents: Vec<_> =
                 stored.values().map(|stored| PackedContent::new(&content_of(stored, config))).collect();
-            let texts = stored.iter().zip(&contents).map(|((&id, stored), content)| {
-                (id, Some(NewText { content, stored, clone_checksum: None }))
-            });
+            let texts = stored
+                .iter()
+                .zip(&contents)
+                .map(|((&id, stored), content)| (id, Some(NewText { content, stored, clone_key: None })));
             let texts = texts.collect();
             transaction.query_ids("DELETE FROM urlinfo WHERE url_id IN", &documents).await?;
             transaction.set_texts(&texts).await?;
@@ -127,6 +128,16 @@ impl Store {
                 .query_ids("UPDATE poisk_change SET provisional = 1 WHERE url_id IN", &documents)
                 .await?;
             transaction.query_ids("UPDATE url SET next_index_time = 0 WHERE rec_id IN", &documents).await?;
+            if config.servers.iter().any(|server| !server.settings.access.is_empty()) {
+                // Nobody sees them until a crawl has found their servers.
+                transaction
+                    .query_ids(
+                        "UPDATE url SET doc_access = '(unknown)' WHERE doc_access = '' AND rec_id IN",
+                        &documents,
+                    )
+                    .await?;
+                transaction.query("UPDATE poisk_state SET servers_hash = 0", &[]).await?;
+            }
             transaction.commit().await?;
             after = last;
         }

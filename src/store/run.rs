@@ -121,7 +121,7 @@ impl Run {
             rows.extend(self.servers.labels(*server));
             sites.entry(site_of(url)).or_insert(*server);
         }
-        let columns = "url, hops, referrer, referrer_url, next_index_time, seed, site_id, server_id, doc_tag, doc_category";
+        let columns = "url, hops, referrer, referrer_url, next_index_time, seed, site_id, server_id, doc_tag, doc_category, doc_access";
         transaction.insert("url", columns, &rows).await?;
         transaction.add_sites(&self.servers, &sites).await?;
         transaction.commit().await
@@ -249,7 +249,7 @@ async fn end_run(transaction: &mut Transaction<'_>, run: i64, lock: RunLock) -> 
 
 const KNOWN_COLUMNS: &str = "rec_id, url, hops, server_id, \
      (SELECT bytes FROM poisk_change WHERE url_id = rec_id AND provisional = 0), \
-     status, docsize, last_mod_time, crc32, next_index_time, bad_since_time, reason, validator";
+     status, docsize, last_mod_time, crc32, next_index_time, bad_since_time, reason, validator, doc_access";
 
 fn known(row: &Row, database: usize) -> Result<Known> {
     Ok(Known {
@@ -257,6 +257,7 @@ fn known(row: &Row, database: usize) -> Result<Known> {
         url: row.text(1)?,
         hops: row.int(2)? as u32,
         server_id: row.int(3)?,
+        access: row.text(13)?,
         has_text: row.int(4)? > 0,
         visit: Visit {
             status: row.int(5)? as u16,

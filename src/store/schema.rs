@@ -27,7 +27,7 @@ const TABLES: &[Table] = &[
         columns: "rec_id {key}, url {url} NOT NULL UNIQUE, status {int}, docsize {int}, hops {int}, \
                   referrer {int}, last_mod_time {int}, next_index_time {int}, bad_since_time {int}, \
                   crc32 {int}, seed {int}, server_id {int}, site_id {int}, shows {int}, pop_rank {real}, \
-                  doc_tag {text}, doc_category {text}, reason {text}, validator {text}, \
+                  doc_tag {text}, doc_category {text}, doc_access {text}, reason {text}, validator {text}, \
                   referrer_url {text}, last_run {int}",
         indexes: &["next_index_time, rec_id"],
     },
@@ -60,7 +60,7 @@ const TABLES: &[Table] = &[
         columns: "url_id {id}, number {int}, bytes {int}, provisional {int}",
         indexes: &["number"],
     },
-    // The documents under DetectClones.
+    // The documents under DetectClones. The checksum also covers who may see them.
     Table {
         name: "poisk_checksum",
         columns: "url_id {id}, checksum {int}, is_clone {int}",
@@ -68,7 +68,7 @@ const TABLES: &[Table] = &[
     },
     Table { name: "poisk_run", columns: "number {id}", indexes: &[] },
     Table { name: "poisk_claim", columns: "url_id {id}, run {int}", indexes: &[] },
-    Table { name: "poisk_outlinks", columns: "url_id {id}, links {blob}", indexes: &[] },
+    Table { name: "poisk_outlinks", columns: "url_id {id}, is_public {int}, links {blob}", indexes: &[] },
     // For a page whose links changed, those that `poisk_inlinks` still counts.
     Table { name: "poisk_counted_links", columns: "url_id {id}, links {blob}", indexes: &[] },
     // By the hash of the target's URL, since links outlive a target's row.

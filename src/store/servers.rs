@@ -1,4 +1,4 @@
-//! The tables `server` and `srvinfo`, and the tag and category that a document has from its server.
+//! The tables `server` and `srvinfo`, and the tag, category and access that a document has from its server.
 
 use std::collections::BTreeMap;
 
@@ -51,10 +51,10 @@ impl Servers {
         &self.0[server].1
     }
 
-    /// Values for `server_id`, `doc_tag` and `doc_category`.
-    pub fn labels(&self, server: usize) -> [Value<'_>; 3] {
+    /// Values for `server_id`, `doc_tag`, `doc_category` and `doc_access`.
+    pub fn labels(&self, server: usize) -> [Value<'_>; 4] {
         let (id, row) = &self.0[server];
-        values![*id, &row.tag, &row.category]
+        values![*id, &row.tag, &row.category, &row.access]
     }
 }
 
@@ -90,7 +90,7 @@ impl Transaction<'_> {
         let places: HashMap<i64, usize> =
             servers.0.iter().enumerate().map(|(place, (id, _))| (*id, place)).collect();
         let sql = format!(
-            "SELECT rec_id, url, server_id, doc_tag, doc_category FROM url WHERE rec_id > ? ORDER BY rec_id LIMIT {PAGE}"
+            "SELECT rec_id, url, server_id, doc_tag, doc_category, doc_access FROM url WHERE rec_id > ? ORDER BY rec_id LIMIT {PAGE}"
         );
         let mut last = i64::MIN;
         loop {
@@ -100,10 +100,14 @@ impl Transaction<'_> {
             }
             let (mut moved, mut urls) = (Vec::new(), Vec::new());
             for row in rows {
-                let (url, server_id) = (row.text(1)?, row.int(2)?);
+                let (url, server_id, access) = (row.text(1)?, row.int(2)?, row.text(5)?);
                 last = row.int(0)?;
-                let Some(server) = server_of(&url).or(places.get(&server_id).copied()) else { continue };
-                if servers.labels(server) != values![server_id, &row.text(3)?, &row.text(4)?] {
+                // Its last server may no longer be its own, so that one may hide it but never reveal it.
+                let is_safe = |&server: &usize| access.is_empty() || access == servers.row(server).access;
+                let Some(server) = server_of(&url).or(places.get(&server_id).copied().filter(is_safe)) else {
+                    continue;
+                };
+                if servers.labels(server) != values![server_id, &row.text(3)?, &row.text(4)?, &access] {
                     moved.push((last, site_id(&url), server));
                 }
                 urls.push((url, server));
@@ -121,8 +125,11 @@ impl Transaction<'_> {
             rows.extend(values![id, site_id]);
             rows.extend(servers.labels(server));
         }
-        self.update("url", "rec_id, site_id, server_id, doc_tag, doc_category", &rows).await?;
-        self.touch(&documents.iter().map(|&(id, ..)| id).collect::<Vec<_>>()).await
+        self.update("url", "rec_id, site_id, server_id, doc_tag, doc_category, doc_access", &rows).await?;
+        let documents: Vec<i64> = documents.iter().map(|&(id, ..)| id).collect();
+        self.regroup_clones(&documents).await?;
+        self.recount_outlinks(&documents).await?;
+        self.touch(&documents).await
     }
 
     /// Adds a row, under the given server, for each of the sites that has none.
@@ -136,7 +143,7 @@ impl Transaction<'_> {
         let mut rows = Vec::new();
         for (id, (url, server)) in &new {
             rows.extend(values![*id, url, true, "S", servers.row(*server).weight, true]);
-            rows.extend(servers.labels(*server));
+            rows.extend(&servers.labels(*server)[..3]);
         }
         self.insert(
             "server",

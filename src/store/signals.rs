@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use foldhash::HashMap;
 
 use super::packed::{pack_counts, unpack_counts};
-use super::sql::{Connection, Value, values};
+use super::sql::{Connection, Row, Value, values};
 use super::write::{Transaction, ids};
 use super::{PackedLinks, Result, Store, stable_hash};
 
@@ -93,32 +93,52 @@ fn with_entry<V: Default>(map: &mut HashMap<String, V>, key: &str, change: impl 
 }
 
 impl Transaction<'_> {
-    /// Replaces pages' links.
-    pub async fn set_outlinks(&mut self, pages: &BTreeMap<i64, &PackedLinks>) -> Result<()> {
+    /// Replaces pages' links. Only those of a public page are counted.
+    pub async fn set_outlinks(&mut self, pages: &BTreeMap<i64, (&PackedLinks, bool)>) -> Result<()> {
         let all: Vec<i64> = pages.keys().copied().collect();
         let mut earlier = HashMap::default();
-        for row in self.query_ids("SELECT url_id, links FROM poisk_outlinks WHERE url_id IN", &all).await? {
-            earlier.insert(row.int(0)?, row.blob(1)?);
+        for row in self
+            .query_ids("SELECT url_id, links, is_public FROM poisk_outlinks WHERE url_id IN", &all)
+            .await?
+        {
+            earlier.insert(row.int(0)?, (PackedLinks(row.blob(1)?), row.int(2)? == 1));
         }
-        let earlier = |id: &i64| earlier.get(id).map_or(&[][..], Vec::as_slice);
-        let mut changed: Vec<i64> = all.into_iter().filter(|id| earlier(id) != pages[id].0).collect();
+        let is_changed = |id: &i64| match earlier.get(id) {
+            Some((links, is_public)) => (links, *is_public) != pages[id],
+            None => pages[id].0.bytes() > 0,
+        };
+        let mut changed: Vec<i64> = all.into_iter().filter(is_changed).collect();
 
-        let linking = changed.iter().filter(|id| !pages[id].0.is_empty());
-        let rows: Vec<_> = linking.flat_map(|id| values![*id, &pages[id].0[..]]).collect();
+        let linking = changed.iter().map(|id| (*id, pages[id])).filter(|(_, (links, _))| links.bytes() > 0);
+        let rows: Vec<_> =
+            linking.flat_map(|(id, (links, is_public))| values![id, is_public, &links.0[..]]).collect();
         self.query_ids("DELETE FROM poisk_outlinks WHERE url_id IN", &changed).await?;
-        self.insert("poisk_outlinks", "url_id, links", &rows).await?;
+        self.insert("poisk_outlinks", "url_id, is_public, links", &rows).await?;
 
+        let counted =
+            |id| earlier.get(id).filter(|(_, is_public)| *is_public).map_or(&[][..], |(links, _)| &links.0);
         let waiting =
             ids(self.query_ids("SELECT url_id FROM poisk_counted_links WHERE url_id IN", &changed).await?)?;
         changed.retain(|id| !waiting.contains(id));
-        let rows: Vec<_> = changed.iter().flat_map(|id| values![*id, earlier(id)]).collect();
+        let rows: Vec<_> = changed.iter().flat_map(|id| values![*id, counted(id)]).collect();
         self.insert("poisk_counted_links", "url_id, links", &rows).await
+    }
+
+    /// Starts or stops counting the links of these pages, after a change to who may see them.
+    pub async fn recount_outlinks(&mut self, pages: &[i64]) -> Result<()> {
+        let sql = "SELECT url_id, links, is_public FROM poisk_outlinks JOIN url ON rec_id = url_id \
+               WHERE (is_public = 1) <> (doc_access = '') AND url_id IN";
+        let turned = |row: Row| Ok((row.int(0)?, PackedLinks(row.blob(1)?), row.int(2)? == 0));
+        let turned: Vec<_> =
+            self.query_ids(sql, pages).await?.into_iter().map(turned).collect::<Result<_>>()?;
+        self.set_outlinks(&turned.iter().map(|(id, links, is_public)| (*id, (links, *is_public))).collect())
+            .await
     }
 
     /// Takes the differences of pages whose links changed, until memory is used or none is left.
     async fn gather_links(&mut self) -> Result<Gathered> {
         let sql = "SELECT counted.url_id, counted.links, present.links FROM poisk_counted_links AS counted \
-                   LEFT JOIN poisk_outlinks AS present ON present.url_id = counted.url_id \
+                   LEFT JOIN poisk_outlinks AS present ON present.url_id = counted.url_id AND is_public = 1 \
                    WHERE counted.url_id > ? ORDER BY counted.url_id LIMIT 256";
         let (mut gathered, mut last) = (Gathered::default(), i64::MIN);
         while gathered.size < MAX_GATHERED {

@@ -23,8 +23,8 @@ pub struct Transaction<'a> {
 pub struct NewText<'a> {
     pub content: &'a PackedContent,
     pub stored: &'a [Stored],
-    /// Its checksum, under `DetectClones`.
-    pub clone_checksum: Option<u32>,
+    /// Its [`super::clones::key`], under `DetectClones`.
+    pub clone_key: Option<i64>,
 }
 
 impl Store {
@@ -90,7 +90,9 @@ impl Transaction<'_> {
             ids(self.query_ids("SELECT url_id FROM poisk_change WHERE url_id IN", &documents).await?)?;
         let had_text = BTreeSet::from_iter(had_text);
         let earlier: Vec<i64> = had_text.iter().copied().collect();
-        self.detect_clones(texts, &earlier).await?;
+        let keys: Vec<(i64, i64)> =
+            texts.iter().filter_map(|(&id, text)| Some((id, text.as_ref()?.clone_key?))).collect();
+        self.set_clone_keys(&earlier, &keys).await?;
         for table in ["poisk_change", "poisk_content", "urlinfo"] {
             self.query_ids(&format!("DELETE FROM {table} WHERE url_id IN"), &earlier).await?;
         }
@@ -112,41 +114,11 @@ impl Transaction<'_> {
         self.insert("urlinfo", "url_id, sname, sval", &sections).await
     }
 
-    /// Keeps one original for each checksum: a new text that has one is a clone, and when an
-    /// original goes, a clone takes its place. Of the documents, only `earlier` can have a checksum.
-    async fn detect_clones(
-        &mut self,
-        texts: &BTreeMap<i64, Option<NewText<'_>>>,
-        earlier: &[i64],
-    ) -> Result<()> {
-        const ORIGINALS: &str = "SELECT checksum FROM poisk_checksum WHERE is_clone = 0 AND";
-        let vacated = ids(self.query_ids(&format!("{ORIGINALS} url_id IN"), earlier).await?)?;
-        self.query_ids("DELETE FROM poisk_checksum WHERE url_id IN", earlier).await?;
-
-        let new: Vec<(i64, i64)> = texts
-            .iter()
-            .filter_map(|(&id, text)| Some((id, text.as_ref()?.clone_checksum?.into())))
-            .collect();
-        let checksums = Vec::from_iter(new.iter().map(|&(_, checksum)| checksum).collect::<BTreeSet<_>>());
-        let taken = ids(self.query_ids(&format!("{ORIGINALS} checksum IN"), &checksums).await?)?;
-        let mut taken = BTreeSet::from_iter(taken);
-        let rows: Vec<_> = new.iter().flat_map(|&(id, sum)| values![id, sum, !taken.insert(sum)]).collect();
-        self.insert("poisk_checksum", "url_id, checksum, is_clone", &rows).await?;
-
-        let mut heirs = Vec::new();
-        for checksum in vacated.into_iter().filter(|checksum| !taken.contains(checksum)) {
-            let sql = "SELECT url_id FROM poisk_checksum WHERE checksum = ? AND is_clone = 1 LIMIT 1";
-            heirs.extend(ids(self.query(sql, &values![checksum]).await?)?);
-        }
-        self.query_ids("UPDATE poisk_checksum SET is_clone = 0 WHERE url_id IN", &heirs).await?;
-        self.touch(&heirs).await
-    }
-
     /// Deletes documents from every table.
     pub async fn delete_documents(&mut self, documents: &[i64]) -> Result<()> {
         let no_links = PackedLinks::default();
         self.set_texts(&documents.iter().map(|&id| (id, None)).collect()).await?;
-        self.set_outlinks(&documents.iter().map(|&id| (id, &no_links)).collect()).await?;
+        self.set_outlinks(&documents.iter().map(|&id| (id, (&no_links, true))).collect()).await?;
         for (table, column) in
             [("urlinfo", "url_id"), ("dict", "url_id"), ("links", "ot"), ("links", "k"), ("url", "rec_id")]
         {

@@ -5,8 +5,8 @@ use crate::store::sql::Dialect;
 const LAST_INSERT_ID: &str = "last_insert_id()";
 
 /// The columns of `url` that the index has copies of.
-const INDEXED_COLUMNS: [&str; 7] =
-    ["url", "site_id", "docsize", "last_mod_time", "crc32", "doc_tag", "doc_category"];
+const INDEXED_COLUMNS: [&str; 8] =
+    ["url", "site_id", "docsize", "last_mod_time", "crc32", "doc_tag", "doc_category", "doc_access"];
 
 #[derive(Default)]
 pub struct Statement {

@@ -241,3 +241,46 @@ pub async fn a_prefix_is_sampled_and_touched(server: &Server) {
     fixture.store().touch("h:/a/").await.unwrap();
     assert_eq!(fixture.changed(&mut seen).await, ["h:/a/1 1", "h:/a/2 2", "h:/a/3 3"]);
 }
+
+pub async fn clones_and_link_texts_never_cross_access_rules(server: &Server) {
+    let (fixture, mut seen) = (Fixture::new(server).await, 0);
+    let begin = async |access: &str, known: bool| {
+        let row = |url: &str, access: &str| ServerRow {
+            url: url.into(),
+            access: access.into(),
+            detect_clones: true,
+            ..ServerRow::default()
+        };
+        let server_of = |url: &str| known.then_some(usize::from(url == "h:/open"));
+        fixture
+            .databases
+            .begin_run(vec![row("a", access), row("b", "")], &Limits::default(), &server_of)
+            .await
+            .unwrap()
+    };
+    let mut state = async || {
+        let records = fixture.changes(&mut seen).await.into_iter().filter_map(|change| change.record);
+        let mut state: Vec<_> =
+            records.map(|it| (it.url, it.access, it.is_clone, it.inlinks.pages)).collect();
+        state.sort();
+        format!("{state:?}")
+    };
+    let run = begin("", true).await;
+    queue(&run, ["h:/memo", "h:/open"]).await;
+    let memo = Visited {
+        links: links("h:/memo", &[("h:/open", "secret")]),
+        ..visited(fixture.find("h:/memo").await, text("same"))
+    };
+    let open = Visited { server: 1, ..visited(fixture.find("h:/open").await, text("same")) };
+    run.record(vec![Outcome::Visited(memo), Outcome::Visited(open)]).await.unwrap();
+    assert_eq!(state().await, r#"[("h:/memo", "", false, 0), ("h:/open", "", true, 1)]"#);
+
+    begin("@staff", true).await;
+    assert_eq!(state().await, r#"[("h:/memo", "@staff", false, 0), ("h:/open", "", false, 0)]"#);
+    assert_eq!(fixture.store().public_rows().await.unwrap(), 1);
+
+    let run = begin("", false).await;
+    assert_eq!(state().await, "[]", "a document whose server can't be told keeps its access");
+    run.record(vec![fixture.visit("h:/memo", Text::Kept).await]).await.unwrap();
+    assert_eq!(state().await, r#"[("h:/memo", "", true, 0), ("h:/open", "", false, 1)]"#);
+}

@@ -37,6 +37,7 @@ suite! {
     crawling::a_clone_takes_the_place_of_its_original,
     crawling::links_are_counted_and_uncounted,
     crawling::a_new_tag_needs_no_fetch,
+    crawling::clones_and_link_texts_never_cross_access_rules,
     crawling::a_known_url_stays_in_its_database,
     crawling::a_prefix_is_sampled_and_touched,
     tools::foreign_and_newer_tables_are_left_alone,

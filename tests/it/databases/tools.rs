@@ -92,7 +92,15 @@ pub async fn a_dump_loads_into_another_kind_and_number_of_databases(server: &Ser
     let pages =
         [("h:/a", "It's C:\\"), ("h:/b", "two\nlines; &amp; 🐦"), ("h:/c", "same"), ("h:/d'\\", "same")];
     original
-        .crawl(ServerRow { tag: "docs".into(), detect_clones: true, ..ServerRow::default() }, &pages)
+        .crawl(
+            ServerRow {
+                tag: "docs".into(),
+                access: "@staff\nann".into(),
+                detect_clones: true,
+                ..ServerRow::default()
+            },
+            &pages,
+        )
         .await;
     let first = dump(&original).await;
     assert!(first.lines().all(|line| line.starts_with("--seed=") || line.starts_with("INSERT INTO")));
