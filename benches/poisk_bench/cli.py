@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Protocol
 
 from . import debian, engines, judged, machine, sites
+from .engines.poisk import TABLE_FORMS
 from .errors import BenchError
 from .options import Options
 from .report import Table
@@ -63,7 +64,7 @@ def parse_options() -> Options:
     parser = argparse.ArgumentParser(
         prog="benches/run",
         description="Measures Poisk beside Sphinx and Omega. It installs nothing.",
-        epilog="--engine, --site, --set and --rows may be repeated.",
+        epilog="--engine, --site, --set, --form and --rows may be repeated.",
     )
     add = parser.add_argument
     add("suites", nargs="*", metavar="SUITE", help=f"{', '.join(SUITES)} (default: all)")
@@ -74,6 +75,7 @@ def parse_options() -> Options:
     add_list("--engine", "engines", engines.NAMES, "run only this engine")
     add_list("--site", "sites", list(sites.SOURCES), "speed, features: use this site")
     add_list("--set", "sets", list(judged.SETS), "relevance: use this set of queries")
+    add_list("--form", "forms", list(TABLE_FORMS), "table: read it in this way")
     add("--rows", action="append", default=[], type=positive, help="table: use this size")
 
     target = Path(os.environ.get("CARGO_TARGET_DIR", PROJECT / "target"))

@@ -25,7 +25,8 @@ def cached(folder: Path, fill: Callable[[Path], None]) -> Path:
 
 
 def files(folder: Path) -> list[Path]:
-    return sorted(path for path in folder.rglob("*") if path.is_file())
+    """Without links, such as the `search.cgi` that `poisk init` makes."""
+    return sorted(path for path in folder.rglob("*") if path.is_file() and not path.is_symlink())
 
 
 def megabytes(folder: Path) -> float:

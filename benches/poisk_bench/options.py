@@ -12,6 +12,7 @@ class Options:
     engines: list[str]
     sites: list[str]
     sets: list[str]
+    forms: list[str]
     rows: list[int]
     bin: Path
     cache: Path

@@ -16,12 +16,17 @@ from ..queries import Query
 from ..sites import SITE_URL, Site
 from .base import Engine, Hits, Page
 
-TABLE = """
-HTDBAddr sqlite3://{database}/
-HTDBList "SELECT id FROM posts"
-HTDBDoc "SELECT title, body FROM posts WHERE id = $1"
-Server htdb:/
-"""
+SQLITE = "HTDBAddr sqlite3://{database}/"
+ONE_QUERY = 'HTDBQuery "SELECT id, title, body FROM posts --!!!PKW!!!--" id'
+TABLE_FORMS = {
+    "list": [
+        SQLITE,
+        'HTDBList "SELECT id FROM posts"',
+        'HTDBDoc "SELECT title, body FROM posts WHERE id = $1"',
+    ],
+    "one-query": [SQLITE, ONE_QUERY],
+    "odbc": ['HTDBAddr "odbc:Driver=SQLite3;Database={database}"', ONE_QUERY],
+}
 
 
 class Poisk(Engine):
@@ -51,12 +56,14 @@ class Poisk(Engine):
         process.output([poisk, "init", self.folder, "--site", site.folder, "--url", SITE_URL])
         return self.indexer
 
-    def set_up_table(self, posts: Posts) -> Command:
+    def set_up_table(self, posts: Posts, form: str) -> Command:
         no_pages = self.folder / "site"
         no_pages.mkdir()
         indexer = self.set_up(Site("empty", no_pages))
         with (self.folder / "indexer.conf").open("a") as configuration:
-            configuration.write(TABLE.format(database=posts.database))
+            configuration.write(
+                "\n".join([*TABLE_FORMS[form], "Server htdb:/\n"]).format(database=posts.database)
+            )
         return indexer
 
     def recrawl(self) -> Usage:
@@ -105,7 +112,11 @@ class Client:
         return self.hits(query).total
 
     def hits(self, query: Query) -> Hits:
-        answer = json.loads(self.get(query.having({"format": "json"}))[1])
+        _, body = self.get(query.having({"format": "json"}))
+        try:
+            answer = json.loads(body)
+        except ValueError:
+            raise BenchError(f"Poisk gave no JSON for {query.text!r}: {body[:80]!r}") from None
         urls = (urldefrag(str(result["url"])).url for result in answer["results"])
         return Hits(answer["total"], [unquote(url.removeprefix(SITE_URL)) for url in urls])
 

@@ -40,7 +40,7 @@ def run(options: Options) -> Iterator[Table]:
 
 def index(table: Table, entrants: Sequence[Engine], site: Site) -> None:
     first = {engine.name: engine.index(site) for engine in entrants}
-    add_indexing(table, entrants, first)
+    add_indexing(table, first, {engine.name: folders.megabytes(engine.data) for engine in entrants})
     for engine in entrants:
         if isinstance(engine, Poisk):
             seconds = engine.recrawl().seconds
@@ -48,11 +48,11 @@ def index(table: Table, entrants: Sequence[Engine], site: Site) -> None:
             table.add("recrawl / first crawl", {engine.name: seconds / first[engine.name].seconds})
 
 
-def add_indexing(table: Table, entrants: Sequence[Engine], usages: dict[str, Usage]) -> None:
+def add_indexing(table: Table, usages: dict[str, Usage], megabytes: dict[str, float]) -> None:
     table.compare("index, s", {name: usage.seconds for name, usage in usages.items()})
     table.compare("index, CPU s", {name: usage.cpu_seconds for name, usage in usages.items()})
     table.compare("index, peak MB", {name: usage.peak_megabytes for name, usage in usages.items()})
-    table.compare("disk, MB", {engine.name: folders.megabytes(engine.data) for engine in entrants})
+    table.compare("disk, MB", megabytes)
 
 
 def run_cgi(table: Table, entrants: Sequence[Engine], asked: Sequence[Query]) -> None:
