@@ -7,10 +7,9 @@ use std::sync::Arc;
 use encoding_rs::{Encoding, UTF_8, WINDOWS_1252};
 
 use super::commands::{Handler, Line, unknown_command};
-use super::variables::{environment_name, is_from_visitor};
 use super::{
     BadValue, Checked, Command, Config, DbAddr, Error, Loader, Origin, Problem, Program, Section,
-    ServerSettings, Statement, ValuePart, flag, syntax,
+    ServerSettings, Statement, ValuePart, access, flag, syntax,
 };
 
 const MAX_INCLUDE_DEPTH: usize = 5;
@@ -23,7 +22,7 @@ pub(super) struct Loading<'a> {
     /// What the next server will take. Servers share it until a command changes it.
     pub next_server: Arc<ServerSettings>,
     pub errors: Vec<Error>,
-    loader: Loader<'a>,
+    pub loader: Loader<'a>,
     charset: &'static Encoding,
     saw_non_ascii: bool,
     saw_undecodable: bool,
@@ -136,50 +135,6 @@ impl<'a> Loading<'a> {
         Ok(())
     }
 
-    /// An argument with each `$(NAME)` replaced.
-    pub fn expand<'w>(&mut self, word: &'w str) -> Result<Cow<'w, str>, BadValue> {
-        if !word.contains("$(") {
-            return Ok(word.into());
-        }
-        let parts = self.expand_for_requests(word)?.into_iter().map(|part| match part {
-            ValuePart::Text(text) => text,
-            ValuePart::Request(name) => self.operator_environment(&name).unwrap_or_default(),
-        });
-        Ok(parts.collect::<String>().into())
-    }
-
-    /// The same, but for the names that a request may set.
-    pub fn expand_for_requests(&self, word: &str) -> Result<Vec<ValuePart>, BadValue> {
-        let mut parts = self.config.variables.expand(word)?;
-        for part in &mut parts {
-            let folder = match part {
-                ValuePart::Request(name) if name.eq_ignore_ascii_case("ConfDir") => &self.config.conf_dir,
-                ValuePart::Request(name) if name.eq_ignore_ascii_case("VarDir") => &self.config.var_dir,
-                _ => continue,
-            };
-            *part = ValuePart::Text(folder.display().to_string());
-        }
-        Ok(parts)
-    }
-
-    /// The value of `ENV.NAME`, unless it is a visitor's text.
-    fn operator_environment(&mut self, variable: &str) -> Option<String> {
-        let name = environment_name(variable)?;
-        if self.program() == Program::Search && is_from_visitor(name) {
-            return None;
-        }
-        let mut read = |name: String| {
-            let value = self.environment(&name);
-            self.config.environment.push((name, value.clone()));
-            value
-        };
-        read(name.into()).or_else(|| read(name.to_ascii_uppercase()))
-    }
-
-    pub fn environment(&self, name: &str) -> Option<String> {
-        (self.loader.environment)(name)
-    }
-
     pub fn include(&mut self, name: &str, origin: &Origin) -> Result<(), Problem> {
         if self.depth == MAX_INCLUDE_DEPTH {
             let cause =
@@ -219,7 +174,9 @@ impl<'a> Loading<'a> {
     }
 
     /// Fills in what depends on the last value of a global command.
-    pub fn finish(self) -> Checked {
+    pub fn finish(mut self) -> Checked {
+        let misplaced = access::misplaced(&self);
+        self.errors.extend(self.config.access_errors().into_iter().chain(misplaced));
         let Self { mut config, errors, loader, .. } = self;
         if config.databases.is_empty() {
             config.databases.push(DbAddr::sqlite(config.var_dir.join("poisk.db")));

@@ -3,10 +3,12 @@
 //! A [`Config`] holds rules as data, with their plain matching. What a rule means for a URL is
 //! for `crawl` to say, and loading touches neither the network nor a database.
 
+mod access;
 mod charset;
 mod commands;
 mod db_addr;
 mod error;
+mod expansion;
 mod fillable;
 mod loader;
 mod loading;
@@ -113,7 +115,9 @@ pub struct Config {
     pub variables: Variables,
     /// The files that commands name: an edit to one makes this configuration stale.
     pub files: Vec<PathBuf>,
-    /// The environment variables that were used, with their values: so does a change to one.
+    /// Those of them that `$(FILE:NAME)` has read.
+    pub secret_files: Vec<PathBuf>,
+    /// The environment variables that were used, with their values; a change to one makes it stale too.
     pub environment: Vec<(String, Option<String>)>,
 }
 

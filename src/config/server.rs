@@ -73,8 +73,10 @@ pub struct ServerSettings {
     pub follow_symlinks: bool,
     pub tag: String,
     pub category: String,
-    /// Who may see the documents: users and `@groups`, sorted, one a line. Empty for everyone.
+    /// Who may find the documents: the users and `@groups`, sorted, one a line. Empty is everyone.
     pub access: String,
+    /// The operator has said so, with `Access`.
+    pub has_access_line: bool,
     pub weight: f64,
     pub crawl_delay: Duration,
     pub read_timeout: Duration,
@@ -125,6 +127,7 @@ impl Default for ServerSettings {
             tag: String::new(),
             category: String::new(),
             access: String::new(),
+            has_access_line: false,
             weight: 1.0,
             crawl_delay: Duration::ZERO,
             read_timeout: Duration::from_secs(30),

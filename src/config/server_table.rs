@@ -10,7 +10,7 @@ use super::loading::Loading;
 use super::value::Value;
 use super::{
     BadValue, Command, Config, DbAddr, Error, Loader, Origin, Problem, Program, Scope, ServerSettings,
-    without_passwords,
+    syntax, without_passwords,
 };
 
 /// A `ServerTable` line.
@@ -74,6 +74,9 @@ impl Config {
         &mut self,
         mut rows: impl FnMut(&ServerTable) -> Result<Vec<TableRow>, E>,
     ) -> Result<(), E> {
+        if self.server_tables.is_empty() {
+            return Ok(());
+        }
         // From the last, so that the places of the others stay true.
         while let Some(table) = self.server_tables.pop() {
             let mut loading = Loading::new(Loader::new(Program::Indexer), UTF_8);
@@ -87,7 +90,7 @@ impl Config {
             self.filters.splice(table.filters_before..table.filters_before, loading.config.filters);
         }
         self.anchor_mirrors();
-        Ok(())
+        self.access_errors().into_iter().next().map_or(Ok(()), |error| Err(error.into()))
     }
 }
 
@@ -98,7 +101,14 @@ impl TableRow {
             if let Some(command) =
                 Command::find(name).filter(|it| matches!(it.scope, Scope::Forward | Scope::Next))
             {
-                loading.run(&Line { command, words: &[value], origin })?;
+                // A single value needs no quotes here.
+                let words = if command.arguments.ends_with("...") {
+                    syntax::arguments(value.trim())
+                } else {
+                    vec![&**value]
+                };
+                command.check_count(&words)?;
+                loading.run(&Line { command, words: &words, origin })?;
             }
         }
         let (name, mut words) = self.command_and_keywords();

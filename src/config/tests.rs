@@ -250,7 +250,11 @@ fn the_rows_of_a_server_table_take_its_place() {
             (&Backend::Sqlite("/s.db".into()), "sites", "more")
         );
         Ok::<_, Error>(vec![
-            row("S", "http://b/", &[("period", "2h"), ("Follow", "2"), ("Include", "/etc/passwd")]),
+            row(
+                "S",
+                "http://b/",
+                &[("period", "2h"), ("Follow", "2"), ("Access", "bob ann"), ("Include", "/etc/passwd")],
+            ),
             row("S", "^http://c", &[("match_type", "4")]),
             row("F", "*.tmp", &[("Arg", "Disallow")]),
         ])
@@ -258,9 +262,57 @@ fn the_rows_of_a_server_table_take_its_place() {
     config.load_server_tables(rows).unwrap();
     let periods: Vec<_> = config.servers.iter().map(|server| server.settings.period).collect();
     assert_eq!(periods, [7 * 24, 2, 1, 1].map(Duration::from_hours));
-    assert_eq!(config.servers[1].extent, Extent::Site);
+    assert_eq!((config.servers[1].extent, &*config.servers[1].settings.access), (Extent::Site, "ann\nbob"));
     assert!(matches!(&config.servers[2].kind, ServerKind::Realm(pattern) if pattern.matches("http://c/")));
     assert_eq!(config.filter("a.TMP").unwrap().method, Method::Disallow);
+}
+
+#[test]
+fn access_binds_forward_in_one_spelling() {
+    let config = indexer(
+        "Access bob, '@domain users' ann bob\nServer http://a/\nServer http://b/\nAccess PUBLIC\nServer http://c/",
+    );
+    let access: Vec<_> = config.servers.iter().map(|server| &*server.settings.access).collect();
+    assert_eq!(access, ["@domain users\nann\nbob", "@domain users\nann\nbob", ""]);
+}
+
+#[test]
+fn unclear_access_is_an_error_rather_than_public() {
+    for (text, expected) in [
+        ("Access $(unset)", "a name is empty"),
+        ("Access ,", "too few arguments"),
+        ("Access public ann", "either public or names"),
+        ("Access ann # and bob", "'#' is not a user"),
+        ("Server http://h/\nAccess ann", "text:2: Access applies to the servers below it"),
+        ("Realm IMAP://h/*", "text:1: this source is private"),
+        ("Realm Regex ^http://h/(.*) smb://h/share/$1", "this source is private"),
+        ("AuthBasic ann:pw\nRealm webdavs://h/*", "text:2: this source is private"),
+        (
+            "Server http://h/\nAlias http://h/ smb://h/share/",
+            "text:1: text:2 may lead this server to a mailbox or share",
+        ),
+    ] {
+        assert!(error(text).contains(expected), "{}", error(text));
+    }
+    assert_eq!(indexer("Access public\nRealm imap://h/*\nAccess public").servers.len(), 1);
+}
+
+#[test]
+fn a_secret_comes_from_a_file_and_can_be_escaped_for_a_url() {
+    let Checked { config, errors } = files(&[
+        ("a.conf", b"DBAddr pgsql://ann:$%(FILE:pw)@h/d\nAuthBasic ann:$(file:pw)\nServer http://h/\nTag $(FILE:none)\nTag $(FILE:empty)"),
+        ("pw", b"\xef\xbb\xbf$(a)/?@ %41 \r\nmore\n"),
+        ("empty", b"\n"),
+    ]);
+    let Backend::Postgres(server) = &config.databases[0].backend else { panic!("{config:?}") };
+    let login = Some(Login::new("ann:$(a)/?@ %41 "));
+    assert_eq!((&server.login, &config.servers[0].settings.login), (&login, &login));
+    assert_eq!(errors.iter().map(|error| error.origin.line).collect::<Vec<_>>(), [4, 5]);
+}
+
+#[test]
+fn a_template_does_not_read_the_crawlers_secrets() {
+    assert!(template("AuthBasic ann:$(FILE:/no/where)").files.is_empty());
 }
 
 #[test]

@@ -1,26 +1,6 @@
-//! The variables that commands set, and `$(NAME)` in arguments.
+//! The variables that commands set.
 
 use super::BadValue;
-
-/// Starts of the names of environment variables that hold what a visitor sent.
-const FROM_VISITOR: &[&str] = &[
-    "HTTP_",
-    "CONTENT_",
-    "REQUEST_",
-    "PATH_INFO",
-    "PATH_TRANSLATED",
-    "ORIG_PATH_",
-    "QUERY_STRING",
-    "SCRIPT_UR",
-    "DOCUMENT_URI",
-    "SERVER_NAME",
-    "SERVER_PROTOCOL",
-    "AUTH_TYPE",
-    "REMOTE_USER",
-    "REMOTE_IDENT",
-    "SSL_CLIENT_",
-    "SSL_TLS_SNI",
-];
 
 /// A stretch of a variable's value.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -75,17 +55,4 @@ impl Variables {
         parts.retain(|part| !matches!(part, ValuePart::Text(text) if text.is_empty()));
         Ok(parts)
     }
-}
-
-/// The `NAME` of `ENV.NAME`.
-pub(super) fn environment_name(variable: &str) -> Option<&str> {
-    variable.split_at_checked(4).filter(|(start, _)| start.eq_ignore_ascii_case("ENV.")).map(|(_, name)| name)
-}
-
-/// Whether a web server fills this environment variable with a visitor's text.
-pub(super) fn is_from_visitor(name: &str) -> bool {
-    let name = name.to_ascii_uppercase();
-    // After an internal redirect, Apache repeats each variable under a prefix.
-    let original = name.trim_start_matches("REDIRECT_");
-    name.ends_with("REDIRECT_URL") || FROM_VISITOR.iter().any(|start| original.starts_with(start))
 }

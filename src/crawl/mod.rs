@@ -26,6 +26,7 @@ mod workers;
 use std::time::Duration;
 
 pub use report::Summary;
+pub(crate) use rules::Rules;
 pub use run::run;
 
 use crate::source::Failure;

@@ -37,8 +37,7 @@ fn is_shared(included: &Path, file: &Loaded, all: &[Loaded]) -> bool {
 
 fn check_servers(file: &Loaded, all: &[Loaded], report: &mut Report) {
     let statements = &file.config.statements;
-    let is_server = |it: &Statement| matches!(it.command.name, "Server" | "Realm" | "Subnet" | "ServerTable");
-    let Some(last) = statements.iter().rposition(is_server) else {
+    let Some(last) = statements.iter().rposition(|it| it.command.is_server()) else {
         return report.note(
             &file.place(0),
             "nothing will be crawled; add a line such as Server https://www.example.org/",
@@ -46,7 +45,11 @@ fn check_servers(file: &Loaded, all: &[Loaded], report: &mut Report) {
     };
     for Statement { command, origin } in &statements[last + 1..] {
         let serves_searches = command.acts == Acts::Both && is_shared(&origin.file, file, all);
-        if matches!(command.scope, Scope::Forward | Scope::Next) && !serves_searches {
+        // Down here, `Access` is either an error or a harmless return to `public`.
+        if matches!(command.scope, Scope::Forward | Scope::Next)
+            && !serves_searches
+            && command.name != "Access"
+        {
             let name = command.name;
             report.note(
                 origin,

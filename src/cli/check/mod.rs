@@ -4,11 +4,14 @@ mod access;
 mod agreement;
 mod effect;
 mod report;
+mod secrets;
+mod servers;
 
 use std::path::{Path, PathBuf};
 
 pub(super) use access::User;
 use report::Report;
+pub(super) use servers::require_effective_access;
 
 use super::Error;
 use crate::config::{self, Checked, Config, Loader, Origin, Program};
@@ -47,6 +50,10 @@ pub(super) fn check(paths: &[PathBuf], user: Option<&User>) -> Report {
     for file in &files {
         report.checked(&file.path);
         effect::check(file, &files, &mut report);
+    }
+    for indexer in of(Program::Indexer) {
+        servers::check(&indexer.config, &mut report);
+        secrets::check(indexer, &mut report);
     }
     for template in of(Program::Search) {
         agreement::check(template, &of(Program::Indexer).collect::<Vec<_>>(), &mut report);

@@ -14,7 +14,7 @@ use flags::{Arguments, Task, USAGE};
 use jiff::Timestamp;
 use pid_file::PidFile;
 
-use super::{Error, Result, VERSION, block_on, exit_code, log, print, update_indexes};
+use super::{Error, Result, VERSION, block_on, check, exit_code, log, print, update_indexes};
 use crate::config::{self, Config, DbAddr, Loader, Program};
 use crate::store::{self, Databases, Limits};
 use crate::{crawl, index};
@@ -66,6 +66,7 @@ fn load(arguments: &Arguments) -> Result<Config> {
     // The other tasks must work before such a table has been made and filled.
     if matches!(arguments.task, Task::Crawl | Task::CheckConf) {
         load_server_tables(&mut config)?;
+        check::require_effective_access(&config)?;
     }
     Ok(config)
 }

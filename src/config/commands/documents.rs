@@ -7,7 +7,7 @@ use super::{Acts::Both, Command, Line, Scope, command, section};
 use crate::config::PatternKind::{Regex, Wildcard};
 use crate::config::loading::Loading;
 use crate::config::value::{Value, put, put_timeout, set};
-use crate::config::{BadValue, Fillable, Mime, NameRule, Pattern, Problem, stopwords};
+use crate::config::{BadValue, Fillable, Mime, NameRule, Pattern, Problem, access, stopwords};
 
 #[rustfmt::skip]
 pub(super) const FORMATS: &[Command] = &[
@@ -69,6 +69,8 @@ pub(super) const INDEXING: &[Command] = &[
         .forward(|s, v| put(&mut s.detect_clones, v)).setting(|s, v| put(&mut s.detect_clones, v)),
     command("IndexTime", "FLAG", "no", "Takes the time of the first crawl as a document's modification time.")
         .global(|c, v| put(&mut c.indexer.index_time, v)),
+    command("Access", "public|NAME...", "public", "The users and `@groups` who may find the documents. A mailbox, share or form login must have it.")
+        .line(Scope::Forward, access::set),
     command("Tag", "TEXT", "", "A label, for the `t` parameter and for `indexer -t`.")
         .forward(|s, v| put(&mut s.tag, v)),
     command("Category", "PATH", "", "A `categories.path`, two hex digits a level, for the `cat` parameter and for `indexer -g`.")

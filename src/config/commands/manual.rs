@@ -104,7 +104,9 @@ fn a_stated_default_is_the_real_one() {
         Some(format!("{:?}", (&servers[0].settings, indexer, search, words)))
     };
     let is_value = |it: &&Command| !it.default.is_empty() && it.default.chars().all(char::is_alphanumeric);
-    for command in Command::all().filter(is_value).filter(|it| !["none", "automatic"].contains(&it.default)) {
+    for command in
+        Command::all().filter(is_value).filter(|it| !["none", "automatic", "public"].contains(&it.default))
+    {
         assert_eq!(
             settings(&format!("{} {}", command.name, command.default)),
             settings(""),

@@ -180,6 +180,11 @@ impl Command {
         self.arguments == searching::REST_OF_LINE
     }
 
+    /// Whether the commands that bind forward bind to it.
+    pub fn is_server(&self) -> bool {
+        matches!(self.name, "Server" | "Realm" | "Subnet" | "ServerTable")
+    }
+
     pub(super) fn is_filter(&self) -> bool {
         super::Method::NAMES.iter().any(|(name, _)| *name == self.name)
     }
@@ -219,7 +224,7 @@ impl Command {
         }
     }
 
-    fn too_few(&self) -> BadValue {
+    pub(super) fn too_few(&self) -> BadValue {
         BadValue(format!("too few arguments; write {} {}", self.name, self.arguments))
     }
 

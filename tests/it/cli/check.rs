@@ -4,7 +4,7 @@ use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
 
 use super::run;
-use crate::support::{POISK, Scratch};
+use crate::support::{INDEXER, POISK, Scratch};
 
 /// The exit code and the lines of the report, with the folder left out of its paths.
 fn check(scratch: &Scratch, arguments: &[&str]) -> (i32, Vec<String>) {
@@ -94,6 +94,46 @@ fn commands_with_no_effect_are_notes_unless_the_other_program_shares_them() {
             "indexer.conf:3: note: Suggest has no effect here; it acts in search.htm",
             "indexer.conf:5: note: Period has no effect, since it applies to the servers below it",
             "No problems in indexer.conf and search.htm.",
+        ],
+    );
+}
+
+#[test]
+fn access_that_an_earlier_server_overrules_stops_the_indexer() {
+    for narrower in ["Server file://@DIR@/staff/", "Realm file://@DIR@/staff/*", "Realm */staff/*"] {
+        let scratch = set_up(&format!("Server file://@DIR@/\nAccess @staff\n{narrower}\n"), "");
+        let expected =
+            "indexer.conf:3: this server's URLs belong to indexer.conf:1, which has another Access";
+        assert_lines(&check(&scratch, &[]).1[1..], &[expected, "1 problem."]);
+        let ended = run(&mut scratch.command(INDEXER), "");
+        assert!(
+            ended.code == 1
+                && ended.log.contains("another Access")
+                && !scratch.dir().join("poisk.db").exists()
+        );
+
+        scratch.write(
+            "indexer.conf",
+            &format!("Access @staff\n{narrower}\nAccess public\nServer file://@DIR@/\n"),
+        );
+        assert_eq!(check(&scratch, &[]).0, 0);
+    }
+}
+
+#[test]
+fn exposed_or_missing_secrets_and_idle_servers_are_noted() {
+    let commands = "Access public\nAuthBasic $(ENV.NO_SUCH_USER):$(FILE:pw)\nServer http://h/\nServer http://h/a/\nRealm imap://h/*\n";
+    let scratch = set_up(commands, "");
+    fs::set_permissions(scratch.write("pw", "secret"), Permissions::from_mode(0o644)).unwrap();
+    assert_lines(
+        &check(&scratch, &[]).1,
+        &[
+            "indexer.conf: note: NO_SUCH_USER is not in the environment",
+            "indexer.conf: note: every user of this machine can read pw",
+            "indexer.conf:4: note: this server's settings have no effect, since its URLs belong to indexer.conf:3",
+            "indexer.conf:5: note: every visitor can find this source's documents",
+            "search.htm: note: there is no index",
+            "No problems",
         ],
     );
 }
