@@ -1,6 +1,6 @@
 //! Why a search fails.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::FetchError;
 use super::limits::MAX_LIMITS;
@@ -67,4 +67,17 @@ pub enum FileError {
     Unreadable { path: PathBuf, source: std::io::Error },
     #[error("{}:{line}: {problem}", path.display())]
     Malformed { path: PathBuf, line: usize, problem: String },
+}
+
+impl FileError {
+    pub(super) fn unreadable(path: &Path, source: std::io::Error) -> Self {
+        Self::Unreadable { path: path.to_owned(), source }
+    }
+
+    /// The message without the file's folder.
+    pub fn for_visitor(&self) -> String {
+        let (Self::Unreadable { path, .. } | Self::Malformed { path, .. }) = self;
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        self.to_string().replacen(&*path.to_string_lossy(), &name, 1)
+    }
 }

@@ -37,7 +37,7 @@ pub use engine::{Engine, Request};
 pub use error::{Error, FileError};
 pub use facets::facet_needs_section;
 pub use fetch::{FetchError, fetch};
-pub use forms::check_synonyms;
+pub use forms::{check_synonym_heads, check_synonyms};
 pub use parameters::{PARAMETERS, Parameter, Parameters, Role};
 pub use results::{BestBet, Document, Facet, FacetValue, Page, Results, Section, WordOrigin, WordStat};
 pub use tracking::Tracking;

@@ -1,6 +1,6 @@
 //! The parameters of a search: the one table of them, and a request's values.
 
-use crate::config::Piece;
+use crate::config::{self, Piece};
 
 /// A row of [`PARAMETERS`].
 #[derive(Clone, Copy, Debug)]
@@ -85,6 +85,11 @@ pub const PARAMETERS: &[Parameter] = &[
 ];
 
 impl Parameter {
+    /// Its name, and then its aliases.
+    pub fn names(&self) -> impl Iterator<Item = &'static str> + Clone + use<> {
+        std::iter::once(self.name).chain(self.aliases.iter().copied())
+    }
+
     fn has_name(&self, name: &str) -> bool {
         match self.name.strip_suffix("NAME") {
             Some(family) => name.starts_with(family),
@@ -143,8 +148,9 @@ impl Parameters {
         self.text(name).eq_ignore_ascii_case(value)
     }
 
+    /// What is neither yes nor no leaves the default.
     pub(super) fn flag(&self, name: &str) -> bool {
-        self.is(name, "yes") || self.number(name) != 0
+        config::flag(self.text(name)).or(config::flag(declared(name).default)) == Some(true)
     }
 
     pub(super) fn number(&self, name: &str) -> i64 {
@@ -158,9 +164,10 @@ impl Parameters {
 
     /// The filled values of a parameter that repeats, under any of its names.
     pub(super) fn all(&self, name: &str) -> impl Iterator<Item = &str> {
-        let Parameter { name, aliases, .. } = declared(name);
-        let names = move || aliases.iter().chain([name]);
-        self.filled().filter(move |(given, _)| names().any(|n| n.eq_ignore_ascii_case(given))).map(|(_, v)| v)
+        let names = declared(name).names();
+        self.filled()
+            .filter(move |(given, _)| names.clone().any(|n| n.eq_ignore_ascii_case(given)))
+            .map(|(_, v)| v)
     }
 
     /// The filled values of a family such as `sl.NAME`, each with its NAME.
@@ -204,6 +211,13 @@ mod tests {
     }
 
     #[test]
+    fn only_yes_or_no_changes_a_flag() {
+        let parameters: Parameters =
+            [("sp", "on"), ("sy", "0"), ("tl", "maybe"), ("exact", "YES")].into_iter().collect();
+        assert_eq!(["sp", "sy", "tl", "exact"].map(|name| parameters.flag(name)), [true, false, false, true]);
+    }
+
+    #[test]
     fn numbers_saturate() {
         assert_eq!(leading_integer("99999999999999999999"), i64::MAX);
         assert_eq!(leading_integer(" -9223372036854775808"), i64::MIN);
@@ -212,8 +226,7 @@ mod tests {
 
     #[test]
     fn each_name_is_declared_once() {
-        for name in PARAMETERS.iter().flat_map(|parameter| parameter.aliases.iter().chain([&parameter.name]))
-        {
+        for name in PARAMETERS.iter().flat_map(Parameter::names) {
             assert_eq!(PARAMETERS.iter().filter(|parameter| parameter.has_name(name)).count(), 1, "{name}");
         }
     }
@@ -229,8 +242,7 @@ mod tests {
         ];
         for (part, role) in parts {
             let rows = PARAMETERS.iter().filter(|parameter| parameter.role == role).map(|parameter| {
-                let names: Vec<_> =
-                    [&parameter.name].into_iter().chain(parameter.aliases).map(|n| code(n)).collect();
+                let names: Vec<_> = parameter.names().map(code).collect();
                 [names.join(", "), code(parameter.default), parameter.meaning.to_owned()]
             });
             let table = reference::table(&["Parameter", "Default", "Meaning"], rows);

@@ -56,6 +56,8 @@ impl Search<'_> {
         for (position, word) in outcome.reading.parsed.words.iter().enumerate() {
             match unknown.iter().position(|&it| it == position) {
                 None => words.push(word.text.clone()),
+                // Any character is one edit from any other.
+                Some(_) if word.unspaced => {}
                 Some(MAX_CORRECTED_QUERY..) => {}
                 Some(_) => {
                     let similar = self.similar(&word.text, 2)?.into_iter().next();

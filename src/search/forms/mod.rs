@@ -6,6 +6,8 @@ mod synonyms;
 mod transliterate;
 
 use std::collections::HashSet;
+use std::fs::File;
+use std::io::BufReader;
 use std::ops::Range;
 use std::path::Path;
 use std::sync::OnceLock;
@@ -165,6 +167,14 @@ pub fn check_synonyms(config: &Config) -> Vec<FileError> {
     config.synonym_files.iter().filter_map(|path| load_synonyms(path, &analyzer).err()).collect()
 }
 
+/// The quick part of that check, for when a template is loaded: each file names its language and charset.
+pub fn check_synonym_heads(config: &Config) -> Result<(), FileError> {
+    config.synonym_files.iter().try_for_each(|path| {
+        let file = File::open(path).map_err(|source| FileError::unreadable(path, source))?;
+        Synonyms::check_head(path, BufReader::new(file))
+    })
+}
+
 fn load_synonyms(path: &Path, analyzer: &Analyzer) -> Result<Synonyms, FileError> {
     Synonyms::parse(path, &read(path)?, analyzer)
 }
@@ -197,7 +207,7 @@ fn load_ispell(config: &Config) -> Result<Vec<Ispell>, FileError> {
 }
 
 fn read(path: &Path) -> Result<Vec<u8>, FileError> {
-    std::fs::read(path).map_err(|source| FileError::Unreadable { path: path.to_owned(), source })
+    std::fs::read(path).map_err(|source| FileError::unreadable(path, source))
 }
 
 /// `mk4` gives `mk` and `4`.

@@ -1,6 +1,7 @@
 //! A `Synonym` file.
 
 use std::collections::BTreeMap;
+use std::io::BufRead;
 use std::path::Path;
 
 use encoding_rs::Encoding;
@@ -39,13 +40,31 @@ struct Header {
 
 impl Synonyms {
     pub fn parse(path: &Path, file: &[u8], analyzer: &Analyzer) -> Result<Self, FileError> {
+        Self::parse_until(path, file, analyzer, |_| false)
+    }
+
+    /// Reads only as far as the first synonym.
+    pub fn check_head(path: &Path, file: impl BufRead) -> Result<(), FileError> {
+        Self::parse_until(path, file, &Analyzer::default(), |read| !read.links.is_empty()).map(drop)
+    }
+
+    fn parse_until(
+        path: &Path,
+        file: impl BufRead,
+        analyzer: &Analyzer,
+        is_enough: fn(&Self) -> bool,
+    ) -> Result<Self, FileError> {
         let mut synonyms = Self::default();
         let mut header = Header { charset: None, mode: Mode { forward: true, back: true, recursive: true } };
-        for (line, number) in file.split(|&byte| byte == b'\n').zip(1..) {
-            let line = header.charset.unwrap_or(encoding_rs::UTF_8).decode(line).0;
+        for (line, number) in file.split(b'\n').zip(1..) {
+            let line = line.map_err(|source| FileError::unreadable(path, source))?;
+            let line = header.charset.unwrap_or(encoding_rs::UTF_8).decode(&line).0;
             let malformed = |problem| FileError::Malformed { path: path.to_owned(), line: number, problem };
             if line.starts_with(|c: char| c != '#' && !c.is_whitespace()) {
                 synonyms.read_line(&line, &mut header, analyzer).map_err(malformed)?;
+            }
+            if is_enough(&synonyms) {
+                break;
             }
         }
         Ok(synonyms)

@@ -58,6 +58,8 @@ fn a_faulty_synonym_file_fails_the_search_without_naming_its_folder() {
     let error = template.try_search("shed").err().unwrap();
     assert!(error.status() == 500 && !error.to_string().contains('/'), "{error}");
     assert!(poisk::search::check_synonyms(&template.config)[0].to_string().contains("a.syn:1: "));
+    let at_loading = poisk::search::check_synonym_heads(&template.config).unwrap_err();
+    assert!(at_loading.for_visitor().starts_with("a.syn:1: "));
 }
 
 #[test]
