@@ -30,13 +30,15 @@ pub struct Commit {
     pub database: i64,
     /// The number of the last change that the index holds.
     pub change: i64,
+    /// The rows of `url` that all may see, with words or without.
+    pub public_rows: u64,
     pub settings: Settings,
 }
 
 impl Commit {
     /// Of an index that holds nothing yet.
     pub fn empty(database: i64, settings: Settings) -> Self {
-        Self { format: FORMAT, database, change: 0, settings }
+        Self { format: FORMAT, database, change: 0, public_rows: 0, settings }
     }
 
     pub fn parse(json: &str) -> Result<Self> {

@@ -8,6 +8,7 @@ mod commit;
 mod embedded;
 mod error;
 mod excerpt;
+mod feed;
 mod highlight;
 mod matching;
 mod menus;
@@ -17,6 +18,7 @@ mod response;
 #[cfg(test)]
 mod tests;
 mod update;
+mod visitor;
 
 pub use embedded::{Found, Index, Searcher};
 pub use error::Error;
@@ -24,3 +26,4 @@ pub use highlight::Highlighter;
 pub use request::*;
 pub use response::*;
 pub use update::{Updated, remove, repair, update};
+pub use visitor::Visitor;

@@ -1,23 +1,17 @@
 //! Brings an index level with SQL, at a cost that follows what changed.
 
 use std::path::Path;
-use std::sync::Arc;
-
-use tokio::sync::Semaphore;
 
 use super::areas::Roots;
 use super::commit::{Commit, Settings};
 use super::embedded::{Incoming, Scrutiny, Writer};
 use super::error::{Error, Result};
+use super::feed::{Feed, blocking};
 use super::menus::Learner;
 use crate::config::Config;
-use crate::store::{Record, Store};
+use crate::store::Store;
 
 const BATCH_DOCUMENTS: usize = 512;
-/// Bounds the packed documents that wait for an indexing thread, in KiB.
-const MAX_WAITING_KIB: usize = 8 << 10;
-/// Fewer changes are indexed on one thread, and so make one segment.
-const FEW_CHANGES: i64 = 200;
 
 /// What an update did.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -65,13 +59,17 @@ async fn follow(config: &Config, store: &Store, scrutiny: Scrutiny) -> Result<Up
     let found = writer.commit_found().filter(usable);
     let mut updated = Updated { rebuilt: found.is_none(), changes: 0 };
     let mut commit = found.unwrap_or(empty);
-    if !updated.rebuilt && commit.change == last {
+    let public_rows = store.public_rows().await?;
+    if !updated.rebuilt && (commit.change, commit.public_rows) == (last, public_rows) {
         return Ok(updated);
     }
-    let mut batch = writer.begin(&commit, last - commit.change >= FEW_CHANGES)?;
+    // Change numbers have gaps, so in a rebuild the rows are the better guess.
+    let changes = (last - commit.change) as u64;
+    let changes = if updated.rebuilt && public_rows > 0 { changes.min(public_rows) } else { changes };
+    let mut feed = Feed::new(writer.begin(&commit, changes as usize)?, &commit.settings);
+    commit.public_rows = public_rows;
 
     let (roots, mut learner) = (Roots::new(config), Learner::new(&folder, updated.rebuilt));
-    let waiting = Arc::new(Semaphore::new(MAX_WAITING_KIB));
     // The second round takes the pages whose menus the first found changed. It stops there, since
     // other indexers may be adding more all the time.
     for _ in 0..2 {
@@ -80,19 +78,20 @@ async fn follow(config: &Config, store: &Store, scrutiny: Scrutiny) -> Result<Up
             commit.change = changes.last().map_or(last, |change| change.number);
             for change in changes {
                 updated.changes += 1;
-                batch.remove(change.id);
-                let Some(record) = change.record else { continue };
+                let Some(record) = change.record else {
+                    feed.push(change.id, None).await?;
+                    continue;
+                };
                 let area = roots.area(&record.url);
                 let menus =
                     if commit.settings.drop_menus { Some(learner.menus(store, area).await?) } else { None };
                 let area = area.folder.to_owned();
-                let room =
-                    waiting.clone().acquire_many_owned(kibibytes(&record)).await.expect("it is never closed");
-                batch.add(Incoming { id: change.id, record, area, menus, _room: room })?;
+                feed.push(change.id, Some(Incoming { id: change.id, record, area, menus })).await?;
             }
         }
         last = store.last_change().await?;
     }
+    let batch = feed.finish().await?;
     blocking(move || {
         learner.save()?;
         batch.commit(&commit)
@@ -112,13 +111,4 @@ fn settings(config: &Config) -> Settings {
         body_section: number("body"),
         crosswords_section: number("crosswords").filter(|_| config.indexer.cross_words),
     }
-}
-
-fn kibibytes(record: &Record) -> u32 {
-    let stored: usize = record.stored.iter().map(|stored| stored.value.len()).sum();
-    ((record.content.bytes() + stored) / 1024 + 1).min(MAX_WAITING_KIB) as u32
-}
-
-async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
-    tokio::task::spawn_blocking(work).await.map_err(|error| Error::Engine(error.to_string()))?
 }

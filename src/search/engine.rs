@@ -83,7 +83,10 @@ impl Engine {
 
     /// The number of documents in the databases.
     pub fn documents(&self) -> Result<u64, Error> {
-        let counts = self.databases.iter().map(|database| Ok(database.index.searcher()?.documents()));
+        let counts = self
+            .databases
+            .iter()
+            .map(|database| Ok(database.index.searcher(&crate::index::Visitor::default())?.documents()));
         counts.sum::<Result<_, Error>>().inspect_err(Error::log)
     }
 

@@ -11,6 +11,7 @@ use crate::index::numbers::as_bytes;
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Head<'a> {
     pub language: &'a str,
+    pub is_restricted: bool,
     /// The words in each slot.
     pub lengths: Vec<(Slot, u32)>,
 }

@@ -15,7 +15,7 @@ mod write;
 
 pub use folder::replace_file;
 pub use read::{Found, Index, Searcher};
-pub use write::{Incoming, Scrutiny, Writer};
+pub use write::{Batch, Incoming, Prepared, Preparer, Scrutiny, Writer};
 
 use super::error::Error;
 

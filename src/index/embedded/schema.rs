@@ -13,6 +13,9 @@ pub const KEYS: Field = Field::from_field_id(1);
 /// A JSON object, since each configuration has its own attributes.
 pub const ATTRIBUTES: Field = Field::from_field_id(2);
 
+/// The key, among the attributes, of the `Access` rule of a document that is not public.
+pub const ACCESS_ATTRIBUTE: &str = "access";
+
 /// The key of every document that is a clone, and so has no words.
 pub const CLONE_KEY: &str = "clone";
 

@@ -37,6 +37,8 @@ const LENGTHS: Field = Field::from_field_id(1);
 pub struct Summary {
     /// The documents' languages; an unknown one is empty.
     pub languages: Vec<String>,
+    /// Some document is not public.
+    pub has_restricted: bool,
     pub slots: BTreeMap<Slot, SlotSize>,
 }
 
@@ -140,6 +142,7 @@ impl TablesWriter {
             lengths.resize(self.languages.len(), 0);
             lengths.push(FieldNormReader::fieldnorm_to_id(words));
         }
+        self.summary.has_restricted |= head.is_restricted;
         let language = self.language_number(head.language);
         self.languages.push(language);
         self.written += entry.len() as u64;

@@ -126,7 +126,7 @@ impl Fixture {
     }
 
     fn searcher(&self) -> Searcher {
-        Index::new(self.folder()).searcher().unwrap()
+        Index::new(self.folder()).searcher(&Visitor::default()).unwrap()
     }
 
     /// The names of the pages found, in order.

@@ -14,13 +14,13 @@ fn files(fixture: &Fixture, extension: &str) -> Vec<PathBuf> {
 fn an_open_index_sees_each_commit_and_an_earlier_searcher_still_answers() {
     let fixture = Fixture::new("", &[page("a", "", "reed"), page("b", "", "sedge")]);
     let index = Index::new(fixture.folder());
-    let earlier = index.searcher().unwrap();
+    let earlier = index.searcher(&Visitor::default()).unwrap();
     assert_eq!(fixture.update(), Updated { rebuilt: false, changes: 0 });
 
     fixture.record(&[page("a", "", "rush")], &[]);
     assert_eq!(fixture.update(), Updated { rebuilt: false, changes: 1 });
-    assert_eq!(names(&index.searcher().unwrap(), &all("rush")), ["a"]);
-    assert!(names(&index.searcher().unwrap(), &all("reed")).is_empty());
+    assert_eq!(names(&index.searcher(&Visitor::default()).unwrap(), &all("rush")), ["a"]);
+    assert!(names(&index.searcher(&Visitor::default()).unwrap(), &all("reed")).is_empty());
     assert_eq!(names(&earlier, &all("reed")), ["a"]);
 }
 
@@ -36,7 +36,7 @@ fn searches_never_fail_while_commits_replace_the_files() {
             }
         });
         while !writer.is_finished() {
-            let searcher = Index::new(&folder).searcher().unwrap();
+            let searcher = Index::new(&folder).searcher(&Visitor::default()).unwrap();
             assert_eq!(names(&searcher, &request(Query::Phrase(phrase("grey heron")))), ["a"]);
         }
     });
@@ -67,7 +67,7 @@ fn a_lost_or_cut_file_is_noticed_and_the_index_rebuilt() {
     for extension in ["json", "pos", "idx", "term", "fast", "entries", "tables"] {
         for damage in [|path| fs::remove_file(path), |path| fs::write(path, "cut")] {
             damage(files(&fixture, extension).remove(0)).unwrap();
-            assert!(Index::new(fixture.folder()).searcher().is_err(), "{extension}");
+            assert!(Index::new(fixture.folder()).searcher(&Visitor::default()).is_err(), "{extension}");
             assert!(fixture.update().rebuilt, "{extension}");
             assert_eq!(fixture.find("reed"), ["a"]);
         }

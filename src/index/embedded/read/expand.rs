@@ -4,7 +4,8 @@ use std::cmp::Reverse;
 
 use super::plan::{Form, Term};
 use super::scoring::{form_weight, slot_weight};
-use super::snapshot::{Segment, Snapshot};
+use super::snapshot::Segment;
+use super::view::View;
 use crate::index::embedded::term::{self, Spelling};
 use crate::index::error::Result;
 use crate::index::{Forms, Matching, Origin, Request, Stemming, Weights, Word};
@@ -18,7 +19,7 @@ const MAX_EXPANDED_WORDS: usize = 200_000;
 const MAX_ENDING: usize = 10;
 
 pub struct Expander<'a> {
-    snapshot: &'a Snapshot,
+    view: &'a View,
     weights: &'a Weights,
     forms: &'a Forms,
     words_left: usize,
@@ -34,22 +35,22 @@ struct Lookup<'w> {
 }
 
 impl<'a> Expander<'a> {
-    pub fn new(snapshot: &'a Snapshot, request: &'a Request) -> Self {
-        Self::with(snapshot, &request.weights, &request.forms)
+    pub fn new(view: &'a View, request: &'a Request) -> Self {
+        Self::with(view, &request.weights, &request.forms)
     }
 
-    pub fn with(snapshot: &'a Snapshot, weights: &'a Weights, forms: &'a Forms) -> Self {
-        Self { snapshot, weights, forms, words_left: MAX_EXPANDED_WORDS }
+    pub fn with(view: &'a View, weights: &'a Weights, forms: &'a Forms) -> Self {
+        Self { view, weights, forms, words_left: MAX_EXPANDED_WORDS }
     }
 
     pub fn splits_identifiers(&self) -> bool {
-        self.snapshot.settings().split_identifiers
+        self.view.settings().split_identifiers
     }
 
     /// The terms of this very spelling.
     pub fn exactly(&self, word: &str, section: Option<u8>) -> Result<Form> {
         let mut form = Form { text: word.to_owned(), origin: Origin::Typed, terms: Vec::new() };
-        for segment in 0..self.snapshot.segments.len() {
+        for segment in 0..self.view.segments.len() {
             let lookup = Lookup { segment, word, origin: Origin::Typed, section, languages: None };
             self.look_up(&lookup, false, &mut |_, _, term| form.terms.push(term))?;
         }
@@ -82,7 +83,7 @@ impl<'a> Expander<'a> {
                 terms.push(term);
             }
         };
-        for (number, segment) in self.snapshot.segments.iter().enumerate() {
+        for (number, segment) in self.view.segments.iter().enumerate() {
             let lookup = |text, origin, languages| Lookup {
                 segment: number,
                 word: text,
@@ -111,7 +112,7 @@ impl<'a> Expander<'a> {
         found: &mut dyn FnMut(&str, Origin, Term),
     ) -> Result<()> {
         let (from, to) = term::bounds(lookup.word, any_accents);
-        let dictionary = self.snapshot.segments[lookup.segment].words.terms();
+        let dictionary = self.view.segments[lookup.segment].words.terms();
         let mut terms = dictionary.range().ge(from).lt(to).into_stream()?;
         while let Some((key, info)) = terms.next() {
             let Some((spelling, slot)) = term::split(key) else { continue };
@@ -192,7 +193,7 @@ impl<'a> Expander<'a> {
     fn wildcard(&mut self, word: &Word) -> Result<Vec<Term>> {
         let bare = without_accents(&word.text);
         let mut terms = Vec::new();
-        for (number, segment) in self.snapshot.segments.iter().enumerate() {
+        for (number, segment) in self.view.segments.iter().enumerate() {
             let lexicon = &segment.tables.lexicon;
             let (mut numbers, most) = match word.matching {
                 _ if self.words_left == 0 => break,

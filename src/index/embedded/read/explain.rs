@@ -5,13 +5,13 @@ use std::collections::BTreeMap;
 use super::plan::Plan;
 use super::positions::Positions;
 use super::scoring::{half_saturation, saturate};
-use super::snapshot::Snapshot;
+use super::view::View;
 use crate::index::embedded::term::{Kind, Slot};
 use crate::index::error::Result;
 
 /// What each word adds to a document's score, and where it stands.
-pub fn words(snapshot: &Snapshot, plan: &Plan, worths: &[f32], number: u32) -> Result<Vec<(String, f32)>> {
-    let mut positions = Positions::new(snapshot, plan.words.iter());
+pub fn words(view: &View, plan: &Plan, worths: &[f32], number: u32) -> Result<Vec<(String, f32)>> {
+    let mut positions = Positions::new(view, plan.words.iter());
     let mut parts = Vec::new();
     for ((sought, worth), list) in plan.words.iter().zip(worths).zip(positions.read(number)?) {
         let mut counts = BTreeMap::<Slot, usize>::new();

@@ -5,19 +5,19 @@ use std::cmp::Reverse;
 
 use super::attributes::Values;
 use super::limits::{equal_to, keep};
-use super::snapshot::Snapshot;
+use super::view::View;
 use crate::index::error::Result;
 use crate::index::{FacetCounts, FacetRequest};
 
 /// Counts each facet within the choices made in the others, then keeps the documents that all choices allow.
 pub fn count_and_limit(
-    snapshot: &Snapshot,
+    view: &View,
     facets: &[FacetRequest],
     documents: &mut Vec<u32>,
 ) -> Result<Vec<FacetCounts>> {
     let mut choices = Vec::new();
     for (number, facet) in facets.iter().enumerate().filter(|(_, facet)| !facet.chosen.is_empty()) {
-        choices.push((number, equal_to(snapshot, &facet.attribute, &facet.chosen, documents)?));
+        choices.push((number, equal_to(view, &facet.attribute, &facet.chosen, documents)?));
     }
     let allowed = |but: Option<usize>| {
         let others: Vec<_> = choices.iter().filter(|(number, _)| Some(*number) != but).collect();
@@ -30,8 +30,7 @@ pub fn count_and_limit(
         keep(&mut kept, &passing);
         Cow::Owned(kept)
     };
-    let counts =
-        facets.iter().enumerate().map(|(number, facet)| count(snapshot, facet, &allowed(Some(number))));
+    let counts = facets.iter().enumerate().map(|(number, facet)| count(view, facet, &allowed(Some(number))));
     let counts = counts.collect::<Result<_>>()?;
     if let Cow::Owned(kept) = allowed(None) {
         *documents = kept;
@@ -39,9 +38,9 @@ pub fn count_and_limit(
     Ok(counts)
 }
 
-fn count(snapshot: &Snapshot, facet: &FacetRequest, documents: &[u32]) -> Result<FacetCounts> {
+fn count(view: &View, facet: &FacetRequest, documents: &[u32]) -> Result<FacetCounts> {
     let mut sums = foldhash::HashMap::<String, usize>::default();
-    for (segment, documents) in snapshot.by_segment(documents) {
+    for (segment, documents) in view.by_segment(documents) {
         let values = Values::read(segment, &facet.attribute, documents)?;
         let mut counts = vec![0; values.span()];
         for run in values.ranks.chunk_by(|a, b| a == b) {

@@ -8,7 +8,7 @@ use super::plan::Plan;
 use super::positions::{Positions, Seen};
 use super::rerank::{self, Reranker, around};
 use super::searcher::Searcher;
-use super::snapshot::Snapshot;
+use super::view::View;
 use super::{explain, facets, order};
 use crate::index::embedded::schema::Number;
 use crate::index::error::Result;
@@ -38,15 +38,15 @@ pub struct Found {
 
 impl Found {
     pub(super) fn search(searcher: &Searcher, request: &Request) -> Result<Self> {
-        let snapshot = &*searcher.snapshot;
-        let plan = Plan::new(snapshot, request)?;
+        let view = &searcher.view;
+        let plan = Plan::new(view, request)?;
         let Matches { mut documents, mut scores, ceiling, worths, word_counts } =
-            matches_within(snapshot, &plan, request)?;
-        let facets = facets::count_and_limit(snapshot, &request.facets, &mut documents)?;
+            matches_within(view, &plan, request)?;
+        let facets = facets::count_and_limit(view, &request.facets, &mut documents)?;
 
-        let mut reranker = Reranker::new(snapshot, &plan, &worths);
+        let mut reranker = Reranker::new(view, &plan, &worths);
         let depth = if request.ranks.is_empty() { 0 } else { rerank::depth() };
-        let mut leaders = order::best(snapshot, &documents, &scores, depth);
+        let mut leaders = order::best(view, &documents, &scores, depth);
         leaders.sort_unstable();
         let mut signals = Vec::with_capacity(leaders.len());
         for &number in &leaders {
@@ -58,16 +58,16 @@ impl Found {
         let percent = 100.0 / (ceiling + reranked_worth * rerank::most_bonus()).max(f32::MIN_POSITIVE);
 
         for boost in &request.boosts {
-            apply(snapshot, boost, &documents, &mut scores)?;
+            apply(view, boost, &documents, &mut scores)?;
         }
-        let per_site = order::group(snapshot, request.grouping, &mut documents, &mut scores)?;
+        let per_site = order::group(view, request.grouping, &mut documents, &mut scores)?;
         // The leaders stay ahead of the rest, unless something has changed the scores or the order.
         let leaders_suffice = request.ranks.end <= leaders.len()
             && order::is_by_score(&request.order)
             && request.boosts.is_empty()
             && per_site.is_empty();
         let contenders = if leaders_suffice { &leaders } else { &documents };
-        let first = order::first(snapshot, &request.order, contenders, &scores, request.ranks.end)?;
+        let first = order::first(view, &request.order, contenders, &scores, request.ranks.end)?;
 
         let mut hits = Vec::new();
         for &number in first.iter().skip(request.ranks.start) {
@@ -75,7 +75,7 @@ impl Found {
             hit.score = (scores[number as usize] * percent).min(100.0);
             hit.per_site = per_site.get(&hit.site_id).copied().unwrap_or(0);
             if request.explain {
-                let mut parts = explain::words(snapshot, &plan, &worths, number)?;
+                let mut parts = explain::words(view, &plan, &worths, number)?;
                 let shares = leaders.binary_search(&number).into_iter().flat_map(|at| signals[at].shares());
                 parts.extend(shares.map(|(name, share)| (name.to_owned(), share * reranked_worth)));
                 hit.explanation = explain::lines(parts, scores[number as usize], percent);
@@ -97,7 +97,7 @@ impl Found {
 
     pub fn highlighter(&self, mark_stopwords: bool) -> &Highlighter {
         self.highlighters[usize::from(mark_stopwords)]
-            .get_or_init(|| self.plan.highlighter(&self.searcher.snapshot, mark_stopwords))
+            .get_or_init(|| self.plan.highlighter(&self.searcher.view, mark_stopwords))
     }
 
     /// The text around the matches in one of `hits`. Without a cached copy or `whole_text`, it is
@@ -139,7 +139,7 @@ impl Found {
     fn read_sightings(&self) -> Result<Vec<(u32, Vec<Sighting>)>> {
         let wanted = || self.plan.words.iter().zip(&self.worths).filter(|(sought, _)| !sought.negated);
         let worths: Vec<f32> = wanted().map(|(_, worth)| worth + f32::EPSILON).collect();
-        let mut positions = Positions::new(&self.searcher.snapshot, wanted().map(|(sought, _)| sought));
+        let mut positions = Positions::new(&self.searcher.view, wanted().map(|(sought, _)| sought));
         let mut numbers: Vec<u32> = self.hits.iter().map(|hit| hit.number).collect();
         numbers.sort_unstable();
         numbers
@@ -171,13 +171,13 @@ fn sightings_among(lists: &[Vec<Seen>], worths: &[f32]) -> Vec<Sighting> {
     sightings
 }
 
-fn apply(snapshot: &Snapshot, boost: &Boost, documents: &[u32], scores: &mut [f32]) -> Result<()> {
+fn apply(view: &View, boost: &Boost, documents: &[u32], scores: &mut [f32]) -> Result<()> {
     let (column, factors) = match boost {
         Boost::Documents(factors) => (Number::Id, factors),
         Boost::Sites(factors) => (Number::Site, factors),
     };
     let factors: foldhash::HashMap<i64, f32> = factors.iter().copied().collect();
-    for (key, &number) in snapshot.numbers(column, documents)?.iter().zip(documents) {
+    for (key, &number) in view.numbers(column, documents)?.iter().zip(documents) {
         scores[number as usize] *= factors.get(key).map_or(1.0, |factor| factor.max(0.0));
     }
     Ok(())

@@ -9,7 +9,7 @@ use tantivy::schema::IndexRecordOption;
 use super::plan::{Form, Node, PhrasePlan, Plan, Term};
 use super::positions::{Bounds, Positions, phrase_starts};
 use super::scoring::{half_saturation, rarity, saturate, tune};
-use super::snapshot::Snapshot;
+use super::view::View;
 use crate::index::WordCount;
 use crate::index::embedded::schema::CLONE_KEY;
 use crate::index::embedded::term::{Kind, Slot};
@@ -27,15 +27,15 @@ pub struct Matches {
     pub word_counts: Vec<WordCount>,
 }
 
-pub fn matches(snapshot: &Snapshot, plan: &Plan) -> Result<Matches> {
+pub fn matches(view: &View, plan: &Plan) -> Result<Matches> {
     let mut matcher = Matcher {
-        snapshot,
+        view,
         plan,
-        counts: vec![0.0; snapshot.span],
-        considered: FixedBitSet::with_capacity(snapshot.span),
+        counts: vec![0.0; view.span],
+        considered: FixedBitSet::with_capacity(view.span),
         result: Matches {
             documents: Vec::new(),
-            scores: vec![0.0; snapshot.span],
+            scores: vec![0.0; view.span],
             ceiling: 0.0,
             worths: vec![0.0; plan.words.len()],
             word_counts: Vec::new(),
@@ -48,10 +48,10 @@ pub fn matches(snapshot: &Snapshot, plan: &Plan) -> Result<Matches> {
 }
 
 /// The live documents that have a form.
-pub fn documents_with(snapshot: &Snapshot, form: &Form) -> Result<usize> {
-    let mut documents = FixedBitSet::with_capacity(snapshot.span);
+pub fn documents_with(view: &View, form: &Form) -> Result<usize> {
+    let mut documents = FixedBitSet::with_capacity(view.span);
     for term in &form.terms {
-        read_postings(snapshot, term, |number, _, _| documents.insert(number))?;
+        read_postings(view, term, |number, _, _| documents.insert(number))?;
     }
     Ok(documents.count_ones(..))
 }
@@ -64,15 +64,15 @@ fn numbers(set: &FixedBitSet) -> Vec<u32> {
 
 /// Passes on each live document of a term: its number, the count, and the code of the slot's length.
 #[inline]
-fn read_postings(snapshot: &Snapshot, term: &Term, mut each: impl FnMut(usize, u32, u8)) -> Result<()> {
-    let segment = &snapshot.segments[term.segment];
+fn read_postings(view: &View, term: &Term, mut each: impl FnMut(usize, u32, u8)) -> Result<()> {
+    let segment = &view.segments[term.segment];
     let (first, lengths) = (segment.numbers.start as usize, segment.tables.lengths(term.slot));
-    let filtered = segment.reader.has_deletes() || term.languages.is_some();
+    let filtered = view.omits_any() || term.languages.is_some();
     let mut blocks =
         segment.words.read_block_postings_from_terminfo(&term.info, IndexRecordOption::WithFreqs)?;
     while !blocks.docs().is_empty() {
         for (&doc, &count) in blocks.docs().iter().zip(blocks.freqs()) {
-            if !filtered || term.counts_in(segment, doc) {
+            if !filtered || term.counts_in(view, segment, doc) {
                 each(first + doc as usize, count, lengths.get(doc as usize).copied().unwrap_or(0));
             }
         }
@@ -82,7 +82,7 @@ fn read_postings(snapshot: &Snapshot, term: &Term, mut each: impl FnMut(usize, u
 }
 
 struct Matcher<'a> {
-    snapshot: &'a Snapshot,
+    view: &'a View,
     plan: &'a Plan,
     /// The weighted counts of the word in hand; zero between words.
     counts: Vec<f32>,
@@ -93,7 +93,7 @@ struct Matcher<'a> {
 
 impl Matcher<'_> {
     fn none(&self) -> FixedBitSet {
-        FixedBitSet::with_capacity(self.snapshot.span)
+        FixedBitSet::with_capacity(self.view.span)
     }
 
     fn all(&self) -> FixedBitSet {
@@ -120,10 +120,11 @@ impl Matcher<'_> {
 
     fn everything(&mut self) -> Result<FixedBitSet> {
         let mut found = self.none();
-        for segment in &self.snapshot.segments {
-            found.extend(segment.reader.doc_ids_alive().map(|doc| (segment.numbers.start + doc) as usize));
+        for segment in &self.view.segments {
+            let shown = (0..segment.reader.max_doc()).filter(|&doc| self.view.shows(segment, doc));
+            found.extend(shown.map(|doc| (segment.numbers.start + doc) as usize));
         }
-        self.snapshot.with_key(CLONE_KEY)?.into_iter().for_each(|clone| found.remove(clone as usize));
+        self.view.with_key(CLONE_KEY)?.into_iter().for_each(|clone| found.remove(clone as usize));
         found.ones().for_each(|number| self.counts[number] = 1.0);
         self.add_scores(&found, 1.0);
         self.considered.union_with(&found);
@@ -139,7 +140,7 @@ impl Matcher<'_> {
             }
             return Ok(found);
         }
-        let mut tally = vec![0u16; self.snapshot.span];
+        let mut tally = vec![0u16; self.view.span];
         for node in nodes {
             self.node(node)?.ones().for_each(|number| tally[number] = tally[number].saturating_add(1));
         }
@@ -154,13 +155,16 @@ impl Matcher<'_> {
         for form in &sought.forms {
             let (with_form, hits) = self.count(form)?;
             let (order, documents) = (sought.word.order, with_form.count_ones(..) as u64);
-            self.result.word_counts.push(WordCount {
-                order,
-                word: form.text.clone(),
-                origin: form.origin,
-                hits,
-                documents,
-            });
+            // A form that only hidden or deleted documents have must not be named.
+            if documents > 0 || sought.was_given(form) {
+                self.result.word_counts.push(WordCount {
+                    order,
+                    word: form.text.clone(),
+                    origin: form.origin,
+                    hits,
+                    documents,
+                });
+            }
             found.union_with(&with_form);
         }
         let importance = if sought.negated { 0.0 } else { sought.word.importance };
@@ -184,8 +188,8 @@ impl Matcher<'_> {
         let (mut documents, mut hits) = (self.none(), 0);
         let counts = &mut self.counts[..];
         for term in &form.terms {
-            let norm = self.snapshot.length_norm(term.slot);
-            read_postings(self.snapshot, term, |number, count, length| {
+            let norm = self.view.length_norm(term.slot);
+            read_postings(self.view, term, |number, count, length| {
                 counts[number] += count as f32 * term.weight * norm.of(length);
                 hits += u64::from(count);
                 documents.insert(number);
@@ -195,7 +199,7 @@ impl Matcher<'_> {
     }
 
     fn rarity(&self, documents: &FixedBitSet) -> f32 {
-        rarity(documents.count_ones(..), self.snapshot.documents)
+        rarity(documents.count_ones(..), self.view.shown())
     }
 
     /// Turns the counts in hand into scores.
@@ -220,8 +224,8 @@ impl Matcher<'_> {
         let Some(first) = words.first().map(|&word| &self.plan.words[word]) else { return Ok(candidates) };
 
         let mut found = self.none();
-        let mut positions = Positions::new(self.snapshot, words.iter().map(|&word| &self.plan.words[word]));
-        let mut bounds = Bounds::new(self.snapshot);
+        let mut positions = Positions::new(self.view, words.iter().map(|&word| &self.plan.words[word]));
+        let mut bounds = Bounds::new(self.view);
         for number in candidates.ones() {
             let lists = positions.read(number as u32)?;
             for (start, seen) in phrase_starts(lists, &offsets) {
@@ -233,12 +237,16 @@ impl Matcher<'_> {
                 }
             }
         }
-        if let Some(joined) = &phrase.joined {
-            found.union_with(&self.count(joined)?.0);
-            self.considered.union_with(&found);
-        }
         let importance = if first.negated { 0.0 } else { first.word.importance };
         self.add_scores(&found, importance * self.rarity(&found) * tune("phrase", 1.0));
+        if let Some(joined) = &phrase.joined {
+            // Pages that have the name come before those that have only its words in a row.
+            let (named, _) = self.count(joined)?;
+            named.ones().for_each(|number| self.counts[number] *= tune("jw", 4.0));
+            self.add_scores(&named, importance * self.rarity(&named) * tune("joined", 1.0));
+            self.considered.union_with(&named);
+            found.union_with(&named);
+        }
         Ok(found)
     }
 }

@@ -17,6 +17,7 @@ mod rerank;
 mod scoring;
 mod searcher;
 mod snapshot;
+mod view;
 mod vocabulary;
 
 pub use found::Found;

@@ -3,7 +3,8 @@
 use std::cmp::{Ordering, Reverse};
 
 use super::attributes::Values;
-use super::snapshot::{Segment, Snapshot};
+use super::snapshot::Segment;
+use super::view::View;
 use crate::index::embedded::schema::Number;
 use crate::index::error::Result;
 use crate::index::{Grouping, Order, OrderKey};
@@ -30,13 +31,13 @@ fn least<T: Copy>(
 }
 
 /// Best first. Ties go by `url.rec_id`, which outlasts merges and rebuilds.
-pub fn best(snapshot: &Snapshot, documents: &[u32], scores: &[f32], count: usize) -> Vec<u32> {
-    least(documents.iter().copied(), count, |&a, &b| by_score(snapshot, scores, a, b))
+pub fn best(view: &View, documents: &[u32], scores: &[f32], count: usize) -> Vec<u32> {
+    least(documents.iter().copied(), count, |&a, &b| by_score(view, scores, a, b))
 }
 
 #[inline]
-fn by_score(snapshot: &Snapshot, scores: &[f32], a: u32, b: u32) -> Ordering {
-    let id = |number| snapshot.number(Number::Id, number).ok();
+fn by_score(view: &View, scores: &[f32], a: u32, b: u32) -> Ordering {
+    let id = |number| view.number(Number::Id, number).ok();
     scores[b as usize].total_cmp(&scores[a as usize]).then_with(|| id(a).cmp(&id(b)))
 }
 
@@ -54,23 +55,23 @@ pub fn is_by_score(order: &[Order]) -> bool {
 
 /// The first `count` of the ascending documents in an order.
 pub fn first(
-    snapshot: &Snapshot,
+    view: &View,
     order: &[Order],
     documents: &[u32],
     scores: &[f32],
     count: usize,
 ) -> Result<Vec<u32>> {
     if is_by_score(order) {
-        return Ok(best(snapshot, documents, scores, count));
+        return Ok(best(view, documents, scores, count));
     }
     let mut leaders: Vec<(Vec<Key>, u32)> = Vec::new();
-    for (segment, documents) in snapshot.by_segment(documents) {
-        let columns = order.iter().map(|order| Column::read(snapshot, segment, order, documents, scores));
+    for (segment, documents) in view.by_segment(documents) {
+        let columns = order.iter().map(|order| Column::read(view, segment, order, documents, scores));
         let columns: Vec<Column> = columns.collect::<Result<_>>()?;
         let places = least(0..documents.len(), count, |&a, &b| {
             let differing =
                 columns.iter().map(|column| column.keys[a].cmp(&column.keys[b])).find(|order| order.is_ne());
-            differing.unwrap_or_else(|| by_score(snapshot, scores, documents[a], documents[b]))
+            differing.unwrap_or_else(|| by_score(view, scores, documents[a], documents[b]))
         });
         let start = leaders.len();
         leaders.extend(places.iter().map(|&place| (Vec::new(), documents[place])));
@@ -80,7 +81,7 @@ pub fn first(
             }
         }
     }
-    leaders.sort_unstable_by(|a, b| a.0.cmp(&b.0).then_with(|| by_score(snapshot, scores, a.1, b.1)));
+    leaders.sort_unstable_by(|a, b| a.0.cmp(&b.0).then_with(|| by_score(view, scores, a.1, b.1)));
     Ok(leaders.into_iter().take(count).map(|(_, number)| number).collect())
 }
 
@@ -95,7 +96,7 @@ struct Column<'a> {
 
 impl<'a> Column<'a> {
     fn read(
-        snapshot: &Snapshot,
+        view: &View,
         segment: &'a Segment,
         order: &Order,
         documents: &[u32],
@@ -107,8 +108,8 @@ impl<'a> Column<'a> {
             OrderKey::Score => {
                 documents.iter().map(|&number| scores[number as usize].to_bits().into()).collect()
             }
-            OrderKey::Popularity => snapshot.numbers(Number::Popularity, documents)?,
-            OrderKey::Modified => snapshot.numbers(Number::Modified, documents)?,
+            OrderKey::Popularity => view.numbers(Number::Popularity, documents)?,
+            OrderKey::Modified => view.numbers(Number::Modified, documents)?,
             OrderKey::Attribute(attribute) => texts
                 .insert(Values::read(segment, attribute, documents)?)
                 .ranks
@@ -118,7 +119,7 @@ impl<'a> Column<'a> {
             OrderKey::Listed(ids) => {
                 let places: foldhash::HashMap<i64, i64> = ids.iter().copied().zip(0..).collect();
                 let place = |id: &i64| places.get(id).copied().unwrap_or(i64::MAX);
-                snapshot.numbers(Number::Id, documents)?.iter().map(place).collect()
+                view.numbers(Number::Id, documents)?.iter().map(place).collect()
             }
         };
         if order.descending {
@@ -148,26 +149,26 @@ impl<'a> Column<'a> {
 
 /// Applies `GroupBySite`, and returns each site's number of matches.
 pub fn group(
-    snapshot: &Snapshot,
+    view: &View,
     grouping: Grouping,
     documents: &mut Vec<u32>,
     scores: &mut [f32],
 ) -> Result<foldhash::HashMap<i64, usize>> {
     let mut sites = foldhash::HashMap::<i64, Vec<u32>>::default();
     if grouping != Grouping::None {
-        for (site, &number) in snapshot.numbers(Number::Site, documents)?.into_iter().zip(documents.iter()) {
+        for (site, &number) in view.numbers(Number::Site, documents)?.into_iter().zip(documents.iter()) {
             sites.entry(site).or_default().push(number);
         }
     }
     match grouping {
         Grouping::None => {}
         Grouping::BestOfSite => {
-            *documents = sites.values().flat_map(|of_site| best(snapshot, of_site, scores, 1)).collect();
+            *documents = sites.values().flat_map(|of_site| best(view, of_site, scores, 1)).collect();
             documents.sort_unstable();
         }
         Grouping::SpreadSites => {
             for of_site in sites.values() {
-                for (number, place) in best(snapshot, of_site, scores, of_site.len()).into_iter().zip(1..) {
+                for (number, place) in best(view, of_site, scores, of_site.len()).into_iter().zip(1..) {
                     scores[number as usize] /= place as f32;
                 }
             }

@@ -3,7 +3,7 @@
 use tantivy::postings::TermInfo;
 
 use super::expand::Expander;
-use super::snapshot::Snapshot;
+use super::view::View;
 use crate::index::embedded::term::Slot;
 use crate::index::error::Result;
 use crate::index::{Highlighter, Matching, Origin, Phrase, Place, Query, Request, Word};
@@ -62,21 +62,25 @@ pub struct Term {
 }
 
 impl Sought {
+    /// Whether the request named this form, rather than the index.
+    pub fn was_given(&self, form: &Form) -> bool {
+        form.text == self.word.text || self.word.alternatives.iter().any(|(text, _)| *text == form.text)
+    }
+
     pub fn terms(&self) -> impl Iterator<Item = &Term> {
         self.forms.iter().flat_map(|form| &form.terms)
     }
 }
 
 impl Plan {
-    pub fn new(snapshot: &Snapshot, request: &Request) -> Result<Self> {
-        let mut planner = Planner { expander: Expander::new(snapshot, request), words: Vec::new() };
+    pub fn new(view: &View, request: &Request) -> Result<Self> {
+        let mut planner = Planner { expander: Expander::new(view, request), words: Vec::new() };
         let root = planner.node(&request.query, false)?;
         Ok(Self { root, words: planner.words })
     }
 
-    pub fn highlighter(&self, snapshot: &Snapshot, mark_stopwords: bool) -> Highlighter {
-        let mut highlighter =
-            Highlighter::new(snapshot.analyzer.clone(), snapshot.settings().split_identifiers);
+    pub fn highlighter(&self, view: &View, mark_stopwords: bool) -> Highlighter {
+        let mut highlighter = Highlighter::new(view.analyzer.clone(), view.settings().split_identifiers);
         self.highlight(&self.root, &mut highlighter, mark_stopwords);
         highlighter
     }

@@ -5,7 +5,8 @@ use tantivy::schema::IndexRecordOption;
 use tantivy::{DocId, DocSet};
 
 use super::plan::{Sought, Term};
-use super::snapshot::{Segment, Snapshot};
+use super::snapshot::Segment;
+use super::view::View;
 use crate::index::embedded::term::{END_MARK, Kind, START_MARK, Slot, term_of};
 use crate::index::error::Result;
 
@@ -32,14 +33,14 @@ impl Seen {
 }
 
 impl Term {
-    /// Whether the document is live, and of a language in which this is a form.
+    /// Whether the document is shown, and of a language in which this is a form.
     #[inline]
-    pub fn counts_in(&self, segment: &Segment, doc: DocId) -> bool {
+    pub fn counts_in(&self, view: &View, segment: &Segment, doc: DocId) -> bool {
         let in_language = |counts: &[bool]| {
             let language = segment.tables.languages.get(doc as usize);
             language.and_then(|&language| counts.get(usize::from(language))) == Some(&true)
         };
-        !segment.reader.is_deleted(doc) && self.languages.as_deref().is_none_or(in_language)
+        view.shows(segment, doc) && self.languages.as_deref().is_none_or(in_language)
     }
 }
 
@@ -50,7 +51,7 @@ fn reaches(postings: &mut SegmentPostings, doc: DocId) -> bool {
 
 /// Reads the positions of some words, for ascending documents.
 pub struct Positions<'a> {
-    snapshot: &'a Snapshot,
+    view: &'a View,
     words: Vec<&'a Sought>,
     /// The segment that the cursors are in, by its first document.
     segment: Option<u32>,
@@ -60,24 +61,23 @@ pub struct Positions<'a> {
 }
 
 impl<'a> Positions<'a> {
-    pub fn new(snapshot: &'a Snapshot, words: impl Iterator<Item = &'a Sought>) -> Self {
+    pub fn new(view: &'a View, words: impl Iterator<Item = &'a Sought>) -> Self {
         let words: Vec<_> = words.collect();
         let lists = vec![Vec::new(); words.len()];
-        Self { snapshot, words, segment: None, cursors: Vec::new(), lists, buffer: Vec::new() }
+        Self { view, words, segment: None, cursors: Vec::new(), lists, buffer: Vec::new() }
     }
 
     /// For each word, its occurrences in order.
     pub fn read(&mut self, number: u32) -> Result<&[Vec<Seen>]> {
-        let (segment, doc) = self.snapshot.locate(number);
+        let (segment, doc) = self.view.locate(number);
         if self.segment.replace(segment.numbers.start) != Some(segment.numbers.start) {
             self.enter(segment)?;
         }
         self.lists.iter_mut().for_each(Vec::clear);
         for (word, term, postings) in &mut self.cursors {
-            if reaches(postings, doc) && term.counts_in(segment, doc) {
+            if reaches(postings, doc) && term.counts_in(self.view, segment, doc) {
                 let length = segment.tables.lengths(term.slot).get(doc as usize).copied().unwrap_or(0);
-                let (slot, weight) =
-                    (term.slot, term.weight * self.snapshot.length_norm(term.slot).of(length));
+                let (slot, weight) = (term.slot, term.weight * self.view.length_norm(term.slot).of(length));
                 postings.positions(&mut self.buffer);
                 self.lists[*word].extend(self.buffer.iter().map(|&position| Seen { position, slot, weight }));
             }
@@ -89,7 +89,7 @@ impl<'a> Positions<'a> {
 
     fn enter(&mut self, segment: &Segment) -> Result<()> {
         self.cursors.clear();
-        let here = |term: &&Term| std::ptr::eq(&self.snapshot.segments[term.segment], segment);
+        let here = |term: &&Term| std::ptr::eq(&self.view.segments[term.segment], segment);
         self.cursors.reserve(self.words.iter().flat_map(|word| word.terms().filter(here)).count());
         for (number, word) in self.words.iter().enumerate() {
             for term in word.terms().filter(here) {
@@ -129,7 +129,7 @@ pub fn phrase_starts<'l>(
 
 /// Reads where sections, headings and links begin and end, for ascending documents.
 pub struct Bounds<'a> {
-    snapshot: &'a Snapshot,
+    view: &'a View,
     marks: Vec<Marks>,
 }
 
@@ -142,13 +142,13 @@ struct Marks {
 }
 
 impl<'a> Bounds<'a> {
-    pub fn new(snapshot: &'a Snapshot) -> Self {
-        Self { snapshot, marks: Vec::new() }
+    pub fn new(view: &'a View) -> Self {
+        Self { view, marks: Vec::new() }
     }
 
     /// Whether a block of the slot starts at `first`, and whether one ends at `last`.
     pub fn fit(&mut self, number: u32, slot: Slot, first: u32, last: u32) -> Result<(bool, bool)> {
-        let (segment, doc) = self.snapshot.locate(number);
+        let (segment, doc) = self.view.locate(number);
         let place = (segment.numbers.start, slot);
         let known = self.marks.iter().position(|marks| marks.place == place);
         if known.is_none() {

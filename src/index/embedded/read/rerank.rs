@@ -5,7 +5,7 @@
 use super::plan::Plan;
 use super::positions::{Bounds, Positions, Seen, phrase_starts};
 use super::scoring::{half_saturation, saturate, tune};
-use super::snapshot::Snapshot;
+use super::view::View;
 use crate::index::Origin;
 use crate::index::embedded::schema::{Number, POPULARITY_SCALE};
 use crate::index::embedded::term::Kind;
@@ -66,7 +66,7 @@ pub fn most_bonus() -> f32 {
 }
 
 pub struct Reranker<'a> {
-    snapshot: &'a Snapshot,
+    view: &'a View,
     positions: Positions<'a>,
     bounds: Bounds<'a>,
     /// For each typed word, its place in the query and its share of the query's worth.
@@ -77,7 +77,7 @@ pub struct Reranker<'a> {
 }
 
 impl<'a> Reranker<'a> {
-    pub fn new(snapshot: &'a Snapshot, plan: &'a Plan, worths: &[f32]) -> Self {
+    pub fn new(view: &'a View, plan: &'a Plan, worths: &[f32]) -> Self {
         let order = |number: usize| plan.words[number].word.order;
         let is_typed =
             |&number: &usize| worths[number] > 0.0 && plan.words[number].word.origin == Origin::Typed;
@@ -87,9 +87,9 @@ impl<'a> Reranker<'a> {
         typed.truncate(MAX_WORDS);
         let worth: f32 = typed.iter().map(|&number| worths[number]).sum();
         Self {
-            snapshot,
-            positions: Positions::new(snapshot, typed.iter().map(|&number| &plan.words[number])),
-            bounds: Bounds::new(snapshot),
+            view,
+            positions: Positions::new(view, typed.iter().map(|&number| &plan.words[number])),
+            bounds: Bounds::new(view),
             offsets: typed.iter().map(|&number| (order(number) - order(typed[0])) as u32).collect(),
             shares: typed.iter().map(|&number| worths[number] / worth).collect(),
             worth,
@@ -98,15 +98,15 @@ impl<'a> Reranker<'a> {
 
     /// For ascending documents.
     pub fn signals(&mut self, number: u32) -> Result<Signals> {
-        let popularity = self.snapshot.number(Number::Popularity, number)? as f32 / POPULARITY_SCALE;
+        let popularity = self.view.number(Number::Popularity, number)? as f32 / POPULARITY_SCALE;
         let mut signals = Signals { popularity, ..Signals::default() };
         let (lists, half) = (self.positions.read(number)?, half_saturation());
         let span = self.offsets.last().copied().unwrap_or(0);
         let (mut in_a_row, mut opening, mut whole) = (0.0, 0.0, 0.0);
         for (start, seen) in phrase_starts(lists, &self.offsets) {
             in_a_row += seen.weight;
-            let is_prose = seen.slot.kind == Kind::Text
-                && Some(seen.slot.section) == self.snapshot.settings().body_section;
+            let is_prose =
+                seen.slot.kind == Kind::Text && Some(seen.slot.section) == self.view.settings().body_section;
             if !is_prose {
                 let (opens, closes) = self.bounds.fit(number, seen.slot, start, start + span)?;
                 opening += if opens { seen.weight } else { 0.0 };

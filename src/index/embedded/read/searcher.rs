@@ -6,16 +6,17 @@ use std::sync::{Arc, Mutex, PoisonError};
 use super::attributes::Values;
 use super::found::Found;
 use super::snapshot::Snapshot;
+use super::view::View;
 use crate::index::embedded::entry::Entry;
 use crate::index::embedded::schema::{self, Number, POPULARITY_SCALE};
 use crate::index::error::Result;
-use crate::index::{Attribute, Document, Hit, Request};
+use crate::index::{Attribute, Document, Hit, Request, Visitor};
 use crate::text::Analyzer;
 
 /// An index in a folder. Keep it between requests: it is opened again only after a commit.
 pub struct Index {
     folder: PathBuf,
-    latest: Mutex<Option<Searcher>>,
+    latest: Mutex<Option<Arc<Snapshot>>>,
 }
 
 impl Index {
@@ -24,14 +25,19 @@ impl Index {
         Self { folder: folder.into(), latest: Mutex::default() }
     }
 
-    /// The latest commit. If that can't be opened, the one opened before goes on answering.
-    pub fn searcher(&self) -> Result<Searcher> {
+    /// The latest commit, with only the documents that the visitor may see.
+    pub fn searcher(&self, visitor: &Visitor) -> Result<Searcher> {
+        Ok(Searcher { view: View::new(self.snapshot()?, visitor)? })
+    }
+
+    /// If the latest commit can't be opened, the one opened before goes on answering.
+    fn snapshot(&self) -> Result<Arc<Snapshot>> {
         let mut latest = self.latest.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(current) = latest.as_ref().filter(|searcher| searcher.snapshot.is_current(&self.folder)) {
+        if let Some(current) = latest.as_ref().filter(|snapshot| snapshot.is_current(&self.folder)) {
             return Ok(current.clone());
         }
         match (Snapshot::open(&self.folder), latest.as_ref()) {
-            (Ok(snapshot), _) => Ok(latest.insert(Searcher { snapshot: Arc::new(snapshot) }).clone()),
+            (Ok(snapshot), _) => Ok(latest.insert(Arc::new(snapshot)).clone()),
             (Err(error), Some(earlier)) => {
                 tracing::warn!("searching the last good index: {error}");
                 Ok(earlier.clone())
@@ -44,22 +50,23 @@ impl Index {
 /// One commit of an index. A [`Hit`] belongs to the searcher that found it.
 #[derive(Clone)]
 pub struct Searcher {
-    pub(super) snapshot: Arc<Snapshot>,
+    pub(super) view: View,
 }
 
 impl Searcher {
+    /// The documents in the database, with words or without, that the visitor may know of.
     pub fn documents(&self) -> u64 {
-        self.snapshot.documents
+        self.view.known()
     }
 
     /// The random identity of the database that the index follows.
     pub fn identity(&self) -> i64 {
-        self.snapshot.commit.database
+        self.view.commit.database
     }
 
     /// Finds words as they were found when the index was built.
     pub fn analyzer(&self) -> &Analyzer {
-        &self.snapshot.analyzer
+        &self.view.analyzer
     }
 
     pub fn search(&self, request: &Request) -> Result<Found> {
@@ -84,7 +91,7 @@ impl Searcher {
     }
 
     pub fn attribute(&self, hit: &Hit, attribute: &Attribute) -> Result<String> {
-        let values = Values::read(self.snapshot.locate(hit.number).0, attribute, &[hit.number])?;
+        let values = Values::read(self.view.locate(hit.number).0, attribute, &[hit.number])?;
         let mut value = String::new();
         values.texts(values.ranks.iter().copied(), |text| value.push_str(text))?;
         Ok(value)
@@ -92,8 +99,22 @@ impl Searcher {
 
     /// The document of exactly this address.
     pub fn find_url(&self, url: &str) -> Result<Option<Hit>> {
+        self.number_of(url)?.filter(|&number| self.shows(number)).map(|number| self.hit(number)).transpose()
+    }
+
+    /// Whether the address is that of a document which the visitor may not see.
+    pub fn hides(&self, url: &str) -> Result<bool> {
+        Ok(self.view.hides_any() && self.number_of(url)?.is_some_and(|number| !self.shows(number)))
+    }
+
+    fn shows(&self, number: u32) -> bool {
+        let (segment, doc) = self.view.locate(number);
+        self.view.shows(segment, doc)
+    }
+
+    fn number_of(&self, url: &str) -> Result<Option<u32>> {
         let key = schema::attribute_key(&Attribute::Url).unwrap_or_default();
-        for segment in &self.snapshot.segments {
+        for segment in &self.view.segments {
             let Some(column) = segment.attribute(&key)? else { continue };
             let Some(ordinal) = column.dictionary().term_ord(url)? else { continue };
             let mut docs = Vec::new();
@@ -103,7 +124,7 @@ impl Searcher {
                 &mut docs,
             );
             if let Some(doc) = docs.into_iter().find(|&doc| !segment.reader.is_deleted(doc)) {
-                return self.hit(segment.numbers.start + doc).map(Some);
+                return Ok(Some(segment.numbers.start + doc));
             }
         }
         Ok(None)
@@ -117,18 +138,18 @@ impl Searcher {
 
     /// The documents that `DetectClones` left out for having this one's text.
     pub fn clones(&self, hit: &Hit, most: usize) -> Result<Vec<Document>> {
-        let clones = self.snapshot.with_key(&schema::clone_key(self.entry(hit)?.crc32))?;
+        let clones = self.view.with_key(&schema::clone_key(self.entry(hit)?.crc32))?;
         clones.into_iter().take(most).map(|number| self.document(&self.hit(number)?)).collect()
     }
 
     pub(super) fn entry(&self, hit: &Hit) -> Result<Entry<'_>> {
-        let (segment, doc) = self.snapshot.locate(hit.number);
+        let (segment, doc) = self.view.locate(hit.number);
         segment.tables.entry(doc)
     }
 
     /// A hit without a score.
     pub(super) fn hit(&self, number: u32) -> Result<Hit> {
-        let column = |column| self.snapshot.number(column, number);
+        let column = |column| self.view.number(column, number);
         Ok(Hit {
             id: column(Number::Id)?,
             site_id: column(Number::Site)?,

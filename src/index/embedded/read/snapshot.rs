@@ -9,13 +9,13 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use tantivy::columnar::{ColumnValues, StrColumn};
-use tantivy::schema::IndexRecordOption;
-use tantivy::{DocId, DocSet, InvertedIndexReader, SegmentReader, TERMINATED, Term};
+use tantivy::{DocId, InvertedIndexReader, SegmentReader};
 
 use super::scoring::LengthNorm;
+use super::view::Screens;
 use crate::index::commit::{Commit, Settings};
 use crate::index::embedded::folder::{Folder, META_FILE};
-use crate::index::embedded::schema::{self, KEYS, Number, WORDS};
+use crate::index::embedded::schema::{self, Number, WORDS};
 use crate::index::embedded::tables::{SlotSize, Tables};
 use crate::index::embedded::term::Slot;
 use crate::index::error::{Error, Result};
@@ -43,7 +43,9 @@ pub struct Snapshot {
     pub segments: Vec<Segment>,
     /// One more than the highest of those numbers.
     pub span: usize,
-    pub documents: u64,
+    /// The documents that are not deleted.
+    pub live: u64,
+    pub screens: Screens,
     norms: BTreeMap<Slot, (SlotSize, OnceLock<LengthNorm>)>,
 }
 
@@ -87,7 +89,8 @@ impl Snapshot {
             stamp,
             analyzer: Arc::new(Analyzer::new(&commit.settings.text)),
             commit,
-            documents: segments.iter().map(|segment| u64::from(segment.reader.num_docs())).sum(),
+            screens: Screens::default(),
+            live: segments.iter().map(|segment| u64::from(segment.reader.num_docs())).sum(),
             segments,
             span: span as usize,
             norms,
@@ -136,22 +139,6 @@ impl Snapshot {
     pub fn number(&self, column: Number, document: u32) -> Result<i64> {
         let (segment, doc) = self.locate(document);
         Ok(segment.column(column)?.get_val(doc))
-    }
-
-    /// The documents that have a key.
-    pub fn with_key(&self, key: &str) -> Result<Vec<u32>> {
-        let (term, mut numbers) = (Term::from_field_text(KEYS, key), Vec::new());
-        for segment in &self.segments {
-            let keys = segment.reader.inverted_index(KEYS)?;
-            let Some(mut postings) = keys.read_postings(&term, IndexRecordOption::Basic)? else { continue };
-            while postings.doc() != TERMINATED {
-                if !segment.reader.is_deleted(postings.doc()) {
-                    numbers.push(segment.numbers.start + postings.doc());
-                }
-                postings.advance();
-            }
-        }
-        Ok(numbers)
     }
 }
 

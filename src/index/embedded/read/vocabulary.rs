@@ -15,16 +15,15 @@ const MAX_SIMILAR: usize = 16;
 impl Searcher {
     /// The number of documents that have this very word.
     pub fn frequency(&self, word: &str) -> Result<u64> {
-        let form =
-            Expander::with(&self.snapshot, &Weights::default(), &Forms::default()).exactly(word, None)?;
-        Ok(documents_with(&self.snapshot, &form)? as u64)
+        let form = Expander::with(&self.view, &Weights::default(), &Forms::default()).exactly(word, None)?;
+        Ok(documents_with(&self.view, &form)? as u64)
     }
 
     /// Other words within so many edits: the nearest first, then the commonest. Swapping two
     /// neighbouring letters is one edit.
     pub fn similar(&self, word: &str, max_edits: u8) -> Result<Vec<KnownWord>> {
         let (bare, mut near) = (without_accents(word), Vec::new());
-        for lexicon in self.snapshot.segments.iter().map(|segment| &segment.tables.lexicon) {
+        for lexicon in self.view.segments.iter().map(|segment| &segment.tables.lexicon) {
             for number in lexicon.shaped_like(&bare, max_edits.into()) {
                 let other = lexicon.word(number).written;
                 let edits = strsim::osa_distance(word, other);
@@ -39,12 +38,11 @@ impl Searcher {
     /// The commonest words that start so, accents aside.
     pub fn completions(&self, start: &str, count: usize) -> Result<Vec<KnownWord>> {
         let (bare, mut words) = (without_accents(start), Vec::new());
-        for lexicon in self.snapshot.segments.iter().map(|segment| &segment.tables.lexicon) {
+        for lexicon in self.view.segments.iter().map(|segment| &segment.tables.lexicon) {
             let shown =
                 lexicon.starting_with(&bare).map(|number| (Reverse(lexicon.documents(number)), number));
             let mut shown: Vec<_> = shown.filter(|&(Reverse(documents), _)| documents > 0).collect();
-            // Twice as many, since segments disagree and some may be deleted.
-            let most = count.saturating_mul(2);
+            let most = self.contenders(count);
             if shown.len() > most {
                 shown.select_nth_unstable(most);
                 shown.truncate(most);
@@ -58,7 +56,7 @@ impl Searcher {
         self.commonest(words, count)
     }
 
-    /// Sums each word's documents over the segments, and keeps the first words that live documents have.
+    /// Sums each word's documents over the segments, and keeps the first words that shown documents have.
     fn commonest(&self, mut words: Vec<(&str, u8, usize)>, count: usize) -> Result<Vec<KnownWord>> {
         words.sort_unstable();
         let sum = |same: &[(&str, u8, usize)]| KnownWord {
@@ -67,17 +65,24 @@ impl Searcher {
             documents: same.iter().map(|&(.., documents)| documents as u64).sum(),
         };
         let mut words: Vec<KnownWord> = words.chunk_by(|a, b| a.0 == b.0).map(sum).collect();
-        words.sort_by_key(|word| (word.edits, Reverse(word.documents)));
-        let has_deletes = self.snapshot.segments.iter().any(|segment| segment.reader.has_deletes());
-        let mut known = Vec::new();
-        for word in words {
-            if known.len() == count {
-                break;
+        let first = |words: &mut Vec<KnownWord>, count: usize| {
+            words.sort_by_key(|word| (word.edits, Reverse(word.documents)));
+            words.truncate(count);
+        };
+        if self.view.omits_any() {
+            first(&mut words, self.contenders(count));
+            for word in &mut words {
+                word.documents = self.frequency(&word.word)?;
             }
-            if !has_deletes || self.frequency(&word.word)? > 0 {
-                known.push(word);
-            }
+            words.retain(|word| word.documents > 0);
         }
-        Ok(known)
+        first(&mut words, count);
+        Ok(words)
+    }
+
+    /// How many words to look at for the best `count`. The lexicon's counts are rough: segments
+    /// disagree, and deleted and hidden documents are in them.
+    fn contenders(&self, count: usize) -> usize {
+        count.saturating_mul(if self.view.hides_any() { 32 } else { 2 })
     }
 }

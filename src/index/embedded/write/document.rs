@@ -1,7 +1,5 @@
 //! Turns a record of the database into a document of the index.
 
-use std::sync::{Arc, OnceLock};
-
 use percent_encoding::percent_decode_str;
 use tantivy::schema::{Field, OwnedValue};
 
@@ -11,7 +9,9 @@ use crate::index::Attribute;
 use crate::index::body::BodyBuilder;
 use crate::index::commit::Settings;
 use crate::index::embedded::entry::{Entry, Head};
-use crate::index::embedded::schema::{self, ATTRIBUTES, CLONE_KEY, KEYS, Number, POPULARITY_SCALE, WORDS};
+use crate::index::embedded::schema::{
+    self, ACCESS_ATTRIBUTE, ATTRIBUTES, CLONE_KEY, KEYS, Number, POPULARITY_SCALE, WORDS,
+};
 use crate::index::embedded::term::{Kind, Slot};
 use crate::index::menus::Menus;
 use crate::store::{Record, popularity};
@@ -27,68 +27,56 @@ pub struct Incoming {
     pub area: String,
     /// `None` keeps them.
     pub menus: Option<Menus>,
-    /// Held until the document is indexed, to bound those that wait.
-    pub _room: tokio::sync::OwnedSemaphorePermit,
 }
 
-pub struct Context {
+/// Does the work on a document that needs no index, and so can run on any thread.
+pub struct Preparer {
     settings: Settings,
     analyzer: Analyzer,
 }
 
-impl Context {
+impl Preparer {
     pub fn new(settings: &Settings) -> Self {
         Self { settings: settings.clone(), analyzer: Analyzer::new(&settings.text) }
     }
-}
 
-/// It is unpacked and split when tantivy first reads it, which puts that work on the indexing threads.
-pub struct LazyDocument {
-    incoming: Incoming,
-    context: Arc<Context>,
-    prepared: OnceLock<Prepared>,
-}
-
-struct Prepared {
-    fields: Vec<(Field, OwnedValue)>,
-    entry: Vec<u8>,
-}
-
-impl LazyDocument {
-    pub fn new(incoming: Incoming, context: Arc<Context>) -> Self {
-        Self { incoming, context, prepared: OnceLock::new() }
+    pub fn prepare(&self, incoming: &Incoming) -> Prepared {
+        prepare(incoming, self)
     }
+}
 
+/// A document, unpacked and split into words.
+pub struct Prepared {
+    pub(super) id: i64,
+    fields: Vec<FieldValue>,
     /// The packed [`Entry`].
-    pub fn entry(&self) -> &[u8] {
-        &self.prepared().entry
-    }
-
-    fn prepared(&self) -> &Prepared {
-        self.prepared.get_or_init(|| prepare(&self.incoming, &self.context))
-    }
+    pub(super) entry: Vec<u8>,
+    /// About how much memory it takes.
+    pub bytes: usize,
+    /// Held until the document is indexed, to bound those that wait.
+    pub room: Option<tokio::sync::OwnedSemaphorePermit>,
 }
 
 type FieldValue = (Field, OwnedValue);
 
-impl tantivy::Document for LazyDocument {
+impl tantivy::Document for Prepared {
     type Value<'a> = &'a OwnedValue;
     type FieldsValuesIter<'a> =
         std::iter::Map<std::slice::Iter<'a, FieldValue>, fn(&FieldValue) -> (Field, &OwnedValue)>;
 
     fn iter_fields_and_values(&self) -> Self::FieldsValuesIter<'_> {
-        self.prepared().fields.iter().map(|(field, value)| (*field, value))
+        self.fields.iter().map(|(field, value)| (*field, value))
     }
 }
 
-fn prepare(incoming: &Incoming, context: &Context) -> Prepared {
+fn prepare(incoming: &Incoming, preparer: &Preparer) -> Prepared {
     let record = &incoming.record;
     let content = record.content.unpack().unwrap_or_else(|error| {
         tracing::warn!("{}: {error}", record.url);
         Content::default()
     });
     let text_bytes = content.sections.iter().map(|section| section.text.len()).sum();
-    let mut layout = Layout::new(&context.analyzer, context.settings.split_identifiers, text_bytes);
+    let mut layout = Layout::new(&preparer.analyzer, preparer.settings.split_identifiers, text_bytes);
     let (mut body, mut keys) = (BodyBuilder::default(), vec![schema::id_key(incoming.id)]);
     if record.is_clone {
         keys.extend([CLONE_KEY.to_owned(), schema::clone_key(record.crc32 as i32)]);
@@ -100,9 +88,10 @@ fn prepare(incoming: &Incoming, context: &Context) -> Prepared {
         for section in content.sections.iter().filter(|section| !section.is_body()) {
             layout.section(section, &[], None);
         }
-        add_outside_words(&mut layout, record, &context.settings);
+        add_outside_words(&mut layout, record, &preparer.settings);
     }
-    let (terms, lengths) = layout.terms.finish();
+    let (terms, lengths) = (layout.terms.encode(), layout.terms.lengths());
+    let terms_bytes = terms.len();
 
     let mut fields = vec![(WORDS, terms.into()), (ATTRIBUTES, attributes(incoming, &content))];
     fields.extend(keys.into_iter().map(|key| (KEYS, key.into())));
@@ -111,7 +100,7 @@ fn prepare(incoming: &Incoming, context: &Context) -> Prepared {
     let stored = record.stored.iter().map(|stored| (stored.name.as_str(), stored.value.as_str()));
     let (copies, stored): (Vec<_>, _) = stored.partition(|(name, _)| name.eq_ignore_ascii_case(CACHED_COPY));
     let entry = Entry {
-        head: Head { language: &content.language, lengths },
+        head: Head { language: &content.language, is_restricted: !record.access.is_empty(), lengths },
         url: &record.url,
         size: record.size,
         crc32: record.crc32 as i32,
@@ -122,7 +111,8 @@ fn prepare(incoming: &Incoming, context: &Context) -> Prepared {
         cached_copy: copies.first().map_or(&[], |(_, copy)| copy.as_bytes()),
     };
     let entry = postcard::to_extend(&entry, Vec::with_capacity(text_bytes / 2 + 1024));
-    Prepared { fields, entry: entry.expect("writing to memory can't fail") }
+    let entry = entry.expect("writing to memory can't fail");
+    Prepared { id: incoming.id, fields, bytes: terms_bytes + entry.capacity(), entry, room: None }
 }
 
 /// Adds the words that aren't the document's own: of the links to it, and of its address.
@@ -189,14 +179,10 @@ fn attributes(Incoming { record, area, .. }: &Incoming, content: &Content) -> Ow
     ];
     let all =
         all.into_iter().chain(stored.map(|stored| (Attribute::Stored(stored.name.clone()), &stored.value)));
-    let present = all.filter(|(_, value)| !value.is_empty());
-    OwnedValue::Object(
-        present
-            .filter_map(|(attribute, value)| {
-                Some((schema::attribute_key(&attribute)?, value.as_str().into()))
-            })
-            .collect(),
-    )
+    let keyed = all.filter_map(|(attribute, value)| Some((schema::attribute_key(&attribute)?, value)));
+    let present =
+        keyed.chain([(ACCESS_ATTRIBUTE.to_owned(), &record.access)]).filter(|(_, value)| !value.is_empty());
+    OwnedValue::Object(present.map(|(key, value)| (key, value.as_str().into())).collect())
 }
 
 #[cfg(test)]

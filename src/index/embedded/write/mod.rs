@@ -14,9 +14,8 @@ use tantivy::indexer::{IndexWriterOptions, NoMergePolicy};
 use tantivy::store::Compressor;
 use tantivy::{IndexSettings, IndexWriter, Term};
 
-pub use document::Incoming;
+pub use document::{Incoming, Prepared, Preparer};
 
-use self::document::{Context, LazyDocument};
 use self::plugin::TablesPlugin;
 use self::term_list::TermListTokenizer;
 use super::folder::{Folder, META_FILE};
@@ -28,7 +27,12 @@ use crate::index::error::{Error, Result};
 const LOCK_FILE: &str = "writer.lock";
 /// What all indexing threads together hold before they write segments.
 const MEMORY_BYTES: usize = 240 << 20;
+/// Each thread makes its own segments, and every search pays for each: so one for so many changes.
+const CHANGES_A_THREAD: usize = 50_000;
 const MAX_THREADS: usize = 4;
+/// Setting up a large table would take most of a small update's time.
+const MEMORY_BYTES_A_CHANGE: usize = 32 << 10;
+const LEAST_MEMORY_BYTES: usize = 32 << 20;
 
 /// How closely an index is examined before it is trusted.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -79,7 +83,7 @@ impl Writer {
     }
 
     /// Starts from a commit: the one found, or else an empty one.
-    pub fn begin(self, from: &Commit, is_large: bool) -> Result<Batch> {
+    pub fn begin(self, from: &Commit, changes: usize) -> Result<Batch> {
         let plugin = Arc::new(TablesPlugin);
         // tantivy's own store is not used.
         let settings = IndexSettings {
@@ -92,10 +96,11 @@ impl Writer {
         index.tokenizers().register(schema::TOKENIZER, TermListTokenizer);
 
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        let threads = if is_large { cores.min(MAX_THREADS) } else { 1 };
+        let threads = changes.div_ceil(CHANGES_A_THREAD).clamp(1, cores.min(MAX_THREADS));
+        let memory = changes.saturating_mul(MEMORY_BYTES_A_CHANGE).clamp(LEAST_MEMORY_BYTES, MEMORY_BYTES);
         let options = IndexWriterOptions::builder()
             .num_worker_threads(threads)
-            .memory_budget_per_thread(if is_large { MEMORY_BYTES / threads } else { MEMORY_BYTES / 8 })
+            .memory_budget_per_thread(memory / threads)
             .num_merge_threads(1);
         let writer = index.writer_with_options(options.build())?;
         writer.set_merge_policy(Box::new(NoMergePolicy));
@@ -109,15 +114,13 @@ impl Writer {
             }
             None => drop(writer.delete_all_documents()?),
         }
-        let context = Arc::new(Context::new(&from.settings));
-        Ok(Batch { writer, context, highest_id, added: Default::default(), _lock: self.lock })
+        Ok(Batch { writer, highest_id, added: Default::default(), _lock: self.lock })
     }
 }
 
 /// Changes that searches see together, once they are committed.
 pub struct Batch {
-    writer: IndexWriter<LazyDocument>,
-    context: Arc<Context>,
+    writer: IndexWriter<Prepared>,
     /// Of the documents that the index held before.
     highest_id: i64,
     added: foldhash::HashSet<i64>,
@@ -132,9 +135,9 @@ impl Batch {
         }
     }
 
-    pub fn add(&mut self, document: Incoming) -> Result<()> {
+    pub fn add(&mut self, document: Prepared) -> Result<()> {
         self.added.insert(document.id);
-        match self.writer.add_document(LazyDocument::new(document, self.context.clone())) {
+        match self.writer.add_document(document) {
             Ok(_) => Ok(()),
             // Only joining the threads tells why one has failed: a full disk, say.
             Err(error) => Err(self.writer.prepare_commit().err().unwrap_or(error).into()),

@@ -9,7 +9,7 @@ use tantivy::{
     DocId, PluginMergeContext, PluginWriter, PluginWriterContext, Segment, SegmentPlugin, TantivyError,
 };
 
-use super::document::LazyDocument;
+use super::document::Prepared;
 use crate::index::Error;
 use crate::index::embedded::tables::{ENTRIES, TABLES, Tables, TablesWriter};
 
@@ -40,9 +40,9 @@ impl SegmentPlugin for TablesPlugin {
 
 impl PluginWriter for TablesWriter {
     fn add_document(&mut self, _: DocId, document: &dyn ErasedDocument, _: &Schema) -> tantivy::Result<()> {
-        let document: &LazyDocument =
+        let document: &Prepared =
             document.as_any().downcast_ref().expect("the writer's one type of document");
-        Ok(self.add(document.entry())?)
+        Ok(self.add(&document.entry)?)
     }
 
     fn serialize(self: Box<Self>, segment: &Segment, _: Option<&DocIdMapping>) -> tantivy::Result<()> {

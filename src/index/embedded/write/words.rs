@@ -9,14 +9,14 @@ use crate::index::embedded::term::{END_MARK, Kind, START_MARK, Slot};
 use crate::text::{Analyzer, Token, camel_case_parts, decimal_word, symbol_name};
 
 /// No phrase, and no passage, reaches across so many positions.
-const GAP: usize = 32;
+const GAP: u32 = 32;
 
 pub struct Layout<'a> {
     analyzer: &'a Analyzer,
     split_identifiers: bool,
     pub terms: TermList,
-    /// The hashes of the identifiers that have their aliases in this section. Once is enough to
-    /// find them, and API pages would otherwise take half as long again to index.
+    /// The hashes of the words in camel case whose parts this section has. Once is enough to find
+    /// them, and they would otherwise be a third of an API page's terms.
     aliased: foldhash::HashSet<u64>,
     /// The words so far of a name such as `max_pool_size`.
     joined: String,
@@ -24,7 +24,7 @@ pub struct Layout<'a> {
 
 impl<'a> Layout<'a> {
     pub fn new(analyzer: &'a Analyzer, split_identifiers: bool, text_bytes: usize) -> Self {
-        let terms = TermList::with_capacity(text_bytes + text_bytes / 4 + 256);
+        let terms = TermList::with_capacity(text_bytes / 5 + 64);
         Self { analyzer, split_identifiers, terms, aliased: Default::default(), joined: String::new() }
     }
 
@@ -125,9 +125,7 @@ impl<'a> Layout<'a> {
         } else if !self.joined.is_empty() {
             let mut joined = std::mem::take(&mut self.joined);
             joined.push_str(token.text);
-            if self.is_new(&joined, slot) {
-                self.alias(&joined, slot);
-            }
+            self.alias(&joined, slot);
             joined.clear();
             self.joined = joined;
         }

@@ -1,0 +1,134 @@
+//! A commit as one visitor may see it. Every read goes through a view, so that a hidden document
+//! leaves no trace in results, counts, suggestions or clones.
+
+use std::ops::Deref;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use fixedbitset::FixedBitSet;
+use tantivy::schema::IndexRecordOption;
+use tantivy::{DocId, DocSet, TERMINATED, Term};
+
+use super::snapshot::{Segment, Snapshot};
+use crate::index::Visitor;
+use crate::index::embedded::schema::{ACCESS_ATTRIBUTE, KEYS};
+use crate::index::error::Result;
+
+/// How many different sets of hidden documents a commit keeps.
+const MAX_KEPT: usize = 32;
+
+#[derive(Clone)]
+pub struct View {
+    snapshot: Arc<Snapshot>,
+    /// `None` if all documents are public.
+    screen: Option<Arc<Screen>>,
+}
+
+/// What follows from one answer to each `Access` rule.
+struct Screen {
+    /// For each segment, whether each of its rules admits the visitor.
+    admitted: Vec<Vec<bool>>,
+    /// Of the live documents.
+    hidden: FixedBitSet,
+    hidden_count: u64,
+    restricted_shown: u64,
+}
+
+/// The screens of recent visitors, since making one reads a whole column.
+#[derive(Default)]
+pub struct Screens(Mutex<Vec<Arc<Screen>>>);
+
+impl Deref for View {
+    type Target = Snapshot;
+
+    fn deref(&self) -> &Snapshot {
+        &self.snapshot
+    }
+}
+
+impl View {
+    pub fn new(snapshot: Arc<Snapshot>, visitor: &Visitor) -> Result<Self> {
+        if !snapshot.segments.iter().any(|segment| segment.tables.summary.has_restricted) {
+            return Ok(Self { snapshot, screen: None });
+        }
+        let admitted = snapshot.segments.iter().map(|segment| admitted_by_rules(segment, visitor));
+        let admitted: Vec<_> = admitted.collect::<Result<_>>()?;
+        let kept = || snapshot.screens.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut screen = kept().iter().find(|screen| screen.admitted == admitted).cloned();
+        if screen.is_none() {
+            let made = screen.insert(Arc::new(Screen::new(&snapshot, admitted)?));
+            let mut kept = kept();
+            kept.insert(0, made.clone());
+            kept.truncate(MAX_KEPT);
+        }
+        Ok(Self { snapshot, screen })
+    }
+
+    /// Whether any document that the index's files still hold is deleted or hidden.
+    pub fn omits_any(&self) -> bool {
+        self.shown() < self.span as u64
+    }
+
+    pub fn hides_any(&self) -> bool {
+        self.screen.as_ref().is_some_and(|screen| screen.hidden_count > 0)
+    }
+
+    #[inline]
+    pub fn shows(&self, segment: &Segment, doc: DocId) -> bool {
+        let is_hidden = |screen: &Arc<Screen>| screen.hidden.contains((segment.numbers.start + doc) as usize);
+        !segment.reader.is_deleted(doc) && !self.screen.as_ref().is_some_and(is_hidden)
+    }
+
+    /// The indexed documents that it shows.
+    pub fn shown(&self) -> u64 {
+        self.live - self.screen.as_ref().map_or(0, |screen| screen.hidden_count)
+    }
+
+    /// Those of the database, with words or without, that the visitor may know of.
+    pub fn known(&self) -> u64 {
+        self.commit.public_rows + self.screen.as_ref().map_or(0, |screen| screen.restricted_shown)
+    }
+
+    /// The documents that have a key.
+    pub fn with_key(&self, key: &str) -> Result<Vec<u32>> {
+        let (term, mut numbers) = (Term::from_field_text(KEYS, key), Vec::new());
+        for segment in &self.segments {
+            let keys = segment.reader.inverted_index(KEYS)?;
+            let Some(mut postings) = keys.read_postings(&term, IndexRecordOption::Basic)? else { continue };
+            while postings.doc() != TERMINATED {
+                if self.shows(segment, postings.doc()) {
+                    numbers.push(segment.numbers.start + postings.doc());
+                }
+                postings.advance();
+            }
+        }
+        Ok(numbers)
+    }
+}
+
+fn admitted_by_rules(segment: &Segment, visitor: &Visitor) -> Result<Vec<bool>> {
+    let mut admitted = Vec::new();
+    if let Some(column) = segment.attribute(ACCESS_ATTRIBUTE)? {
+        let mut rules = column.dictionary().stream()?;
+        while rules.advance() {
+            admitted.push(std::str::from_utf8(rules.key()).is_ok_and(|rule| visitor.may_see(rule)));
+        }
+    }
+    Ok(admitted)
+}
+
+impl Screen {
+    fn new(snapshot: &Snapshot, admitted: Vec<Vec<bool>>) -> Result<Self> {
+        let (mut hidden, mut restricted_shown) = (FixedBitSet::with_capacity(snapshot.span), 0);
+        for (segment, admitted) in snapshot.segments.iter().zip(&admitted) {
+            let Some(column) = segment.attribute(ACCESS_ATTRIBUTE)? else { continue };
+            for doc in (0..segment.reader.max_doc()).filter(|&doc| !segment.reader.is_deleted(doc)) {
+                match column.ords().first(doc).map(|rule| admitted.get(rule as usize) == Some(&true)) {
+                    None => {}
+                    Some(true) => restricted_shown += 1,
+                    Some(false) => hidden.insert((segment.numbers.start + doc) as usize),
+                }
+            }
+        }
+        Ok(Self { admitted, hidden_count: hidden.count_ones(..) as u64, hidden, restricted_shown })
+    }
+}
