@@ -5,9 +5,9 @@ use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use axum::http::header;
 use axum::http::request::Parts;
 use axum::http::uri::Authority;
+use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use tempfile::TempDir;
 
@@ -82,7 +82,13 @@ impl http::Handler for Showroom {
         }
         let path = request.uri.path();
         let file = self.root.as_deref().filter(|_| path != "/").and_then(|root| folder::serve(root, path));
-        file.unwrap_or_else(|| self.front.get(request, visitor))
+        let response = file.unwrap_or_else(|| self.front.get(request, visitor));
+        if response.status() != StatusCode::SERVICE_UNAVAILABLE {
+            return response;
+        }
+        // The usual advice, to run `indexer`, would mislead: the first pages are on their way.
+        let notice = failure(503, "The site is being indexed. Your results will appear here in a moment.");
+        ([(header::REFRESH, "1")], notice).into_response()
     }
 }
 

@@ -1,6 +1,7 @@
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::process::{Command, Output};
+use std::sync::{Mutex, mpsc};
 
 use super::{fen, get, page, send};
 use crate::support::{
@@ -28,6 +29,31 @@ fn the_files_work_from_anywhere_whatever_their_paths_hold() {
     let by_file = run(Command::new(SEARCH_CGI).arg("-d").arg(dir.join("search.htm")).arg("heron"));
     assert!(by_file.contains("/a%20page.html"), "{by_file}");
     assert_eq!(run(Command::new(dir.join("search.cgi")).env("UDM_CONF_DIR", &dir).arg("heron")), by_file);
+}
+
+#[test]
+fn check_finds_no_fault_in_the_files() {
+    let scratch = fen();
+    let report = succeeded(scratch.command(POISK).args(["check", "."]).output().unwrap());
+    assert!(!report.contains(".conf:") && !report.contains(".htm:"), "{report}");
+}
+
+#[test]
+fn try_serves_before_the_site_has_answered() {
+    let (release, released) = mpsc::channel::<()>();
+    let released = Mutex::new(released);
+    let site = Site::start(move |_, _| {
+        let _ = released.lock().unwrap().recv();
+        reply(200, &["Content-Type: text/html"], page("Grey heron", ""))
+    });
+    let (scratch, port) = (Scratch::new(), free_port());
+    let mut command = scratch.command(POISK);
+    let _trial =
+        Daemon::start(command.args(["try", &site.url, "--listen", &format!("127.0.0.1:{port}")]), port);
+    assert_eq!(get(port, "/").status, 200);
+    assert!(get(port, "/?q=heron").head.contains("refresh: 1"));
+    drop(release);
+    wait_until("the result", || get(port, "/?q=heron").body.contains(&format!("href=\"{}/\"", site.url)));
 }
 
 #[test]
