@@ -5,6 +5,7 @@ use super::Response;
 /// Name, media type, text.
 const ASSETS: &[(&str, &str, &str)] = &[
     ("search-box.js", "text/javascript", include_str!("../../htdocs/search-box.js")),
+    ("search-form.html", "text/html", include_str!("../../htdocs/search-form.html")),
     ("openapi.json", "application/json", include_str!("../../htdocs/openapi.json")),
 ];
 

@@ -35,11 +35,11 @@ pub struct Response {
 impl Response {
     /// Text in UTF-8.
     pub fn new(status: u16, media_type: &str, body: impl Into<Vec<u8>>) -> Self {
-        let content_type = ("Content-type", format!("{media_type}; charset=UTF-8"));
-        Self {
-            status,
-            headers: vec![content_type, ("X-Content-Type-Options", "nosniff".into())],
-            body: body.into(),
-        }
+        Self { status, headers: Self::headers(format!("{media_type}; charset=UTF-8")), body: body.into() }
+    }
+
+    /// Those that every answer has.
+    pub fn headers(content_type: String) -> Vec<(&'static str, String)> {
+        vec![("Content-type", content_type), ("X-Content-Type-Options", "nosniff".into())]
     }
 }

@@ -33,8 +33,14 @@ impl Front {
             return response.into();
         }
         // The panic hook has logged the cause. Without this the visitor would get an empty reply.
-        catch_unwind(AssertUnwindSafe(|| self.pages.answer(&request)))
-            .unwrap_or_else(|_| page::failure(500, "The search failed; the server's log says why").into())
+        let mut answer = catch_unwind(AssertUnwindSafe(|| self.pages.answer(&request)))
+            .unwrap_or_else(|_| page::failure(500, "The search failed; the server's log says why").into());
+        // It may list documents that the next visitor to a shared cache must not see.
+        let has_login = request.variable("REMOTE_USER").is_some_and(|user| !user.is_empty());
+        if has_login && !answer.response.headers.is_empty() {
+            answer.response.headers.push(("Cache-Control", "private".into()));
+        }
+        answer
     }
 }
 

@@ -25,6 +25,17 @@ fn under_a_web_server_arguments_are_not_read() {
 }
 
 #[test]
+fn a_page_for_a_known_visitor_is_kept_out_of_shared_caches() {
+    let scratch = echo();
+    let is_private = |user| {
+        let mut command = scratch.command(SEARCH_CGI);
+        let output = command.envs([("QUERY_STRING", ""), ("REMOTE_USER", user)]).output().unwrap();
+        succeeded(output).contains("Cache-Control: private\r\n")
+    };
+    assert!(is_private("ann") && !is_private(""));
+}
+
+#[test]
 fn dash_x_answers_one_http_request() {
     let scratch = echo();
     let ask = |request: &str| {
