@@ -14,13 +14,25 @@ impl Search<'_> {
             if words.is_empty() || !words.iter().all(is_asked) || bets.iter().any(|it| it.url == bet.url) {
                 continue;
             }
+            // The operator's title and text would give the page away.
+            let url = bet.url.split('#').next().unwrap_or_default();
+            if self.is_hidden(url)? {
+                continue;
+            }
             let title = match &bet.title {
                 Some(title) => title.clone(),
-                None => self.indexed_title(&bet.url)?.unwrap_or_else(|| bet.url.clone()),
+                None => self.indexed_title(url)?.unwrap_or_else(|| bet.url.clone()),
             };
             bets.push(BestBet { url: bet.url.clone(), title, text: bet.text.clone().unwrap_or_default() });
         }
         Ok(bets)
+    }
+
+    fn is_hidden(&self, url: &str) -> Result<bool, Error> {
+        self.interpreter
+            .searchers
+            .iter()
+            .try_fold(false, |hidden, searcher| Ok(hidden || searcher.hides(url)?))
     }
 
     fn indexed_title(&self, url: &str) -> Result<Option<String>, Error> {

@@ -80,7 +80,7 @@ impl Engine {
     }
 
     fn copy_in_index(&self, database: &Database, request: &Request) -> Result<Option<CachedCopy>, Error> {
-        let searcher = database.index.searcher(&crate::index::Visitor::default())?;
+        let searcher = database.index.searcher(request.visitor)?;
         let Some(hit) = searcher.find_url(request.parameters.text("URL"))? else { return Ok(None) };
         let document = Document { database: database.number, ..Document::default() };
         let document = document.filled(searcher.document(&hit)?, request.settings);

@@ -7,7 +7,7 @@ use super::query::{self, Prefix, Syntax};
 use super::run::Search;
 use super::{Error, Parameters, Results};
 use crate::config::{Backend, Config, DbAddr, SearchSettings};
-use crate::index::Index;
+use crate::index::{Index, Visitor};
 use crate::store::Reader;
 use crate::text::Analyzer;
 
@@ -36,6 +36,8 @@ pub struct Request<'a> {
     pub parameters: &'a Parameters,
     /// The template's commands, with any changes by its operator block.
     pub settings: &'a SearchSettings,
+    /// Decides which documents exist. Nodes are not told who it is.
+    pub visitor: &'a Visitor,
     /// As it was sent; nodes get it.
     pub query_string: &'a str,
     /// Fill `Document::explanation`.
@@ -81,12 +83,9 @@ impl Engine {
         Search::new(self, *request).and_then(|mut search| search.completions(most)).inspect_err(Error::log)
     }
 
-    /// The number of documents in the databases.
-    pub fn documents(&self) -> Result<u64, Error> {
-        let counts = self
-            .databases
-            .iter()
-            .map(|database| Ok(database.index.searcher(&crate::index::Visitor::default())?.documents()));
+    /// The number of documents in the databases that the visitor may know of.
+    pub fn documents(&self, visitor: &Visitor) -> Result<u64, Error> {
+        let counts = self.databases.iter().map(|database| Ok(database.index.searcher(visitor)?.documents()));
         counts.sum::<Result<_, Error>>().inspect_err(Error::log)
     }
 

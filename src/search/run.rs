@@ -30,11 +30,8 @@ pub(super) struct Outcome {
 
 impl<'a> Search<'a> {
     pub fn new(engine: &'a Engine, request: Request<'a>) -> Result<Self, Error> {
-        let searchers = engine
-            .databases
-            .iter()
-            .map(|it| it.index.searcher(&crate::index::Visitor::default()))
-            .collect::<Result<_, _>>()?;
+        let searchers =
+            engine.databases.iter().map(|it| it.index.searcher(request.visitor)).collect::<Result<_, _>>()?;
         let interpreter = Interpreter::new(engine, request.settings, request.parameters, searchers);
         let mut asks = Vec::new();
         for database in &engine.databases {

@@ -5,6 +5,7 @@ use std::os::unix::ffi::OsStringExt;
 use std::path::PathBuf;
 
 use crate::config;
+use crate::index::Visitor;
 use crate::web::Request;
 
 /// A request's variables, and behind them the process's.
@@ -75,9 +76,18 @@ impl<'r> Environment<'r> {
 
     /// The system groups that list `REMOTE_USER`.
     pub fn remote_groups(self) -> Vec<String> {
-        let Some(user) = self.text("REMOTE_USER") else { return Vec::new() };
-        groups_of(&user, &std::fs::read_to_string("/etc/group").unwrap_or_default())
+        self.text("REMOTE_USER").map(|user| system_groups(&user)).unwrap_or_default()
     }
+
+    /// Whom the web server has logged in for this very request: a server's own environment doesn't count.
+    pub fn visitor(self) -> Visitor {
+        let user = self.0.variable("REMOTE_USER").and_then(|name| str::from_utf8(name).ok());
+        Visitor::new(user.filter(|name| !name.is_empty()).map(String::from), system_groups)
+    }
+}
+
+fn system_groups(user: &str) -> Vec<String> {
+    groups_of(user, &std::fs::read_to_string("/etc/group").unwrap_or_default())
 }
 
 fn groups_of(user: &str, group_file: &str) -> Vec<String> {

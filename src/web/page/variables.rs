@@ -172,7 +172,7 @@ impl Page<'_> {
     }
 
     fn documents(&self) -> Option<u64> {
-        *self.once.documents.get_or_init(|| self.setup.engine.documents().ok())
+        *self.once.documents.get_or_init(|| self.setup.engine.documents(&self.environment.visitor()).ok())
     }
 
     fn categories(&self) -> Option<&Categories> {

@@ -128,6 +128,7 @@ impl<'a> Visit<'a> {
         ask(&search::Request {
             parameters: &self.parameters,
             settings: &self.page.settings,
+            visitor: &self.page.environment.visitor(),
             query_string: &String::from_utf8_lossy(self.page.query_string.0),
             explain: self.parameters.get("explain").and_then(flag) == Some(true)
                 && self.template.may_read("scoredetails"),

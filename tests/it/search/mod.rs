@@ -1,5 +1,6 @@
 //! What queries and parameters find, in sites that the real `indexer` has read.
 
+mod access;
 mod forms;
 mod help;
 mod limits;
@@ -10,6 +11,7 @@ use std::sync::Arc;
 use std::time::{Duration, UNIX_EPOCH};
 
 use poisk::config::{Config, Program};
+use poisk::index::Visitor;
 use poisk::search::{Engine, Error, Parameters, Request, Results};
 
 use crate::support::Scratch;
@@ -18,27 +20,36 @@ use crate::support::Scratch;
 struct Shelf(Scratch);
 
 impl Shelf {
+    fn empty() -> Self {
+        Self(Scratch::new())
+    }
+
     /// With one database, `main`.
     fn new(commands: &str, pages: &[(&str, &str)]) -> Self {
-        let shelf = Self(Scratch::new());
-        shelf.index("main", commands, pages);
+        let shelf = Self::empty();
+        shelf.crawl("main", &format!("{commands}\n{}", shelf.servers("main", pages)));
         shelf
     }
 
-    /// Indexes pages named `HOST/PATH` or `PATH`, whose text is `TITLE: BODY`. Each is a day newer
-    /// than the one before.
-    fn index(&self, database: &str, commands: &str, pages: &[(&str, &str)]) {
-        let mut conf =
-            format!("{}\nSection body 1 2000\nSection title 2 200\n{commands}\n", address(database));
-        for ((name, text), day) in pages.iter().zip(1..) {
-            let (title, body) = text.split_once(": ").unwrap_or(("", text));
-            let html = format!("<title>{title}</title><body>{body}");
-            let file = std::fs::File::open(self.0.write(&format!("{database}/{name}.html"), &html)).unwrap();
-            file.set_modified(UNIX_EPOCH + Duration::from_secs(1_000_000_000 + day * 86_400)).unwrap();
+    /// Writes pages named `HOST/PATH` or `PATH`, whose text is `TITLE: BODY`, and returns their
+    /// `Server` lines. Each is a day newer than the one before.
+    fn servers(&self, folder: &str, pages: &[(&str, &str)]) -> String {
+        let write = |((name, text), day): (&(&str, &str), u64)| {
+            let (title, body) = text.split_once(": ").unwrap();
+            let path = self
+                .0
+                .write(&format!("{folder}/{name}.html"), &format!("<title>{title}</title><body>{body}"));
+            let modified = UNIX_EPOCH + Duration::from_secs(1_000_000_000 + day * 86_400);
+            std::fs::File::open(&path).unwrap().set_modified(modified).unwrap();
             let host = if name.contains('.') { "" } else { "orchard.example/" };
-            conf += &format!("Server page http://{host}{name}.html file://@DIR@/{database}/{name}.html\n");
-        }
-        self.0.write("indexer.conf", &conf);
+            format!("Server page http://{host}{name}.html file://{}\n", path.display())
+        };
+        pages.iter().zip(1..).map(write).collect()
+    }
+
+    fn crawl(&self, database: &str, commands: &str) {
+        let sections = "Section body 1 2000\nSection title 2 200";
+        self.0.write("indexer.conf", &format!("{}\n{sections}\n{commands}", address(database)));
         self.0.indexer(&["-Ecreate"]);
         self.0.indexer(&[]);
     }
@@ -69,7 +80,13 @@ impl Template {
             &query_string.split('&').filter_map(|pair| pair.split_once('=')).collect();
         ask(
             &self.engine,
-            &Request { parameters, settings: &self.config.search, query_string, explain: false },
+            &Request {
+                parameters,
+                settings: &self.config.search,
+                visitor: &Visitor::default(),
+                query_string,
+                explain: false,
+            },
         )
     }
 

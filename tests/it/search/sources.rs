@@ -10,7 +10,7 @@ use crate::support::{Site, free_port, reply};
 fn two_databases() -> Shelf {
     let shelf =
         Shelf::new("", &[("a", "Medlar: ripe quince"), ("c", "Apricot: ripe"), ("e", "Zinfandel: ripe")]);
-    shelf.index("other", "", &[("b", "Quince: ripe"), ("d", "Fig: ripe")]);
+    shelf.crawl("other", &shelf.servers("other", &[("b", "Quince: ripe"), ("d", "Fig: ripe")]));
     shelf
 }
 
@@ -37,7 +37,7 @@ fn databases_are_merged_by_the_order_asked_for() {
         results.section(&results.documents[1], "title").unwrap().pieces().next(),
         Some(("Quince", true))
     );
-    assert_eq!(template.engine.documents().unwrap(), 5);
+    assert_eq!(template.engine.documents(&Default::default()).unwrap(), 5);
 }
 
 #[test]
@@ -116,9 +116,9 @@ fn a_copy_comes_from_the_index_or_the_node_that_dbnum_names() {
 
 #[test]
 fn a_local_copy_is_the_file_as_it_is_now() {
-    let shelf = Shelf(crate::support::Scratch::new());
+    let shelf = Shelf::empty();
     let file = shelf.0.write("files/a.html", "<p>ripe figs</p>");
-    shelf.index("main", "Server page file://@DIR@/files/a.html", &[]);
+    shelf.crawl("main", "Server page file://@DIR@/files/a.html");
     shelf.0.write("files/a.html", "<p>dried <i>figs</i></p>");
     let template = shelf.template("UseLocalCachedCopy yes");
     let excerpt = || template.search("figs").documents.remove(0).excerpt.text.text;
