@@ -40,12 +40,14 @@ pub enum Scheme {
     Exec,
     Cgi,
     Htdb,
+    /// One that a `FetchPlugin` adds.
+    Plugin,
 }
 
 impl Scheme {
     const ALL: [Self; 6] = [Self::Http, Self::Https, Self::File, Self::Exec, Self::Cgi, Self::Htdb];
 
-    pub fn name(self) -> &'static str {
+    fn name(self) -> &'static str {
         match self {
             Self::Http => "http",
             Self::Https => "https",
@@ -53,6 +55,7 @@ impl Scheme {
             Self::Exec => "exec",
             Self::Cgi => "cgi",
             Self::Htdb => "htdb",
+            Self::Plugin => "",
         }
     }
 
@@ -61,11 +64,16 @@ impl Scheme {
         self.default_port().is_some()
     }
 
+    /// Whether it reaches into this machine: a file, a program or a database.
+    pub fn is_local(self) -> bool {
+        matches!(self, Self::File | Self::Exec | Self::Cgi | Self::Htdb)
+    }
+
     fn default_port(self) -> Option<u16> {
         match self {
             Self::Http => Some(80),
             Self::Https => Some(443),
-            Self::File | Self::Exec | Self::Cgi | Self::Htdb => None,
+            Self::File | Self::Exec | Self::Cgi | Self::Htdb | Self::Plugin => None,
         }
     }
 
@@ -88,9 +96,17 @@ pub struct Url {
 
 impl Url {
     pub fn parse(text: &str) -> Result<Self, Error> {
+        Self::parse_with(text, |_| false)
+    }
+
+    /// The same, with the further schemes that `is_plugin` knows.
+    pub fn parse_with(text: &str, is_plugin: impl Fn(&str) -> bool) -> Result<Self, Error> {
         let text = tidy(text);
         let (name, rest) = split_scheme(&text).ok_or(Error::Relative)?;
-        Self::absolute(Scheme::parse(name)?, rest)
+        match Scheme::parse(name) {
+            Err(_) if is_plugin(name) => Self::of_plugin(name, rest),
+            scheme => Self::absolute(scheme?, rest),
+        }
     }
 
     /// Resolves a link as a browser would.
@@ -98,9 +114,8 @@ impl Url {
         let tidied = tidy(link);
         let mut link = &*tidied;
         if let Some((name, rest)) = split_scheme(link) {
-            let scheme = Scheme::parse(name)?;
-            if scheme != self.scheme {
-                return Self::absolute(scheme, rest);
+            if !name.eq_ignore_ascii_case(self.scheme_name()) {
+                return Self::absolute(Scheme::parse(name)?, rest);
             }
             link = rest;
         }
@@ -108,7 +123,7 @@ impl Url {
         let base = match link.as_bytes() {
             [] => return Ok(self.clone()),
             [first, second, ..] if is_slash(first) && is_slash(second) => {
-                return Self::absolute(self.scheme, link);
+                return Self::parse_with(&format!("{}:{link}", self.scheme_name()), |_| true);
             }
             [first, ..] if is_slash(first) => &self.text[..=self.path_start],
             [b'?', ..] => &self.text[..self.path_end],
@@ -138,6 +153,15 @@ impl Url {
         let path_start = text.len();
         text.push('/');
         Self::finish(text, scheme, path_start, rest)
+    }
+
+    /// A plugin's host, if it has one, is only a name.
+    fn of_plugin(scheme: &str, rest: &str) -> Result<Self, Error> {
+        let (authority, rest) = rest.strip_prefix("//").map_or(("", rest), split_authority);
+        let host = normalize_escapes(authority.rsplit('@').next().unwrap_or_default());
+        let text = format!("{scheme}://{host}/").to_ascii_lowercase();
+        let path_start = text.len() - 1;
+        Self::finish(text, Scheme::Plugin, path_start, rest)
     }
 
     /// Appends a relative path and its query to `text`, which ends in a slash unless that path is empty.
@@ -178,6 +202,10 @@ impl Url {
 
     pub fn scheme(&self) -> Scheme {
         self.scheme
+    }
+
+    pub fn scheme_name(&self) -> &str {
+        self.text.split(':').next().unwrap_or_default()
     }
 
     /// All before the path: `http://h:81`, `file://`.
@@ -379,6 +407,14 @@ mod tests {
             assert_eq!(base.join(link).unwrap().as_str(), resolved);
         }
         assert_eq!(base.join(&escape_name(b"a:b #%?\xFF")).unwrap().file(), "a:b%20%23%25%3F%FF");
+    }
+
+    #[test]
+    fn only_a_plugins_own_pages_lead_to_its_scheme() {
+        let base = Url::parse_with("Desk://ana:pw@Main/a/../b", |scheme| scheme == "Desk").unwrap();
+        assert_eq!((base.as_str(), base.scheme()), ("desk://main/b", Scheme::Plugin));
+        assert_eq!(base.join("desk://other/c").unwrap().as_str(), "desk://other/c");
+        assert!(Url::parse("http://h/").unwrap().join("desk://main/").is_err());
     }
 
     #[test]

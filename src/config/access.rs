@@ -43,7 +43,8 @@ impl Server {
             ServerKind::Url { url, .. } => url.as_str(),
             ServerKind::Realm(pattern) | ServerKind::Subnet(pattern) => pattern.text(),
         };
-        [own].into_iter().chain(self.alias.as_deref()).any(|url| is_private(url, self))
+        self.settings.form_login.is_some()
+            || [own].into_iter().chain(self.alias.as_deref()).any(|url| is_private(url, self))
     }
 }
 

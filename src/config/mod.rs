@@ -9,6 +9,7 @@ mod commands;
 mod db_addr;
 mod error;
 mod expansion;
+mod fetching;
 mod fillable;
 mod loader;
 mod loading;
@@ -38,6 +39,7 @@ pub use charset::{Charset, charset};
 pub use commands::{Acts, Command, Scope};
 pub use db_addr::{Backend, DbAddr, DbServer, Node};
 pub use error::{BadValue, Error, Problem, did_you_mean};
+pub use fetching::{FormLogin, Plugin};
 pub use fillable::{Fillable, Piece};
 pub use loader::{Checked, Loader, Program, Statement, conf_dir};
 pub use origin::Origin;
@@ -71,6 +73,8 @@ pub struct Config {
     pub servers: Vec<Server>,
     /// The tables whose rows are not yet among `servers` and `filters`.
     pub server_tables: Vec<ServerTable>,
+    /// `FetchPlugin` lines.
+    pub plugins: Vec<Plugin>,
     /// `URL` lines.
     pub start_urls: Vec<StartUrl>,
     pub filters: Vec<Filter>,

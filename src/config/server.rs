@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use encoding_rs::Encoding;
 
-use super::{DbAddr, Fillable, Login, Method, Origin, Pattern, Secret};
+use super::{DbAddr, Fillable, FormLogin, Login, Method, Origin, Pattern, Plugin, Secret};
 use crate::extract::Selector;
 use crate::url::Url;
 
@@ -87,6 +87,13 @@ pub struct ServerSettings {
     pub headers: Vec<Header>,
     /// `AuthBasic`, or the login of the server's URL.
     pub login: Option<Login>,
+    pub form_login: Option<Arc<FormLogin>>,
+    /// A certificate and its key, as PEM.
+    pub client_certificate: Option<Arc<Secret>>,
+    /// Further certificate authorities, as PEM.
+    pub authorities: Option<Arc<Secret>>,
+    /// `UsePlugin`.
+    pub plugins: Vec<Plugin>,
     /// `HOST:PORT`.
     pub proxy: Option<String>,
     pub proxy_login: Option<Login>,
@@ -135,6 +142,10 @@ impl Default for ServerSettings {
             max_net_errors: 16,
             headers: Vec::new(),
             login: None,
+            form_login: None,
+            client_certificate: None,
+            authorities: None,
+            plugins: Vec::new(),
             proxy: None,
             proxy_login: None,
             vary_languages: Vec::new(),
@@ -154,9 +165,19 @@ impl Default for ServerSettings {
 }
 
 impl ServerSettings {
+    /// Whether the operator gave a login of any kind.
+    pub fn has_credentials(&self) -> bool {
+        self.login.is_some()
+            || self.form_login.is_some()
+            || self.client_certificate.is_some()
+            || self.headers.iter().any(Header::is_credential)
+    }
+
     /// Forgets what binds to one server alone.
     pub(super) fn drop_credentials(&mut self) {
         self.login = None;
+        self.form_login = None;
+        self.client_certificate = None;
         self.headers.retain(|header| !header.is_credential());
     }
 }

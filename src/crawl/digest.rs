@@ -41,6 +41,7 @@ impl Digester<'_> {
             task::request(self.rules, task.server, &task.url, target, self.config.indexer.max_doc_size);
         Ok(Request {
             part: if task.method == Method::CheckOnly { Part::Headers } else { Part::Whole },
+            plugin: task.server.settings.plugin_for(&target.url),
             held: task.held().filter(|_| !self.force),
             ..plain
         })

@@ -86,7 +86,7 @@ impl Kind {
     fn of(url: &Url) -> Self {
         match url.scheme() {
             Scheme::File => Self::Files,
-            Scheme::Exec | Scheme::Cgi => Self::Programs,
+            Scheme::Exec | Scheme::Cgi | Scheme::Plugin => Self::Programs,
             Scheme::Htdb => Self::Database,
             _ if literal_address(url.host()).is_some_and(|address| address.is_loopback()) => Self::Loopback,
             Scheme::Http | Scheme::Https => Self::Remote,

@@ -8,7 +8,6 @@ use crate::config::ServerSettings;
 use crate::store::{
     self, Databases, Known, Limits, NewUrl, Outcome, Run, ServerRow, Text, Visit, Visited, site_of,
 };
-use crate::url::Url;
 
 pub struct Ledger<'a> {
     databases: &'a Databases,
@@ -31,7 +30,7 @@ impl<'a> Ledger<'a> {
         limits: &Limits,
     ) -> Result<Self, store::Error> {
         let rows = rules.servers().iter().map(server_row).collect();
-        let server_of = |url: &str| Some(rules.server(&Url::parse(url).ok()?).ok()?.index);
+        let server_of = |url: &str| Some(rules.server(&rules.url(url).ok()?).ok()?.index);
         let run = databases.begin_run(rows, limits, &server_of).await?;
         Ok(Self { databases, rules, run, site_sizes: RefCell::default() })
     }

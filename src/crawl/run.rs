@@ -37,7 +37,7 @@ const MAX_WORKERS: usize = 64;
 /// Crawls what is due, and makes it searchable. It blocks, and may not be called from async code.
 pub fn run(config: &Config, options: &Options) -> Result<Summary, Error> {
     let parse = |url: &String| {
-        Url::parse(url).map_err(|cause| Error::Url { url: without_passwords(url).into(), cause })
+        config.url(url).map_err(|cause| Error::Url { url: without_passwords(url).into(), cause })
     };
     let inserted = options.insert.iter().map(parse).collect::<Result<Vec<_>, _>>()?;
     let rules = Rules::new(config, &inserted);

@@ -70,6 +70,7 @@ impl<'a> Visitor<'a> {
             login: document.login.filter(|_| is_own),
             with_credentials: document.with_credentials && is_own,
             named_host: document.named_host || task.server.settings.robots_txt_url.is_some(),
+            plugin: None,
             part: Part::Whole,
             held: None,
             limit: robots::MAX_SIZE,

@@ -27,9 +27,8 @@ impl Class {
 
     /// A refusal of the operator's own login is a lapsed password, not a page that has gone.
     pub fn under(settings: &ServerSettings, status: u16) -> Self {
-        let has_login = || settings.login.is_some() || settings.headers.iter().any(|it| it.is_credential());
         match status {
-            401 if has_login() => Self::Temporary,
+            401 if settings.has_credentials() => Self::Temporary,
             407 if settings.proxy.is_some() => Self::Temporary,
             _ => Self::of(status),
         }

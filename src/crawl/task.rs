@@ -49,7 +49,7 @@ impl<'a> Task<'a> {
     /// Hands the document back with its fate, if the rules no longer cover it.
     pub fn plan(rules: &'a Rules<'a>, known: Known) -> Result<Self, Box<(Known, Fate)>> {
         let decide = || {
-            let url = Url::parse(&known.url)?;
+            let url = rules.url(&known.url)?;
             let server = rules.server(&url)?;
             Ok((rules.method(server, &url)?, server, url))
         };
@@ -145,6 +145,7 @@ pub fn request<'r>(
         url: fetched,
         public_url: url,
         settings: server.settings,
+        plugin: None,
         part: Part::Whole,
         limit,
         held: None,

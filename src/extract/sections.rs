@@ -48,8 +48,7 @@ fn replacement<'s>(
 /// Fills the `url.*` and `header.*` sections.
 pub(super) fn add_address_and_headers(url: &Url, variables: &Variables, draft: &mut Draft) {
     let folder = &url.path_and_query()[..url.path_and_query().len() - url.file().len()];
-    let parts =
-        [("proto", url.scheme().name()), ("host", url.host()), ("path", folder), ("file", url.file())];
+    let parts = [("proto", url.scheme_name()), ("host", url.host()), ("path", folder), ("file", url.file())];
     let name_charset = draft.settings.file_name_charset.unwrap_or(draft.settings.remote_charset);
     for (place, member) in draft.family("url.") {
         if let Some((_, part)) = parts.iter().find(|(name, _)| name.eq_ignore_ascii_case(member)) {

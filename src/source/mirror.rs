@@ -73,7 +73,7 @@ fn place(root: &Path, url: &Url, extension: &str) -> PathBuf {
     let folder = &url.folder()[url.origin().len() + 1..];
     let name = if url.file().is_empty() { "index.html" } else { url.file() };
     let name = format!("{}.{extension}", utf8_percent_encode(name, ESCAPED));
-    root.join(url.scheme().name()).join(host).join(folder).join(name)
+    root.join(url.scheme_name()).join(host).join(folder).join(name)
 }
 
 /// Readers see the old copy or the new one, never a part.

@@ -1,12 +1,12 @@
 //! `exec:` and `cgi:`: documents that a program writes. No shell is involved.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use super::file::{io_failure, local_path};
 use super::{Failure, Reply, Request};
 use crate::extract::reply::{parse, parse_without_status};
-use crate::extract::shell::{self, Limits};
+use crate::extract::shell::{self, Limits, Output};
 use crate::url::Scheme;
 
 /// Room for the headers, on top of the body's limit.
@@ -23,26 +23,32 @@ pub async fn fetch(request: &Request<'_>) -> Result<Reply, Failure> {
         command.args(query);
     }
 
-    let limits =
-        Limits { time: request.settings.doc_timeout, output: request.limit.saturating_add(MAX_HEAD) };
-    let run = tokio::task::spawn_blocking(move || shell::run(&mut command, &[], limits));
-    let output = match run.await.map_err(Failure::unavailable)? {
-        Ok(output) => output,
-        // As under a web server, the exit code says nothing about the reply.
-        Err(shell::Error::Failed { status, output, .. })
-            if status.code().is_some() && !output.bytes.is_empty() =>
-        {
-            output
-        }
-        Err(shell::Error::Start(error)) => return Err(io_failure(&path, &error)),
-        Err(error @ shell::Error::TimedOut(_)) => {
-            return Err(Failure::timed_out(format!("{path:?} {error}")));
-        }
-        Err(error) => return Err(Failure::unavailable(format!("{path:?} {error}"))),
-    };
+    let output = run(command, request, request.limit, true).await?;
     let writes_status = !is_cgi || request.url.file().starts_with("nph-");
     let reply = if writes_status { parse(&output.bytes) } else { cgi_reply(&output.bytes) };
     reply.ok_or_else(|| Failure::unavailable(format!("{path:?} wrote no HTTP reply")))
+}
+
+/// As under a web server, a script's exit code may say nothing about its reply: `any_exit_code`.
+pub(super) async fn run(
+    mut command: Command,
+    request: &Request<'_>,
+    limit: usize,
+    any_exit_code: bool,
+) -> Result<Output, Failure> {
+    let path = PathBuf::from(command.get_program());
+    let limits = Limits { time: request.settings.doc_timeout, output: limit.saturating_add(MAX_HEAD) };
+    let run = tokio::task::spawn_blocking(move || shell::run(&mut command, &[], limits));
+    run.await.map_err(Failure::unavailable)?.or_else(|error| match error {
+        shell::Error::Failed { status, output, .. }
+            if any_exit_code && status.code().is_some() && !output.bytes.is_empty() =>
+        {
+            Ok(output)
+        }
+        shell::Error::Start(error) => Err(io_failure(&path, &error)),
+        shell::Error::TimedOut(_) => Err(Failure::timed_out(format!("{path:?} {error}"))),
+        _ => Err(Failure::unavailable(format!("{path:?} {error}"))),
+    })
 }
 
 fn set_cgi_variables(command: &mut Command, script: &Path, query: &str) {
@@ -52,8 +58,8 @@ fn set_cgi_variables(command: &mut Command, script: &Path, query: &str) {
     command.env("SCRIPT_FILENAME", script).env("REDIRECT_STATUS", "200");
 }
 
-fn cgi_reply(output: &[u8]) -> Option<Reply> {
-    let mut reply = parse_without_status(output).filter(|reply| !reply.headers.is_empty())?;
+pub(super) fn cgi_reply(output: &[u8]) -> Option<Reply> {
+    let mut reply = parse_without_status(output)?;
     if let Some(status) = reply.header("Status") {
         reply.status = status.split_whitespace().next()?.parse().ok()?;
     } else if reply.header("Location").is_some() {

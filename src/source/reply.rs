@@ -51,6 +51,11 @@ impl Reply {
         self.headers.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)).map(|(_, value)| &**value)
     }
 
+    pub fn has_type(&self, media_type: &str) -> bool {
+        let own = self.header("Content-Type").and_then(|value| value.split(';').next());
+        own.is_some_and(|own| own.trim().eq_ignore_ascii_case(media_type))
+    }
+
     /// The Unix time in a header.
     pub fn date(&self, name: &str) -> Option<i64> {
         let time = httpdate::parse_http_date(self.header(name)?).ok()?;

@@ -1,6 +1,6 @@
 //! What a source is asked for.
 
-use crate::config::{Login, ServerSettings};
+use crate::config::{Login, Plugin, ServerSettings};
 use crate::url::Url;
 
 #[derive(Clone, Copy)]
@@ -9,6 +9,8 @@ pub struct Request<'a> {
     pub url: &'a Url,
     pub public_url: &'a Url,
     pub settings: &'a ServerSettings,
+    /// It fetches in the place of the scheme's own source.
+    pub plugin: Option<&'a Plugin>,
     pub part: Part,
     /// A longer body is cut here, and its status becomes 206.
     pub limit: usize,

@@ -5,6 +5,7 @@
 mod basics;
 mod crawling;
 mod documents;
+mod fetching;
 mod foreign;
 mod keywords;
 #[cfg(test)]
@@ -24,11 +25,13 @@ use super::syntax;
 use super::{BadValue, Config, Origin, Problem, Program, SearchSettings, ServerSettings, without_passwords};
 
 /// The commands under their headings in the reference.
-static TOPICS: [(&str, &[Command]); 12] = [
+static TOPICS: [(&str, &[Command]); 14] = [
     ("Files, databases and the log", basics::BASICS),
     ("What is crawled", servers::RULES),
     ("When and how far", crawling::SCHEDULE),
     ("Requests", crawling::REQUESTS),
+    ("Form logins and certificates", fetching::LOGINS),
+    ("Fetching plugins", fetching::PLUGINS),
     ("Database sources and mirrors", crawling::SOURCES),
     ("Types, parsers and charsets", documents::FORMATS),
     ("What is indexed", documents::INDEXING),

@@ -11,7 +11,7 @@ use crate::config::{
     Alias, BadValue, ContentAction, ContentFilter, Extent, Fillable, Filter, Login, Method, Problem, Program,
     Server, ServerKind, StartUrl, server_table,
 };
-use crate::url::Url;
+use crate::url::{Scheme, Url};
 
 const PATTERNS: &str = "[KEYWORD...] PATTERN...";
 const SECTION_PATTERNS: &str = "[KEYWORD...] SECTION PATTERN...";
@@ -93,8 +93,14 @@ impl<'a> ServerLine<'a> {
 
     fn add(self, kind: ServerKind, loading: &mut Loading, line: &Line) -> Result<(), Problem> {
         let settings = Arc::clone(&loading.next_server);
-        if settings.login.is_some() || settings.headers.iter().any(|header| header.is_credential()) {
+        if settings.has_credentials() {
             loading.server_settings().drop_credentials();
+        }
+        if settings.form_login.as_ref().is_some_and(|login| login.action.is_none()) {
+            return Err(BadValue(
+                "the login above this line has no LoginForm to say where it is sent".into(),
+            )
+            .into());
         }
         let Self { method, extent, alias, .. } = self;
         loading.config.servers.push(Server {
@@ -119,10 +125,22 @@ fn file_url(alias: &str) -> String {
     if alias.starts_with('/') { format!("file://{alias}") } else { alias.into() }
 }
 
+/// A URL whose scheme may be a plugin's.
+fn known_url(loading: &Loading, text: &str) -> Result<Url, BadValue> {
+    loading.config.url(text).or_else(|_| Url::read(text))
+}
+
 fn server(loading: &mut Loading, line: &Line) -> Result<(), Problem> {
     let mut server = ServerLine::new(line, Keywords::take_case)?;
-    let url = Url::read(server.target)?;
-    server.alias.as_deref().map(Url::read).transpose()?;
+    let url = known_url(loading, server.target)?;
+    let fetched = server.alias.as_deref().map_or(Ok(url.clone()), |alias| known_url(loading, alias))?;
+    if fetched.scheme() == Scheme::Plugin && loading.next_server.plugin_for(&fetched).is_none() {
+        return Err(BadValue(format!(
+            "name the plugin for {}: with UsePlugin above this line",
+            fetched.scheme_name()
+        ))
+        .into());
+    }
     let (alias, alias_login) = server.alias.as_deref().map(Login::take_from).unzip();
     server.alias = alias;
     if let Some(login) = alias_login.flatten().or(Login::take_from(server.target).1) {
@@ -152,7 +170,8 @@ fn subnet(loading: &mut Loading, line: &Line) -> Result<(), Problem> {
 }
 
 fn start_url(loading: &mut Loading, line: &Line) -> Result<(), Problem> {
-    loading.config.start_urls.push(StartUrl { url: Url::read(line.word(0))?, origin: line.origin.clone() });
+    let url = known_url(loading, line.word(0))?;
+    loading.config.start_urls.push(StartUrl { url, origin: line.origin.clone() });
     Ok(())
 }
 

@@ -3,7 +3,7 @@
 use percent_encoding::percent_decode_str;
 
 use super::Server;
-use crate::config::{Alias, Fillable, Login, Origin, Pattern, Piece, ServerKind};
+use crate::config::{Config, Fillable, Login, Origin, Pattern, Piece, ServerKind};
 use crate::extract::shell::{self, Limits};
 use crate::source::Failure;
 use crate::url::Url;
@@ -24,27 +24,33 @@ struct Rewritten {
 }
 
 impl<'a> Target<'a> {
-    fn parse(text: &str, rule: Option<&'a Origin>) -> Result<Self, Failure> {
+    fn parse(config: &Config, text: &str, rule: Option<&'a Origin>) -> Result<Self, Failure> {
         let (text, login) = Login::take_from(text);
-        let url = Url::parse(&text)
+        let url = config
+            .url(&text)
             .map_err(|error| Failure::unavailable(format!("its alias {text:?} can't be used: {error}")))?;
         Ok(Self { url, login, rule })
     }
 }
 
 /// The alias on the server's own line, which comes before all others.
-pub fn by_server<'a>(server: &Server<'a>, url: &Url) -> Option<Result<Target<'a>, Failure>> {
+pub fn by_server<'a>(config: &Config, server: &Server<'a>, url: &Url) -> Option<Result<Target<'a>, Failure>> {
     let to = server.line.alias.as_ref()?;
     let rewritten = match &server.line.kind {
         ServerKind::Url { .. } => Rewritten::append(to, &url.as_str()[server.name.len()..]),
         ServerKind::Realm(pattern) => Rewritten::fill(to, pattern, url)?,
         ServerKind::Subnet(_) => return None,
     };
-    Some(rewritten.into_target(&server.line.origin))
+    Some(rewritten.into_target(config, &server.line.origin))
 }
 
 /// What `AliasProg` prints, if anything. It blocks.
-pub fn by_program(line: &Fillable, server: &Server, url: &Url) -> Option<Result<Target<'static>, Failure>> {
+pub fn by_program(
+    config: &Config,
+    line: &Fillable,
+    server: &Server,
+    url: &Url,
+) -> Option<Result<Target<'static>, Failure>> {
     let mut command = shell::command(line, |piece| match piece {
         Piece::Number(1) => url.as_str(),
         Piece::Variable(name) if name.eq_ignore_ascii_case("URL") => url.as_str(),
@@ -61,17 +67,17 @@ pub fn by_program(line: &Fillable, server: &Server, url: &Url) -> Option<Result<
     if climbs(text) > 0 && percent_decode_str(url.as_str()).decode_utf8_lossy().contains("..") {
         return Some(Err(Failure::new(403, "it would leave the target of AliasProg")));
     }
-    Some(Target::parse(text, None))
+    Some(Target::parse(config, text, None))
 }
 
 /// The first `Alias` that applies, or else the URL itself.
-pub fn by_list<'a>(aliases: &'a [Alias], url: &Url) -> Result<Target<'a>, Failure> {
-    let applied = aliases.iter().find_map(|alias| {
+pub fn by_list<'a>(config: &'a Config, url: &Url) -> Result<Target<'a>, Failure> {
+    let applied = config.aliases.iter().find_map(|alias| {
         let rewritten = match alias.from.after_prefix(url.as_str()) {
             Some(rest) => Rewritten::append(&alias.to, rest),
             None => Rewritten::fill(&alias.to, &alias.from, url)?,
         };
-        Some(rewritten.into_target(&alias.origin))
+        Some(rewritten.into_target(config, &alias.origin))
     });
     applied.unwrap_or_else(|| Ok(Target { url: url.clone(), login: None, rule: None }))
 }
@@ -86,11 +92,11 @@ impl Rewritten {
         Some(Self { text: groups.fill(&Fillable::with_groups(to)), skeleton: to.to_owned() })
     }
 
-    fn into_target(self, rule: &Origin) -> Result<Target<'_>, Failure> {
+    fn into_target<'a>(self, config: &Config, rule: &'a Origin) -> Result<Target<'a>, Failure> {
         if climbs(&self.text) > climbs(&self.skeleton) {
             return Err(Failure::new(403, format!("it would leave the target of the alias at {rule}")));
         }
-        Target::parse(&self.text, Some(rule))
+        Target::parse(config, &self.text, Some(rule))
     }
 }
 

@@ -35,6 +35,8 @@ pub enum Refusal<'a> {
     LeavesNetwork,
     #[error(transparent)]
     Private(#[from] PrivateHost),
+    #[error("it would end the login")]
+    LogsOut,
     #[error("its path keeps repeating itself")]
     Trap,
     #[error("robots.txt is never a document")]
@@ -80,6 +82,10 @@ impl<'a> Rules<'a> {
         Self { config, starts, servers }
     }
 
+    pub fn url(&self, text: &str) -> Result<Url, url::Error> {
+        self.config.url(text)
+    }
+
     pub fn starts(&self) -> &[Start] {
         &self.starts
     }
@@ -122,6 +128,9 @@ impl<'a> Rules<'a> {
         if let Some(filter) = self.config.filter(url.as_str()).filter(|it| it.method == Method::Disallow) {
             return Err(Refusal::Disallowed(&filter.origin));
         }
+        if server.settings.form_login.is_some() && noise::logs_out(&url) {
+            return Err(Refusal::LogsOut);
+        }
         if noise::is_trap(&url) {
             return Err(Refusal::Trap);
         }
@@ -139,7 +148,7 @@ impl<'a> Rules<'a> {
             let Some(text) = self.config.reverse_aliases.iter().find_map(|it| it.apply(url.as_str())) else {
                 break;
             };
-            let earlier = std::mem::replace(&mut url, Url::parse(&text)?);
+            let earlier = std::mem::replace(&mut url, self.url(&text)?);
             if url == earlier {
                 break;
             }
@@ -149,13 +158,14 @@ impl<'a> Rules<'a> {
 
     /// Where a document is fetched from, unless `AliasProg` says otherwise.
     pub fn target(&self, server: &Server<'a>, url: &Url) -> Result<Target<'a>, Failure> {
-        aliases::by_server(server, url).unwrap_or_else(|| aliases::by_list(&self.config.aliases, url))
+        aliases::by_server(self.config, server, url).unwrap_or_else(|| aliases::by_list(self.config, url))
     }
 
     /// Where `AliasProg` says that a document is fetched from. It blocks.
     pub fn target_by_program(&self, server: &Server<'a>, url: &Url) -> Option<Result<Target<'a>, Failure>> {
         let program = self.config.indexer.alias_program.as_ref()?;
-        aliases::by_server(server, url).or_else(|| aliases::by_program(program, server, url))
+        aliases::by_server(self.config, server, url)
+            .or_else(|| aliases::by_program(self.config, program, server, url))
     }
 
     /// Whether the operator named the host of `url`, so that it may be a private one.
@@ -168,7 +178,8 @@ impl<'p> Page<'p> {
     /// Whether this page may lead to `url`, which belongs to `server`.
     pub fn may_lead_to(&self, url: &Url, server: &Server<'p>) -> Result<(), Refusal<'p>> {
         let own = self.server.line;
-        if self.url.scheme().is_network() && !url.scheme().is_network() {
+        let stays_outside = url.scheme().is_network() || url.scheme_name() == self.url.scheme_name();
+        if !self.url.scheme().is_local() && !stays_outside {
             Err(Refusal::LeavesNetwork)
         } else if own.extent == Extent::Page && self.method != Method::HrefOnly {
             Err(Refusal::OnePage(&own.origin))

@@ -1,4 +1,4 @@
-//! What makes one page look like many: session ids, tracking parameters and paths that grow for ever.
+//! Links that do harm: session ids, tracking parameters, paths that grow for ever, and logging out.
 
 use crate::url::Url;
 
@@ -54,6 +54,13 @@ fn is_noise(parameter: &str) -> bool {
     let Some((name, _)) = parameter.split_once('=') else { return false };
     let starts = |prefix: &&str| name.get(..prefix.len()).is_some_and(|s| s.eq_ignore_ascii_case(prefix));
     NOISE.iter().any(|noise| name.eq_ignore_ascii_case(noise)) || NOISE_PREFIXES.iter().any(starts)
+}
+
+/// Whether a part of the path, less its extension, or of the query is a word for logging out.
+pub fn logs_out(url: &Url) -> bool {
+    let text = url.path_and_query().to_ascii_lowercase().replace(['-', '_'], "");
+    let words = ["logout", "logoff", "signout", "signoff", "userlogout"];
+    text.split(['/', '.', '?', '&', '=', ':']).any(|part| words.contains(&part))
 }
 
 /// Whether the path keeps repeating its parts. Numbers may, as in `/1/1/1/1/`.

@@ -1,10 +1,9 @@
 //! Requests and replies.
 
-use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use super::{Crawl, HTML, header, html};
-use crate::support::{Daemon, INDEXER, free_port, reply, succeeded};
+use crate::support::reply;
 
 #[test]
 fn a_request_has_the_default_headers_unless_the_operator_replaces_them() {
@@ -129,32 +128,4 @@ fn other_data_is_indexed_under_check_mp3_but_not_under_check_mp3_only() {
         assert_eq!(crawl.words(), words);
         assert_eq!(crawl.statuses(), ["/notes 200"]);
     }
-}
-
-#[test]
-#[ignore = "needs openssl"]
-fn https_needs_a_certificate_that_is_trusted() {
-    let port = free_port();
-    let crawl = Crawl::new(&format!("Robots no\nServer https://127.0.0.1:{port}/page.html"));
-    crawl.scratch.write("page.html", "kettle");
-    let openssl = |arguments: &str| {
-        let mut command: Command = crawl.scratch.command("openssl");
-        command.args(arguments.split(' ')).stdin(Stdio::null());
-        command
-    };
-    for name in ["own", "other"] {
-        let request = format!(
-            "req -x509 -newkey rsa:2048 -nodes -keyout {name}.key -out {name}.pem -subj /CN={name} \
-             -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=critical,CA:FALSE"
-        );
-        succeeded(openssl(&request).output().unwrap());
-    }
-    let serve = format!("s_server -quiet -WWW -cert own.pem -key own.key -accept 127.0.0.1:{port}");
-    let _server = Daemon::start(openssl(&serve).stderr(Stdio::null()), port);
-
-    for (trusted, status) in [("other.pem", "503"), ("own.pem", "200")] {
-        succeeded(crawl.scratch.command(INDEXER).arg("-a").env("SSL_CERT_FILE", trusted).output().unwrap());
-        assert_eq!(crawl.sql("SELECT status FROM url"), [status]);
-    }
-    assert_eq!(crawl.words(), ["kettle"]);
 }

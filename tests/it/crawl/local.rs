@@ -30,6 +30,16 @@ fn a_folder_longer_than_any_batch_is_read_whole() {
 }
 
 #[test]
+fn depth_limits_and_filters_hold_in_folders() {
+    let crawl = Crawl::new("MaxHops 2\nDisallow */drafts/\nServer file://@DIR@/www/");
+    for name in ["top.txt", "a/near.txt", "a/b/far.txt", "drafts/new.txt"] {
+        crawl.scratch.write(&format!("www/{name}"), "");
+    }
+    crawl.run(&[]);
+    assert_eq!(crawl.urls(), ["/www/", "/www/a/", "/www/a/b/", "/www/a/near.txt", "/www/top.txt"]);
+}
+
+#[test]
 fn symbolic_links_are_listed_on_request_and_a_pipe_is_never_opened() {
     for (flag, words) in [("no", &[][..]), ("yes", &["kettle"])] {
         let crawl = Crawl::new(&format!("FollowSymLinks {flag}\nServer file://@DIR@/www/"));

@@ -5,10 +5,13 @@ mod etiquette;
 mod guards;
 mod http;
 mod local;
+mod logins;
 mod mirror;
+mod plugins;
 mod recrawl;
 mod rules;
 mod runs;
+mod tls;
 
 use std::collections::HashMap;
 use std::process::Output;
@@ -75,6 +78,13 @@ impl Crawl {
         let log = String::from_utf8_lossy(&output.stderr).into_owned();
         succeeded(output);
         log
+    }
+
+    /// The message of a run that must fail.
+    fn error(&self) -> String {
+        let output = self.output(&[]);
+        assert_eq!(output.status.code(), Some(1));
+        String::from_utf8(output.stderr).unwrap()
     }
 
     /// The rows of a query, sorted, with spaces between values and without the site's or folder's address.

@@ -1,18 +1,22 @@
 //! `http:` and `https:`. Redirects are replies like any other, so that each hop passes the rules.
 
+mod form;
+mod session;
+
 use std::error::Error;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use reqwest::cookie::Jar;
 use reqwest::header::{self, HeaderMap, HeaderName, HeaderValue};
-use reqwest::{Client, Method, Proxy, RequestBuilder, Response, redirect};
+use reqwest::{Certificate, Client, Identity, Method, Proxy, RequestBuilder, Response, redirect};
 
 use tokio::sync::Semaphore;
 
+use self::session::Session;
 use super::reach::{PublicResolver, check_literal};
 use super::{Body, Failure, Part, Reply, Request, http_date};
-use crate::config::{Config, Login};
+use crate::config::{Config, FormLogin, Login, Secret};
 use crate::extract::ACCEPT_ENCODING;
 use crate::url::Scheme;
 
@@ -29,12 +33,16 @@ pub struct Http {
     large_bodies: Semaphore,
     cookies: Option<Arc<Jar>>,
     clients: Mutex<Vec<(Connection, Client)>>,
+    sessions: Mutex<Vec<Arc<Session>>>,
 }
 
 /// What reqwest fixes when a client is built.
 #[derive(PartialEq)]
 struct Connection {
     tls: bool,
+    shares_cookies: bool,
+    client_certificate: Option<Arc<Secret>>,
+    authorities: Option<Arc<Secret>>,
     named_host: bool,
     proxy: Option<String>,
     proxy_login: Option<Login>,
@@ -47,14 +55,16 @@ impl Http {
             large_bodies: Semaphore::new(MAX_LARGE_BODIES),
             cookies: config.indexer.use_cookie.then(Arc::default),
             clients: Mutex::default(),
+            sessions: Mutex::default(),
         }
     }
 
     pub async fn fetch(&self, request: &Request<'_>) -> Result<Reply, Failure> {
-        if !request.named_host {
-            check_literal(request.url.host()).map_err(Failure::unavailable)?;
+        let logs_in = request.with_credentials && request.url.path() != "/robots.txt";
+        if let Some(login) = request.settings.form_login.as_ref().filter(|_| logs_in) {
+            return Box::pin(self.session(login).fetch(self, request)).await;
         }
-        let client = self.client(request).map_err(failure)?;
+        let client = self.client(request, true)?;
         let response = prepare(&client, request).send().await.map_err(failure)?;
         self.receive(response, request).await.map_err(failure)
     }
@@ -87,8 +97,25 @@ impl Http {
         Ok(bytes)
     }
 
-    fn client(&self, request: &Request) -> reqwest::Result<Client> {
+    fn session(&self, login: &Arc<FormLogin>) -> Arc<Session> {
+        let mut sessions = self.sessions.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(session) = sessions.iter().find(|session| Arc::ptr_eq(&session.login, login)) {
+            return Arc::clone(session);
+        }
+        Arc::clone(sessions.push_mut(Arc::new(Session::new(Arc::clone(login)))))
+    }
+
+    /// `shares_cookies` says whether it has the jar of `UseCookie`.
+    fn client(&self, request: &Request, shares_cookies: bool) -> Result<Client, Failure> {
+        if !request.named_host {
+            check_literal(request.url.host()).map_err(Failure::unavailable)?;
+        }
+        // Unlike a password it gives nothing away, and without it not even robots.txt may be had.
+        let shows_certificate = request.with_credentials || request.named_host;
         let wanted = Connection {
+            shares_cookies,
+            client_certificate: request.settings.client_certificate.clone().filter(|_| shows_certificate),
+            authorities: request.settings.authorities.clone(),
             tls: request.url.scheme() == Scheme::Https,
             named_host: request.named_host,
             proxy: request.settings.proxy.clone(),
@@ -99,7 +126,7 @@ impl Http {
         if let Some((_, client)) = clients.iter().find(|(connection, _)| *connection == wanted) {
             return Ok(client.clone());
         }
-        let client = self.build(&wanted)?;
+        let client = self.build(&wanted).map_err(failure)?;
         clients.push((wanted, client.clone()));
         Ok(client)
     }
@@ -120,7 +147,13 @@ impl Http {
             // Loading the system's roots is slow, and fails where there are none.
             builder = builder.tls_certs_only([]);
         }
-        if let Some(jar) = &self.cookies {
+        if let Some(pem) = &connection.authorities {
+            builder = builder.tls_certs_merge(Certificate::from_pem_bundle(pem.expose().as_bytes())?);
+        }
+        if let Some(pem) = &connection.client_certificate {
+            builder = builder.identity(Identity::from_pem(pem.expose().as_bytes())?);
+        }
+        if let Some(jar) = self.cookies.as_ref().filter(|_| connection.shares_cookies) {
             builder = builder.cookie_provider(Arc::clone(jar));
         }
         if let Some(address) = &connection.proxy {
