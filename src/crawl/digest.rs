@@ -120,11 +120,18 @@ impl Digester<'_> {
         finding.links = self.pack_links(task, &follow(std::mem::take(&mut extracted.links)));
         let canonical = extracted.canonical.take().map(|url| Link { url, ..Link::default() });
         let canonical = canonical.and_then(|link| follow(vec![link]).pop());
-        finding.canonical = canonical.map(|link| link.url).filter(|url| *url != task.known.url);
+        finding.canonical = canonical.map(|link| link.url).filter(|url| self.can_stand_in(url, task));
 
         self.describe(task, input.reply, &extracted, &mut finding);
         finding.text = self.text(task, extracted);
         finding
+    }
+
+    /// Whether `canonical` is another document, which the same visitors may find.
+    fn can_stand_in(&self, canonical: &str, task: &Task) -> bool {
+        let server = || self.rules.server(&self.rules.url(canonical).ok()?).ok();
+        canonical != task.known.url
+            && server().is_some_and(|it| it.settings.access == task.server.settings.access)
     }
 
     fn unparsed(&self, task: &Task, error: &extract::Error) -> Finding {

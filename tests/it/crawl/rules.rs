@@ -122,6 +122,15 @@ fn an_unchanged_variant_gives_way_once_its_canonical_document_is_there() {
 }
 
 #[test]
+fn a_page_never_gives_way_to_one_that_its_readers_cannot_see() {
+    let crawl = Crawl::new("Access ana\nServer @SITE@/staff/\nAccess public\nServer @SITE@/");
+    crawl.page("/", "<link rel=canonical href=staff/>summary", &[]);
+    crawl.page("/staff/", "details", &[]);
+    crawl.run(&[]);
+    assert_eq!(crawl.words(), ["details", "summary"]);
+}
+
+#[test]
 fn the_log_names_the_rule_that_refused_a_link() {
     let crawl = Crawl::new("Disallow *.zip\nServer @SITE@/");
     crawl.page("/", "", &["a.zip"]);
