@@ -192,5 +192,6 @@ pub fn input<'i>(task: &'i Task, reply: &'i Reply, imported: &'i [(String, Strin
         hops: task.known.hops,
         reply,
         imported,
+        side_file: None,
     }
 }

@@ -80,6 +80,13 @@ impl Blocks {
         self.text.truncate(position.max(self.block_start()));
     }
 
+    /// The text of the first block that has this role.
+    pub fn first(&self, role: Role) -> Option<&str> {
+        let number = self.ended.iter().position(|block| block.role == role)?;
+        let start = self.ended[..number].last().map_or(0, |before| before.end as usize + 1);
+        str::from_utf8(&self.text[start..self.ended[number].end as usize]).ok()
+    }
+
     /// The blocks that have ended.
     pub fn blocks_mut(&mut self) -> &mut [Block] {
         &mut self.ended

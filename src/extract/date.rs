@@ -5,7 +5,7 @@ use jiff::tz::TimeZone;
 use jiff::{Timestamp, fmt::rfc2822};
 
 /// Unix time from an HTTP or mail date, an ISO 8601 one, `DD.MM.YYYY` or Unix time. UTC unless it says.
-pub(super) fn parse(text: &str) -> Option<i64> {
+pub fn parse(text: &str) -> Option<i64> {
     let http = || Timestamp::try_from(httpdate::parse_http_date(text).ok()?).ok();
     let mail = || rfc2822::DateTimeParser::new().relaxed_weekday(true).parse_timestamp(text).ok();
     let civil = || {

@@ -1,8 +1,8 @@
 //! The seam that every format writes to.
 
 use super::blocks::Blocks;
-use super::html;
 use super::robots::Robots;
+use super::{html, metadata};
 use crate::config::{Config, Markup, ServerSettings};
 use crate::document::Link;
 
@@ -18,6 +18,9 @@ pub(super) struct Draft<'a> {
     pub robots: Robots,
     /// The language that the document itself names.
     pub language: Option<String>,
+    /// When it was last changed, by its own account, in Unix time.
+    pub date: Option<i64>,
+    pub metadata: Vec<metadata::Entry>,
     /// The operator picked the body's text.
     pub selected: bool,
 }
@@ -33,6 +36,8 @@ impl<'a> Draft<'a> {
             canonical: None,
             robots: Robots::default(),
             language: None,
+            date: None,
+            metadata: Vec::new(),
             selected: false,
         }
     }
@@ -57,6 +62,12 @@ impl<'a> Draft<'a> {
     /// Adds one block of text as it is.
     pub fn add(&mut self, name: &str, text: &str) {
         if let Some(section) = self.section(name) {
+            section.add(text);
+        }
+    }
+
+    pub fn add_if_empty(&mut self, name: &str, text: &str) {
+        if let Some(section) = self.section(name).filter(|section| section.position() == 0) {
             section.add(text);
         }
     }

@@ -1,8 +1,9 @@
 //! Why a document gave no text.
 
 use std::io;
+use std::time::Duration;
 
-use super::shell;
+use super::{Fault, shell};
 use crate::config::Origin;
 
 /// The messages follow the document's URL.
@@ -18,6 +19,16 @@ pub enum Error {
     Damaged { coding: String, cause: io::Error },
     #[error("the parser of {origin} {cause}")]
     Parser { origin: Origin, cause: shell::Error },
+    #[error(transparent)]
+    Unreadable(#[from] Fault),
+    #[error("it is larger than MaxDocSize, and a part of such a file can't be read; raise that limit")]
+    TooLarge,
+    #[error("the process for built-in parsers could not be started: {0}")]
+    WorkerStart(io::Error),
+    #[error("the built-in parser ran out of memory or crashed on it")]
+    WorkerEnded,
+    #[error("the built-in parser was killed after {} s (ParserTimeOut)", .0.as_secs())]
+    WorkerTimedOut(Duration),
     #[error("its type says that the body is an HTTP reply, but it is none")]
     NoInnerReply,
     #[error("the reply within the body has status {status}")]
@@ -28,9 +39,17 @@ impl Error {
     /// The status that the document gets.
     pub fn status(&self) -> u16 {
         match self {
-            Self::NoType | Self::NoParser(_) | Self::UnknownCoding(_) => 415,
-            Self::Parser { cause: shell::Error::TimedOut(_), .. } => 504,
-            Self::Parser { .. } | Self::Damaged { .. } | Self::NoInnerReply => 503,
+            Self::NoType
+            | Self::NoParser(_)
+            | Self::UnknownCoding(_)
+            | Self::Unreadable(_)
+            | Self::TooLarge => 415,
+            Self::Parser { cause: shell::Error::TimedOut(_), .. } | Self::WorkerTimedOut(_) => 504,
+            Self::Parser { .. }
+            | Self::Damaged { .. }
+            | Self::NoInnerReply
+            | Self::WorkerStart(_)
+            | Self::WorkerEnded => 503,
             Self::InnerStatus { status, .. } => *status,
         }
     }

@@ -18,7 +18,34 @@ const EXTENSIONS: &[(&str, &[&str])] = &[
     ("application/atom+xml", &["atom"]),
     ("message/rfc822", &["eml", "mht", "mhtml"]),
     ("audio/mpeg", &["mp3"]),
+    ("text/markdown", &["md", "markdown"]),
+    ("application/pdf", &["pdf"]),
+    ("application/rtf", &["rtf"]),
+    ("application/msword", &["doc"]),
+    ("application/vnd.ms-excel", &["xls"]),
+    ("application/vnd.ms-powerpoint", &["ppt", "pps"]),
+    ("application/vnd.openxmlformats-officedocument.wordprocessingml.document", &["docx", "docm", "dotx"]),
+    ("application/vnd.openxmlformats-officedocument.spreadsheetml.sheet", &["xlsx", "xlsm", "xltx"]),
+    ("application/vnd.openxmlformats-officedocument.presentationml.presentation", &["pptx", "pptm", "ppsx"]),
+    ("application/vnd.oasis.opendocument.text", &["odt", "ott"]),
+    ("application/vnd.oasis.opendocument.spreadsheet", &["ods"]),
+    ("application/vnd.oasis.opendocument.presentation", &["odp"]),
+    ("application/vnd.oasis.opendocument.graphics", &["odg"]),
 ];
+
+/// The starts of the types of office files, with their templates and their variants for macros.
+const OFFICE_TYPES: &[&str] = &[
+    "application/msword",
+    "application/vnd.ms-word",
+    "application/vnd.ms-excel",
+    "application/vnd.ms-powerpoint",
+    "application/vnd.openxmlformats-officedocument.",
+    "application/vnd.oasis.opendocument.",
+];
+
+/// What a server or a mail program calls a file that it doesn't know.
+const UNKNOWN_TYPES: [&str; 3] =
+    ["application/octet-stream", "binary/octet-stream", "application/force-download"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Format {
@@ -27,6 +54,9 @@ pub(super) enum Format {
     Xml,
     Message,
     Mp3,
+    Markdown,
+    /// PDF, RTF or an office file.
+    Paper,
     /// The body is itself a whole reply.
     Reply,
 }
@@ -46,6 +76,10 @@ impl Format {
             "text/xml" | "application/xml" => Self::Xml,
             "message/rfc822" => Self::Message,
             "audio/mpeg" => Self::Mp3,
+            "text/markdown" | "text/x-markdown" => Self::Markdown,
+            "application/pdf" | "application/x-pdf" | "text/rtf" | "application/rtf"
+            | "application/x-rtf" => Self::Paper,
+            _ if OFFICE_TYPES.iter().any(|start| media_type.starts_with(start)) => Self::Paper,
             "application/http" | "message/http" => Self::Reply,
             _ if media_type.contains("+xml") || media_type.contains("rss") => Self::Xml,
             _ => return None,
@@ -87,6 +121,13 @@ impl<'a> Labels<'a> {
             coding: sent_coding.or(added_coding).unwrap_or_default(),
         }
     }
+}
+
+/// The type of a mail's attachment: the declared one, unless that says nothing.
+pub(super) fn attachment_type(declared: &str, name: &str, config: &Config) -> String {
+    let added = || config.types.iter().find(|rule| rule.pattern.matches(name)).map(|rule| &*rule.value);
+    let by_name = || added().or_else(|| usual_type(name, false)).filter(|_| !name.is_empty());
+    media_type(UNKNOWN_TYPES.contains(&declared).then(by_name).flatten().unwrap_or(declared))
 }
 
 /// The type that goes with a name's extension, or with the one before that if the file is `packed`.

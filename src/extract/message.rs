@@ -5,6 +5,7 @@
 
 use std::borrow::Cow;
 
+use encoding_rs::Encoding;
 use mail_parser::decoders::{base64::base64_decode, quoted_printable::quoted_printable_decode};
 use mail_parser::{HeaderForm, MessageParser, MimeHeaders};
 
@@ -30,21 +31,43 @@ type DefaultType = (&'static str, &'static str);
 const TEXT: DefaultType = ("text", "plain");
 const MESSAGE: DefaultType = ("message", "rfc822");
 
-pub(super) fn read(bytes: &[u8], draft: &mut Draft) {
+/// A part that is neither text nor HTML.
+pub(super) struct Attachment {
+    pub media_type: String,
+    pub charset: Option<&'static Encoding>,
+    /// Empty if it has none.
+    pub name: String,
+    pub bytes: Vec<u8>,
+}
+
+/// Reads the headers and the text, and returns the attachments.
+pub(super) fn read(bytes: &[u8], draft: &mut Draft) -> Vec<Attachment> {
     let bytes = bytes.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(bytes);
-    let Some(message) = MessageParser::new().parse_headers(bytes) else { return };
+    let Some(message) = MessageParser::new().parse_headers(bytes) else { return Vec::new() };
     for (header, section) in HEADERS {
         for value in message.header_as(header, HeaderForm::Text) {
             draft.add(section, value.as_text().unwrap_or_default());
         }
     }
-    read_part(bytes, TEXT, 0, draft);
+    let mut attachments = Vec::new();
+    read_part(bytes, TEXT, 0, draft, &mut attachments);
+    draft.add_if_empty("title", message.subject().unwrap_or_default());
+    let sender = message.from().and_then(|from| from.first());
+    draft.add_if_empty("meta.author", sender.and_then(|it| it.name().or(it.address())).unwrap_or_default());
+    draft.date = message.date().filter(|date| date.is_valid()).map(|date| date.to_timestamp());
     // What its parts say of links and robots was said of pages elsewhere.
     draft.links.clear();
     (draft.base, draft.canonical, draft.robots) = (None, None, Robots::default());
+    attachments
 }
 
-fn read_part(bytes: &[u8], default: DefaultType, depth: usize, draft: &mut Draft) {
+fn read_part(
+    bytes: &[u8],
+    default: DefaultType,
+    depth: usize,
+    draft: &mut Draft,
+    attachments: &mut Vec<Attachment>,
+) {
     if depth > MAX_DEPTH {
         return;
     }
@@ -53,21 +76,29 @@ fn read_part(bytes: &[u8], default: DefaultType, depth: usize, draft: &mut Draft
     let content_type = headers.as_ref().and_then(MimeHeaders::content_type);
     let parameter = |name| content_type?.attribute(name);
     let body = || transfer_decoded(body, headers.as_ref().and_then(MimeHeaders::content_transfer_encoding));
+    let named = parameter("charset").and_then(charset::named);
     let format = match content_type.map_or(default, |it| (it.ctype(), it.subtype().unwrap_or("plain"))) {
         ("multipart", subtype) => {
             let default = if subtype == "digest" { MESSAGE } else { TEXT };
             for part in parts(&body(), parameter("boundary").unwrap_or_default()) {
-                read_part(part, default, depth + 1, draft);
+                read_part(part, default, depth + 1, draft, attachments);
             }
             return;
         }
-        ("message", "rfc822" | "global") => return read_part(&body(), TEXT, depth + 1, draft),
+        ("message", "rfc822" | "global") => return read_part(&body(), TEXT, depth + 1, draft, attachments),
         ("text", "html") => Format::Html(Syntax::Html),
         ("text", "plain") => Format::Plain,
-        _ => return,
+        (kind, subtype) => {
+            return attachments.push(Attachment {
+                media_type: format!("{kind}/{subtype}"),
+                charset: named,
+                name: headers.as_ref().and_then(MimeHeaders::attachment_name).unwrap_or_default().to_owned(),
+                bytes: body().into_owned(),
+            });
+        }
     };
     let body = body();
-    let named = parameter("charset").and_then(charset::named).or_else(|| charset::declared(&body, format));
+    let named = named.or_else(|| charset::declared(&body, format));
     let text = named.unwrap_or(draft.settings.remote_charset).decode(&body).0;
     match format {
         Format::Html(syntax) => html::read(&text, syntax, draft),

@@ -2,7 +2,7 @@
 //!
 //! `reading` takes a reply through its coding, type, external parser and charset to a format,
 //! which writes to a `Draft`; `sections` then makes the declared sections of that. All of it is
-//! blocking, and only an external parser touches anything but memory.
+//! blocking, and only external parsers and the child process of `paper` touch anything but memory.
 //!
 //! A new format is a module with a `read` function, a variant of `Format`, and an arm in `reading`.
 
@@ -16,8 +16,11 @@ mod external;
 mod format;
 mod html;
 mod language;
+mod markdown;
 mod message;
+mod metadata;
 pub mod mp3;
+mod paper;
 mod plain;
 mod reading;
 pub mod reply;
@@ -31,7 +34,9 @@ mod variables;
 mod xml;
 
 pub use coding::{ACCEPT_ENCODING, Unpacked, unpack};
+pub use date::parse as parse_date;
 pub use error::Error;
+pub use paper::{Fault, serve_if_asked};
 pub use selector::{Selector, SelectorError};
 pub use variables::Variables;
 
@@ -60,6 +65,8 @@ pub struct Input<'a> {
     pub reply: &'a Reply,
     /// The section names and texts that `SQLImportSection` found.
     pub imported: &'a [(String, String)],
+    /// The document's `.sbm` file.
+    pub side_file: Option<&'a [u8]>,
 }
 
 /// What is to become of a document's text.
@@ -128,10 +135,11 @@ impl<'a> Extractor<'a> {
     fn finish(&self, reading: Reading, wants_text: bool) -> Extracted {
         let Reading { input, mut draft, mut variables, source, truncated, undecodable, inner_date, .. } =
             reading;
-        input.imported.iter().for_each(|(name, value)| draft.add_value(name, value));
-        sections::add_address_and_headers(input.url, &variables, &mut draft);
+        let undeclared = metadata::apply(&mut draft);
+        sections::add_from_outside(input, &variables, &mut draft);
         let mut sections =
             Sections::new(self.config, draft.texts, source.as_deref().unwrap_or(""), &mut variables);
+        sections.store_undeclared(undeclared, &mut variables);
         let language = self.language(draft.language.as_deref(), &sections.indexed, &variables);
         let language = language.unwrap_or_else(|| input.settings.default_language.clone());
         variables.set("Content-Language", &language);
@@ -154,10 +162,11 @@ impl<'a> Extractor<'a> {
         let selected = draft.selected || self.config.section("body").is_some_and(|it| it.pattern.is_some());
         let media_type = variables.get("Content-Type").unwrap_or_default().to_owned();
         let canonical = draft.canonical.or_else(|| variables.headers_named("Link").find_map(canonical_link));
+        let own_date = draft.date.filter(|_| input.reply.header("Last-Modified").is_none());
         Extracted {
             verdict,
             checksum: sections.checksum(),
-            user_date: sections.user_date.or(inner_date),
+            user_date: sections.user_date.or(inner_date).or(own_date),
             content: Content { sections: sections.indexed, language, media_type, selected },
             stored: sections.stored,
             links: if robots.no_follow || verdict == Verdict::Skip { Vec::new() } else { draft.links },

@@ -5,9 +5,13 @@ use std::borrow::Cow;
 use encoding_rs::Encoding;
 
 use super::draft::Draft;
-use super::format::{Format, Labels, media_type};
+use super::format::{Format, Labels, attachment_type, media_type};
+use super::message::Attachment;
 use super::variables::Variables;
-use super::{Error, Input, charset, date, external, html, message, mp3, plain, reply, sections, unpack, xml};
+use super::{
+    Error, Input, charset, date, external, html, markdown, message, metadata, mp3, paper, plain, reply,
+    sections, unpack, xml,
+};
 use crate::config::{Config, Mime};
 use crate::source::{Body, Reply};
 
@@ -25,11 +29,21 @@ pub(super) struct Reading<'a> {
     /// An external parser has had its turn. The document keeps the type that it had before.
     converted: bool,
     nested: bool,
+    /// For an attachment: how much more text its mail has room for.
+    room: Option<usize>,
 }
 
 impl<'a> Reading<'a> {
     pub fn of(input: &'a Input<'a>, config: &'a Config) -> Result<Self, Error> {
-        let mut reading = Self {
+        let mut reading = Self::new(input, config);
+        reading.read_reply(input.reply, None)?;
+        let side_file = input.side_file.map(|bytes| super::decode(bytes, "text/xml"));
+        reading.draft.metadata.extend(side_file.iter().flat_map(|xml| metadata::side_file(xml)));
+        Ok(reading)
+    }
+
+    fn new(input: &'a Input<'a>, config: &'a Config) -> Self {
+        Self {
             input,
             draft: Draft::new(config, input.settings),
             variables: Variables::new(input),
@@ -39,9 +53,8 @@ impl<'a> Reading<'a> {
             inner_date: None,
             converted: false,
             nested: false,
-        };
-        reading.read_reply(input.reply, None)?;
-        Ok(reading)
+            room: None,
+        }
     }
 
     /// `forced` is the charset of a `Mime` line that this reply came out of.
@@ -104,8 +117,15 @@ impl<'a> Reading<'a> {
             None => return Err(Error::NoParser(media_type.to_owned())),
             Some(Format::Reply) => return self.read_inner_reply(bytes, charset),
             Some(Format::Mp3) => mp3::read(bytes, bytes, &mut self.draft),
+            Some(Format::Paper) => self.read_paper(bytes)?,
+            Some(format @ Format::Markdown) => {
+                markdown::read(&self.decode(bytes, format, charset), &mut self.draft)
+            }
             Some(Format::Message) => {
-                message::read(bytes, &mut self.draft);
+                let attachments = message::read(bytes, &mut self.draft);
+                if self.room.is_none() {
+                    attachments.iter().for_each(|attachment| self.read_attachment(attachment));
+                }
                 self.keep_source(|| String::from_utf8_lossy(bytes).into_owned());
             }
             Some(format @ Format::Html(syntax)) => {
@@ -117,6 +137,49 @@ impl<'a> Reading<'a> {
             }
         }
         Ok(())
+    }
+
+    fn read_paper(&mut self, bytes: &[u8]) -> Result<(), Error> {
+        if self.is_cut() {
+            return Err(Error::TooLarge);
+        }
+        let settings = &self.draft.config.indexer;
+        let paper =
+            paper::read_apart(bytes, self.room.unwrap_or(settings.max_doc_size), settings.parser_timeout)?;
+        paper.write_to(&mut self.draft);
+        self.truncated = paper.truncated;
+        Ok(())
+    }
+
+    /// Adds an attachment's name and text to the body. One that can't be read costs only itself.
+    fn read_attachment(&mut self, attachment: &Attachment) {
+        let config = self.draft.config;
+        let media_type = attachment_type(&attachment.media_type, &attachment.name, config);
+        let Some(body) = self.draft.section("body") else { return };
+        let room = config.indexer.max_doc_size.saturating_sub(body.position());
+        // Nameless parts are the pictures and style sheets of a web archive.
+        let is_document = !attachment.name.is_empty() || Format::of(&media_type) == Some(Format::Paper);
+        if room == 0 || !is_document {
+            return;
+        }
+        body.add(&attachment.name);
+        let mut inner = Self { room: Some(room), ..Self::new(self.input, config) };
+        inner.variables.set("Content-Type", &media_type);
+        match inner.read_bytes(&attachment.bytes, &media_type, attachment.charset) {
+            Ok(()) => {
+                let mut text = inner.draft.section("body").map(std::mem::take).unwrap_or_default();
+                // They lead into the attachment, which has no address.
+                text.blocks_mut().iter_mut().for_each(|block| block.anchor = None);
+                body.append(text);
+            }
+            Err(Error::NoParser(_)) => {}
+            Err(error) => tracing::info!("{}: attachment {:?}: {error}", self.input.url, attachment.name),
+        }
+    }
+
+    /// Whether the bytes in hand are only the start of the body.
+    fn is_cut(&self) -> bool {
+        self.truncated || (self.input.reply.status == 206 && self.room.is_none())
     }
 
     fn convert<'b>(&mut self, parser: &Mime, body: &'b [u8]) -> Result<Cow<'b, [u8]>, Error> {
@@ -154,7 +217,7 @@ impl<'a> Reading<'a> {
         let charset = named
             .or_else(|| config.indexer.guesser_use_meta.then(|| charset::declared(bytes, format))?)
             .unwrap_or_else(|| charset::fallback(config, self.input.settings, &self.variables));
-        let decoded = charset::decode(bytes, charset, self.truncated || self.input.reply.status == 206);
+        let decoded = charset::decode(bytes, charset, self.is_cut());
         self.undecodable = decoded.malformed;
         self.variables.set("Charset", decoded.charset.name().to_ascii_lowercase());
         self.variables.set_if_used(config, "HTTP.LocalCharsetContent", || decoded.text.to_string());

@@ -6,15 +6,15 @@ use std::io::Read;
 use base64::Engine;
 use flate2::Compression;
 use flate2::bufread::ZlibEncoder;
+use jiff::Timestamp;
 use percent_encoding::percent_decode_str;
 
 use super::blocks::{Blocks, cut, folded};
 use super::draft::Draft;
 use super::variables::Variables;
-use super::{charset, date, html};
+use super::{Input, charset, date, html};
 use crate::config::{self, Config, SectionPattern};
 use crate::document::{CACHED_COPY, Role, Section, Stored};
-use crate::url::Url;
 
 const USER_DATE: &str = "User.Date";
 
@@ -45,8 +45,13 @@ fn replacement<'s>(
     Some(pattern.pattern.groups(&source)?.fill(&pattern.replacement))
 }
 
-/// Fills the `url.*` and `header.*` sections.
-pub(super) fn add_address_and_headers(url: &Url, variables: &Variables, draft: &mut Draft) {
+/// Fills the sections that don't come from the body's text: imported ones, `meta.date`, `url.*` and `header.*`.
+pub(super) fn add_from_outside(input: &Input, variables: &Variables, draft: &mut Draft) {
+    input.imported.iter().for_each(|(name, value)| draft.add_value(name, value));
+    if let Some(date) = draft.date.and_then(|seconds| Timestamp::from_second(seconds).ok()) {
+        draft.add_if_empty("meta.date", &date.to_string());
+    }
+    let url = input.url;
     let folder = &url.path_and_query()[..url.path_and_query().len() - url.file().len()];
     let parts = [("proto", url.scheme_name()), ("host", url.host()), ("path", folder), ("file", url.file())];
     let name_charset = draft.settings.file_name_charset.unwrap_or(draft.settings.remote_charset);
@@ -94,9 +99,7 @@ impl<'a> Sections<'a> {
             return;
         }
         if declared.in_checksum {
-            for part in [&declared.name, "\0", &text.text, "\0"] {
-                self.checksum.update(part.as_bytes());
-            }
+            self.add_to_checksum(&declared.name, &text.text);
         }
         if declared.name.eq_ignore_ascii_case(USER_DATE) {
             self.user_date = date::parse(&text.text);
@@ -128,6 +131,21 @@ impl<'a> Sections<'a> {
         let value = Some(cut(text, declared.length)).filter(|value| !value.is_empty())?;
         self.stored.push(Stored { name: declared.name.clone(), value: value.to_owned() });
         self.stored.last().map(|stored| stored.value.as_str())
+    }
+
+    /// Stores the keys of a document's metadata that have no `Section` line.
+    pub fn store_undeclared(&mut self, copies: Vec<Stored>, variables: &mut Variables) {
+        for copy in copies {
+            self.add_to_checksum(&copy.name, &copy.value);
+            variables.set(&copy.name, &copy.value);
+            self.stored.push(copy);
+        }
+    }
+
+    fn add_to_checksum(&mut self, name: &str, text: &str) {
+        for part in [name, "\0", text, "\0"] {
+            self.checksum.update(part.as_bytes());
+        }
     }
 
     /// Stores the sections that have no text but are named after a variable. They give no words.

@@ -4,8 +4,8 @@ use encoding_rs::Encoding;
 
 use super::element::{Common, Element, Kind};
 use super::tokens::{Next, Sink, Tag, tokenize};
-use crate::extract::charset;
 use crate::extract::draft::Draft;
+use crate::extract::{charset, metadata};
 
 /// How many tags of the body may come before a late `<meta charset>`.
 const LATEST_CHARSET: usize = 32;
@@ -37,6 +37,7 @@ fn read_meta(tag: &Tag, draft: &mut Draft) {
     } else if is(&["content-language", "language", "dc.language"]) {
         draft.language.get_or_insert_with(|| content.to_owned());
     }
+    draft.metadata.extend(metadata::Entry::of_meta_tag(name, content));
     if let Some((place, _)) = draft.family("meta.").find(|(_, member)| is(&[member])) {
         draft.texts[place].add(content);
     }

@@ -4,6 +4,7 @@
 
 mod body;
 mod element;
+mod excluded;
 mod head;
 mod menus;
 mod nesting;
@@ -24,7 +25,8 @@ pub(super) enum Syntax {
 }
 
 pub(super) fn read(html: &str, syntax: Syntax, draft: &mut Draft) {
-    let (title, body) = Page::read(html, syntax, Some(draft));
+    let marked = draft.settings.exclude_between.as_ref().map(|markers| excluded::mark(html, markers));
+    let (title, body) = Page::read(marked.as_deref().unwrap_or(html), syntax, Some(draft));
     let body = body.finish();
     for (name, text) in [("title", title), ("body", body.text)] {
         if let Some(section) = draft.section(name) {

@@ -4,15 +4,19 @@ use super::body::{Body, Closeness, Place};
 use super::element::{Common, Element, Kind, Layout};
 use super::nesting::{BODY_DEPTH, MAX_DEPTH, depth_of_end, depth_of_start};
 use super::tokens::{Next, Sink, Tag, tokenize};
-use super::{Syntax, head, menus};
+use super::{Syntax, excluded, head, menus};
 use crate::document::Role;
 use crate::extract::blocks::Blocks;
 use crate::extract::draft::Draft;
 use crate::extract::selector::Matcher;
 
 /// The comments between which text is left out. `<noindex>` shares the first pair's switch.
-const HIDING_COMMENTS: [(&str, &str); 3] =
-    [("noindex", "/noindex"), ("UdmComment", "/UdmComment"), ("X-BotPNI", "X-BotPNI-End")];
+const HIDING_COMMENTS: [(&str, &str); 4] = [
+    ("noindex", "/noindex"),
+    ("UdmComment", "/UdmComment"),
+    ("X-BotPNI", "X-BotPNI-End"),
+    excluded::COMMENTS,
+];
 
 /// What an element hands down to its content.
 #[derive(Clone, Copy, Default)]

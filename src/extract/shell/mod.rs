@@ -4,4 +4,5 @@ mod line;
 mod process;
 
 pub use line::command;
+pub(super) use process::Group;
 pub use process::{Error, Limits, Output, kill_running, run};

@@ -140,14 +140,14 @@ fn watch_errors(mut stderr: ChildStderr) -> io::Result<Receiver<String>> {
 }
 
 /// A program and its children, killed when dropped unless the program was reaped.
-struct Group {
+pub(in crate::extract) struct Group {
     leader: Child,
     id: Pid,
     reaped: bool,
 }
 
 impl Group {
-    fn start(command: &mut Command) -> io::Result<Self> {
+    pub fn start(command: &mut Command) -> io::Result<Self> {
         let leader = command.process_group(0).spawn()?;
         let id = Pid::from_child(&leader);
         running().push(id);

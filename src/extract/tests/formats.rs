@@ -156,3 +156,40 @@ fn a_body_may_be_a_whole_reply() {
     assert_eq!(status("HTTP/1.0 404 Not Found\n\n"), 404);
     assert_eq!(status(&format!("HTTP/1.0 200 OK\nContent-Type: message/http\n\n{inner}")), 503);
 }
+
+#[test]
+fn markdown_gives_headings_links_and_properties() {
+    let source = "# Weirs {#top}\n\nA *low* [dam](dam.md) <!-- x -->\n\n|a|b|\n|-|-|\n|c|d|\n";
+    let extracted = typed("", "text/markdown", source);
+    assert_eq!(
+        (extracted.outline().as_str(), extracted.urls()),
+        ("H:Weirs#top|A low dam|a|b|c|d", vec!["dam.md"])
+    );
+    assert_eq!(extracted.text("title"), "Weirs");
+
+    let source = "---\r\ntitle: \"On: weirs\"\r\ndate: 1970-01-02\r\n---\r\n# Other\r\n";
+    let extracted = typed("", "text/markdown", source);
+    assert_eq!((extracted.text("title"), extracted.text("body")), ("On: weirs", "Other"));
+    assert_eq!(extracted.user_date, Some(86_400));
+}
+
+#[test]
+fn an_attachment_is_read_by_its_name_or_by_a_mime_line_and_a_bad_one_costs_only_itself() {
+    let commands = "Mime a/good text/plain 'tr a o'\nMime a/bad text/plain false";
+    let part =
+        |kind: &str, name: &str, text: &str| format!("--1\nContent-Type: {kind}; name={name}\n\n{text}\n");
+    let source = [
+        "Subject: Minutes\nContent-Type: multipart/mixed; boundary=1\n\n".to_owned(),
+        part("application/octet-stream", "1.md", "# Plan {#a}"),
+        part("a/bad", "2", "x"),
+        part("a/good", "3", "lack"),
+    ];
+    let extracted = typed(commands, "message/rfc822", source.concat());
+    assert_eq!((extracted.text("title"), extracted.outline().as_str()), ("Minutes", "1.md|H:Plan|2|3|lock"));
+}
+
+#[test]
+fn a_cut_office_file_is_refused_by_name_of_the_limit() {
+    let cut = Reply { status: 206, ..reply("application/pdf", "%PDF-1.4") };
+    assert!(try_extract("", "/", &cut).unwrap_err().to_string().contains("MaxDocSize"));
+}

@@ -123,3 +123,12 @@ fn meta_robots_counts_under_robots_yes() {
     let ignored = page("Robots no", source);
     assert_eq!((ignored.text("body"), ignored.urls()), ("reed", vec!["a"]));
 }
+
+#[test]
+fn text_between_the_operators_markers_is_left_out_but_its_links_are_followed() {
+    let commands = "ExcludeBetween 'BEGIN ads?|id=promo' 'end ads?'";
+    let source = "a<!-- begin ad --><a href=1>x</a><!-- end ad -->b<p id=promo>x end ads c<p>begin ad d";
+    let extracted = page(commands, source);
+    assert_eq!((extracted.outline().as_str(), extracted.urls()), ("a b|c|begin ad d", vec!["1"]));
+    assert_eq!(page("ExcludeBetween x* y*", "ab").text("body"), "ab");
+}

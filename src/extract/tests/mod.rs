@@ -17,7 +17,15 @@ fn try_extract(commands: &str, path: &str, reply: &Reply) -> Result<Extracted, E
     let config = Config::parse(&format!("{commands}\nServer http://h/"), Program::Indexer).unwrap();
     let url = &Url::parse(&format!("http://h{path}")).unwrap();
     let settings = &config.servers[0].settings;
-    Extractor::new(&config).extract(&Input { url, fetched_url: url, settings, hops: 2, reply, imported: &[] })
+    Extractor::new(&config).extract(&Input {
+        url,
+        fetched_url: url,
+        settings,
+        hops: 2,
+        reply,
+        imported: &[],
+        side_file: None,
+    })
 }
 
 fn reply(content_type: &str, body: impl AsRef<[u8]>) -> Reply {

@@ -132,3 +132,16 @@ fn the_language_is_stated_else_guessed_else_the_default() {
         Some("sv")
     );
 }
+
+#[test]
+fn searchbox_tags_are_stored_without_a_section_line_and_count_in_their_slice() {
+    let source = "<meta name=searchbox-NT-title-part-no content=A7><meta name=SearchBox--unknown-shelf content=top>\
+                  <meta name=searchbox--x-shelf content=left><meta name='searchbox--x-a b' content=lost>text";
+    let extracted = page("", source);
+    assert_eq!(
+        (extracted.copy("meta.part-no"), extracted.copy("meta.shelf")),
+        (Some("A7"), Some("top left"))
+    );
+    assert_eq!((extracted.text("title"), extracted.text("body")), ("A7", "text top left"));
+    assert_ne!(extracted.checksum, page("", &source.replace("part-no", "item")).checksum);
+}

@@ -1,5 +1,7 @@
 //! Documents of each format, from a crawl to what is stored and found.
 
+mod office;
+
 use crate::support::{Scratch, Site, reply, wait_until};
 
 const DATABASE: &str = "DBAddr sqlite3://@DIR@/site.db/?dbmode=single";

@@ -1,0 +1,198 @@
+//! The readers, on files that are built here. Those that an office program saves are in `tests/it`.
+
+use std::io::{Cursor, Write};
+
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+use super::{Fault, Paper, Property};
+
+fn read(bytes: impl Into<Vec<u8>>) -> Result<Paper, Fault> {
+    super::read(bytes.into(), 1000)
+}
+
+/// The paragraphs between bars, as `H:heading` or `text`, each with any `@page`.
+fn outline(bytes: impl Into<Vec<u8>>) -> String {
+    let paragraphs = read(bytes).unwrap().paragraphs.into_iter().map(|it| {
+        let page = it.page.map(|page| format!("@{page}")).unwrap_or_default();
+        format!("{}{}{page}", if it.is_heading { "H:" } else { "" }, it.text)
+    });
+    paragraphs.collect::<Vec<_>>().join("|")
+}
+
+fn zip(parts: &[(&str, &str)]) -> Vec<u8> {
+    let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    for (name, xml) in parts {
+        archive.start_file(*name, zip::write::SimpleFileOptions::default()).unwrap();
+        archive.write_all(xml.as_bytes()).unwrap();
+    }
+    archive.finish().unwrap().into_inner()
+}
+
+fn compound(streams: &[(&str, &[u8])]) -> Vec<u8> {
+    let mut file = cfb::CompoundFile::create(Cursor::new(Vec::new())).unwrap();
+    for (name, bytes) in streams {
+        file.create_stream(name).unwrap().write_all(bytes).unwrap();
+    }
+    file.into_inner().into_inner()
+}
+
+fn numbers(numbers: &[u32]) -> Vec<u8> {
+    numbers.iter().flat_map(|number| number.to_le_bytes()).collect()
+}
+
+/// Without a table of offsets, which readers must be able to rebuild.
+fn pdf(pages: &[&str]) -> String {
+    let kids: String = (0..pages.len()).map(|index| format!("{} 0 R ", 10 + 2 * index)).collect();
+    let mut file = format!(
+        "%PDF-1.4\n1 0 obj <</Type/Catalog/Pages 2 0 R>> endobj\n\
+         2 0 obj <</Type/Pages/Kids[{kids}]/Count {}/MediaBox[0 0 600 800]\
+         /Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica/Encoding/WinAnsiEncoding>>>>>>>> endobj\n",
+        pages.len()
+    );
+    for (number, text) in (10..).step_by(2).zip(pages) {
+        let (content, stream) = (number + 1, format!("BT /F 10 Tf 50 700 Td {text} ET"));
+        file += &format!("{number} 0 obj <</Type/Page/Parent 2 0 R/Contents {content} 0 R>> endobj\n");
+        file += &format!("{content} 0 obj <</Length {}>> stream\n{stream}\nendstream endobj\n", stream.len());
+    }
+    file + "trailer <</Root 1 0 R>>\n%%EOF\n"
+}
+
+#[test]
+fn pdf_glyphs_make_words_paragraphs_and_headings_on_their_pages() {
+    let first = "/F 20 Tf (Weirs) Tj /F 10 Tf 0 -24 Td [(A)-300(l)20(ow em-)] TJ 0 -12 Td (bankment) Tj 0 -30 Td (holds) Tj";
+    let second = r"(bold) Tj 0.3 0 Td (bold) Tj 60 0 Td [(K\250)400(oln )] TJ /Span <</ActualText (fish)>> BDC (<><) Tj EMC";
+    assert_eq!(
+        outline(pdf(&[first, "", second])),
+        "H:Weirs@1|A low embankment@1|holds@1|bold Ko\u{308}ln fish@3"
+    );
+}
+
+#[test]
+fn docx_joins_runs_and_leaves_out_what_is_not_shown() {
+    let file = zip(&[
+        (
+            "word/styles.xml",
+            "<w:styles><w:style w:styleId='Titre1'><w:name w:val='heading 1'/></w:style></w:styles>",
+        ),
+        ("word/footnotes.xml", "<w:p><w:t>note</w:t></w:p>"),
+        (
+            "word/document.xml",
+            "<w:body><w:p><w:pStyle w:val='Titre1'/><w:t>We</w:t> <w:t>ir</w:t></w:p><w:p><w:t>a</w:t><w:tab/>\
+          <w:delText>x</w:delText><w:instrText>x</w:instrText><mc:Fallback><w:t>x</w:t></mc:Fallback><w:t>&amp;</w:t></w:p></w:body>",
+        ),
+        ("docProps/core.xml", "<p><dc:title>Survey</dc:title><dc:creator>Warden</dc:creator></p>"),
+    ]);
+    assert_eq!(outline(file.clone()), "H:Weir|a &|note");
+    let paper = read(file).unwrap();
+    assert_eq!((paper.get(Property::Title), paper.get(Property::Author)), (Some("Survey"), Some("Warden")));
+}
+
+#[test]
+fn sheets_slides_and_open_documents_give_their_text_in_order() {
+    let workbook = zip(&[
+        (
+            "xl/sharedStrings.xml",
+            "<sst><si><t>unused</t></si><si><r><t>re</t></r><r><t>ed</t></r><rPh><t>x</t></rPh></si></sst>",
+        ),
+        (
+            "xl/worksheets/sheet1.xml",
+            "<row><c t='s'><v>1</v></c><c><f>A1</f><v>7</v></c><c t='inlineStr'><is><t>b</t></is></c></row>",
+        ),
+    ]);
+    assert_eq!(outline(workbook), "reed|7|b");
+    let slides = zip(&[
+        ("ppt/slides/slide10.xml", "<a:p><a:t>ten</a:t></a:p>"),
+        ("ppt/slides/slide9.xml", "<p:sp><p:ph type='title'/><a:p><a:t>nine</a:t></a:p></p:sp>"),
+    ]);
+    assert_eq!(outline(slides), "H:nine|ten");
+    let content = "<t><text:tracked-changes><text:p>x</text:p></text:tracked-changes><text:h>a</text:h> \
+                   <text:p>b<text:s/>c<text:span>d</text:span></text:p></t>";
+    assert_eq!(outline(zip(&[("content.xml", content)])), "H:a|b cd");
+}
+
+#[test]
+fn rtf_follows_code_pages_fonts_and_groups() {
+    let file = r"{\rtf1\ansi\ansicpg1252{\fonttbl{\f0 Courier;}{\f1\fcharset204 Arial;}{\f2\fcharset128 Mincho;}}
+{\stylesheet{\s1 heading 1;}}{\info{\title Caf\'e9}{\operator x}}{\*\generator x}\s1 We{\b i}r\par\pard
+caf\'e9 {\f1 \'f6} {\f2 \'93\'8c} \u1094? {\uc0\u-10178\u-8794}{\v x}{\pict\bin2 }{}
+{\field{\*\fldinst x}{\fldrslt  \{a\}}}}x";
+    assert_eq!(outline(file), "H:Weir|café ц 東 ц 🦦 {a}");
+    assert_eq!(read(file).unwrap().get(Property::Title), Some("Café"));
+}
+
+fn doc(flags: u8) -> Vec<u8> {
+    let mut document = vec![0; 0x200];
+    (document[2], document[0x0B], document[0x1A6]) = (0xC1, flags, 33);
+    document.extend(b"F\x04\r\0a \x13x\x14b\x1Fc\x15\x07");
+    let piece = |place: u32| [&[0, 0][..], &place.to_le_bytes(), &[0, 0]].concat();
+    let table = [vec![2], numbers(&[28, 0, 10, 12]), piece(0x4000_0000 | (2 * 0x204)), piece(0x200)].concat();
+    compound(&[("WordDocument", &document), ("0Table", &table)])
+}
+
+#[test]
+fn doc_is_its_pieces_without_the_instructions_of_fields() {
+    assert_eq!(outline(doc(0)), "a bc|ц");
+}
+
+#[test]
+fn an_xls_string_may_change_its_width_in_a_continuation() {
+    let record =
+        |kind: u16, body: &[u8]| [&kind.to_le_bytes(), &(body.len() as u16).to_le_bytes(), body].concat();
+    let workbook = [
+        record(0xFC, b"\0\0\0\0\0\0\0\0\x03\0\0ab"),
+        record(0x3C, b"\x01F\x04"),
+        record(0xFD, &[0; 10]),
+        record(0x27E, &[&[0; 6][..], &numbers(&[1995 << 2 | 3])].concat()),
+    ];
+    assert_eq!(outline(compound(&[("Workbook", &workbook.concat())])), "abц|19.95");
+}
+
+#[test]
+fn ppt_gives_only_the_latest_version_of_a_slide() {
+    let record = |head: u32, body: &[u8]| [&numbers(&[head, body.len() as u32]), body].concat();
+    let slide = |text: &[u8]| {
+        record(0x03EE_000F, &[record(0x0F9F_0000, &[0; 4]), record(0x0FA8_0000, text)].concat())
+    };
+    let directory = |offset| record(0x1772_0000, &numbers(&[1 << 20 | 1, offset]));
+    let edit = |earlier, directory| record(0x0FF5_0000, &numbers(&[0, 0, earlier, directory]));
+    let stream =
+        [slide(b"gone"), directory(0), edit(0, 32), slide(b"kept"), directory(72), edit(48, 104)].concat();
+    let file = compound(&[("PowerPoint Document", &stream), ("Current User", &numbers(&[0, 0, 0, 0, 120]))]);
+    assert_eq!(outline(file), "H:kept");
+}
+
+#[test]
+fn a_bad_file_says_what_is_wrong() {
+    let manifest = ("META-INF/manifest.xml", "<m:encryption-data/>");
+    for locked in [doc(1), compound(&[("EncryptedPackage", b"")]), zip(&[("content.xml", ""), manifest])] {
+        assert_eq!(read(locked).unwrap_err(), Fault::Encrypted);
+    }
+    for damaged in [b"%PDF-1.4".to_vec(), b"PK".to_vec(), zip(&[("a.txt", "")]), compound(&[]), Vec::new()] {
+        assert!(matches!(read(damaged), Err(Fault::Damaged(_))));
+    }
+}
+
+#[test]
+fn text_stops_at_the_limit() {
+    let paper = read(format!(r"{{\rtf1 {}}}", r"reed\par ".repeat(1000))).unwrap();
+    assert_eq!((paper.paragraphs.len(), paper.truncated), (201, true));
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..ProptestConfig::with_cases(64) })]
+
+    #[test]
+    fn no_records_or_controls_panic_or_pass_the_limit(
+        bytes in prop::collection::vec(prop::sample::select(b"\0\0\0\x01\x02\x04\x0F\x3C\xA8\xFC\xFF{}\\'u-1".to_vec()), 0..600),
+    ) {
+        let mut files = vec![[br"{\rtf", &bytes[..]].concat()];
+        for name in ["WordDocument", "Workbook", "PowerPoint Document"] {
+            let names = [name, "0Table", "Current User", "\u{5}SummaryInformation"];
+            files.push(compound(&names.map(|name| (name, &bytes[..]))));
+        }
+        for paper in files.into_iter().flat_map(read) {
+            prop_assert!(paper.paragraphs.iter().map(|it| it.text.len()).sum::<usize>() <= 1000);
+        }
+    }
+}
