@@ -92,7 +92,9 @@ def linux_terms(options: Options) -> list[Judged]:
         index = (sites.LINUX.folder / "genindex.html").read_text(encoding="utf-8")
         # Top-level terms are indented by six spaces. Further links follow as [1], [2].
         for entry in re.findall(r'^ {6}<li>(<a href=".*)', index, re.MULTILINE):
-            term = re.sub(r" \(C \w+\)$", "", markup.text(entry.partition("</a>")[0]))
+            listed = markup.text(entry.partition("</a>")[0])
+            # `V4L.v4l2_close (C function)`: the namespace is the generator's, and on no page.
+            term = re.sub(r"^(?:\w+\.)*(\w+) \(C \w+\)$", r"\1", listed)
             for link in re.findall(r'href="([^"]*)"', entry):
                 yield term, link
 

@@ -16,6 +16,8 @@ from ..queries import Query
 from ..sites import SITE_URL, Site
 from .base import Engine, Hits, Page
 
+RESULT_LINKS = [f'href="{SITE_URL}'.encode(), f'"url":"{SITE_URL}'.encode()]
+
 SQLITE = "HTDBAddr sqlite3://{database}/"
 ONE_QUERY = 'HTDBQuery "SELECT id, title, body FROM posts --!!!PKW!!!--" id'
 TABLE_FORMS = {
@@ -127,4 +129,4 @@ def query_string(query: Query) -> str:
 
 
 def page(seconds: float, reply: bytes) -> Page:
-    return Page(seconds, f'"{SITE_URL}'.encode() in reply)
+    return Page(seconds, any(link in reply for link in RESULT_LINKS))
