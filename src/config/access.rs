@@ -43,42 +43,42 @@ impl Server {
             ServerKind::Url { url, .. } => url.as_str(),
             ServerKind::Realm(pattern) | ServerKind::Subnet(pattern) => pattern.text(),
         };
+        let has_login = self.settings.login.is_some();
         self.settings.form_login.is_some()
-            || [own].into_iter().chain(self.alias.as_deref()).any(|url| is_private(url, self))
+            || [own].into_iter().chain(self.alias.as_deref()).any(|url| is_private(url, has_login))
     }
 }
 
-/// Whether `server` would reach private documents through this URL, or through those of this pattern.
-fn is_private(url: &str, server: &Server) -> bool {
+/// Whether a URL, or those of a pattern, lead to documents that only some may read.
+fn is_private(url: &str, has_login: bool) -> bool {
     let scheme = url.trim_start_matches('^').split([':', '?', '*']).next().unwrap_or_default();
     let is_among = |schemes: &[&str]| schemes.iter().any(|known| known.eq_ignore_ascii_case(scheme));
-    is_among(PRIVATE_SCHEMES) || is_among(SHARE_SCHEMES) && server.settings.login.is_some()
+    is_among(PRIVATE_SCHEMES) || has_login && is_among(SHARE_SCHEMES)
 }
 
 impl Config {
     /// An error for each server that must have an `Access` and has none.
     pub(super) fn access_errors(&self) -> Vec<Error> {
-        let error =
-            |origin: &Origin, text: String| Error { origin: origin.clone(), problem: BadValue(text).into() };
-        let advice = "write Access public, or Access with users and @groups, above it";
+        let (lead, lead_with_login) = (self.private_lead(false), self.private_lead(true));
+        let error = |server: &Server| {
+            let cause = match if server.settings.login.is_some() { lead_with_login } else { lead } {
+                _ if server.needs_access() => "this source is private".into(),
+                lead => format!("{} may lead this server to a mailbox or share", lead?),
+            };
+            let text = format!(
+                "{cause}; say above it who may find its documents: Access public, or users and @groups"
+            );
+            Some(Error { origin: server.origin.clone(), problem: BadValue(text).into() })
+        };
+        self.servers.iter().filter(|server| !server.settings.has_access_line).filter_map(error).collect()
+    }
+
+    /// An `Alias` or `URL` line that brings private documents to whichever server they fall under.
+    fn private_lead(&self, has_login: bool) -> Option<&Origin> {
         let aliases = self.aliases.iter().map(|alias| (alias.to.as_str(), &alias.origin));
-        let leads: Vec<_> =
-            aliases.chain(self.start_urls.iter().map(|start| (start.url.as_str(), &start.origin))).collect();
-        let unsaid = self.servers.iter().filter(|server| !server.settings.has_access_line);
-        let errors = unsaid.filter_map(|server| {
-            if server.needs_access() {
-                return Some(error(
-                    &server.origin,
-                    format!("this source is private, so say who may find its documents: {advice}"),
-                ));
-            }
-            let (_, lead) = leads.iter().find(|(url, _)| is_private(url, server))?;
-            Some(error(
-                &server.origin,
-                format!("{lead} may lead this server to a mailbox or share: {advice}"),
-            ))
-        });
-        errors.collect()
+        let mut leads =
+            aliases.chain(self.start_urls.iter().map(|start| (start.url.as_str(), &start.origin)));
+        leads.find(|(url, _)| is_private(url, has_login)).map(|(_, origin)| origin)
     }
 }
 

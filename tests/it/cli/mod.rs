@@ -2,6 +2,7 @@
 
 mod check;
 mod indexer;
+mod poisk;
 
 use std::io::Write;
 use std::process::{Command, Stdio};
