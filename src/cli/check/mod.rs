@@ -3,6 +3,7 @@
 mod access;
 mod agreement;
 mod effect;
+mod programs;
 mod report;
 mod secrets;
 mod servers;
@@ -54,6 +55,7 @@ pub(super) fn check(paths: &[PathBuf], user: Option<&User>) -> Report {
     for indexer in of(Program::Indexer) {
         servers::check(&indexer.config, &mut report);
         secrets::check(indexer, &mut report);
+        programs::check(indexer, &mut report);
     }
     for template in of(Program::Search) {
         agreement::check(template, &of(Program::Indexer).collect::<Vec<_>>(), &mut report);

@@ -58,6 +58,14 @@ fn synonym_files_are_read_through() {
 }
 
 #[test]
+fn a_parser_that_is_not_installed_is_a_problem() {
+    let parsers = ["no-such-parser $1", "cat", "if true; then cat; fi", "LANG=C cat $1", "parser-${Tag}"];
+    let lines: String = parsers.iter().map(|command| format!("Mime a/b text/plain '{command}'\n")).collect();
+    let (_, report) = check(&set_up(&(lines + "Server http://h/\n"), ""), &[]);
+    assert_lines(&report[1..], &["indexer.conf:1: there is no program no-such-parser", "1 problem."]);
+}
+
+#[test]
 fn the_two_files_must_agree() {
     let scratch = set_up(
         "DBAddr sqlite3://@DIR@/a.db/\nSection title 2 9\nSection price 3 0 decimal\nServer http://h/\n",
