@@ -7,7 +7,7 @@ use crate::web::Request;
 
 const DEFAULT_SOCKET_MODE: u32 = 0o660;
 
-pub enum Action {
+enum Action {
     Template,
     Explain,
     PipedHttp,
@@ -18,7 +18,7 @@ pub enum Action {
     Version,
 }
 
-pub const USAGE: Usage<Action> = Usage {
+const USAGE: Usage<Action> = Usage {
     program: "search-cgi",
     summary: "print Poisk's search page",
     synopsis: &[

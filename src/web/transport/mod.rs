@@ -16,7 +16,6 @@ use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::Duration;
 
-pub use arguments::USAGE;
 use arguments::{Arguments, Job};
 pub(crate) use front::Front;
 

@@ -29,7 +29,10 @@ pub fn cgi(front: &Front) -> Result<(), Error> {
 pub fn command_line(front: &Front, words: &[OsString]) -> Result<(), Error> {
     let text = words.iter().map(|word| word.as_bytes()).collect::<Vec<_>>().join(&b' ');
     let query = if words.is_empty() { Vec::new() } else { [b"q=", &text[..]].concat() };
-    send(front.answer(vec![("QUERY_STRING".into(), query)]), |response| response.body)
+    let mut variables = vec![("QUERY_STRING".into(), query)];
+    // Whoever runs this can read the whole index, and so may ask what any user would find.
+    variables.extend(std::env::var_os("REMOTE_USER").map(|user| ("REMOTE_USER".into(), user.into_vec())));
+    send(front.answer(variables), |response| response.body)
 }
 
 /// Answers the HTTP request on standard input, as under inetd.

@@ -1,7 +1,7 @@
 use std::io::Write;
 use std::process::Stdio;
 
-use super::{echo, fen};
+use super::{echo, edit, fen};
 use crate::support::{SEARCH_CGI, Scratch, succeeded};
 
 fn run(scratch: &Scratch, arguments: &[&str]) -> String {
@@ -69,6 +69,18 @@ fn explain_lists_results_with_the_parts_of_their_scores() {
     let lines: Vec<_> = text.lines().filter(|line| !line.is_empty()).collect();
     assert!(lines[1].starts_with("1. ") && lines[1].ends_with("/birds/bittern.html"), "{text}");
     assert!(lines[3..].iter().any(|line| line.contains("bittern")), "{text}");
+}
+
+#[test]
+fn the_operator_can_search_as_a_user() {
+    let scratch = fen();
+    edit(&scratch, "indexer.conf", "#Access", "Access");
+    scratch.indexer(&[]);
+    let finds = |user| {
+        let output = scratch.command(SEARCH_CGI).arg("bittern").env("REMOTE_USER", user).output().unwrap();
+        succeeded(output).contains("bittern.html")
+    };
+    assert!(finds("ann") && !finds("bob"));
 }
 
 #[test]

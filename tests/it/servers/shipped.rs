@@ -6,10 +6,14 @@ use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::Command;
 
-use super::{fen, get, page, send, shipped_file};
+use base64::prelude::{BASE64_STANDARD, Engine};
+
+use super::{edit, fen, get, page, send, serve, shipped_file};
 use crate::support::{Daemon, INDEXER, SEARCH_CGI, Scratch, free_port, succeeded, wait_until};
 
 const WWW_DATA: u32 = 33;
+/// Of the word "password".
+const PASSWORD_HASH: &str = "{SHA}W6ph5Mm5Pz8GgiULbPgzG37mj9g=";
 
 /// An indexed site that belongs to root, and a folder `run/` for the web server's user.
 struct Host {
@@ -32,6 +36,7 @@ impl Host {
 
     fn install(&self, name: &str) -> PathBuf {
         let text = shipped_file(name).replace("/usr/bin/search-cgi", "@DIR@/search-cgi");
+        let text = text.replace("/etc/poisk.htpasswd", "@DIR@/poisk.htpasswd");
         self.scratch.write(name, &text.replace("/run/", "@DIR@/run/").replace("/etc/poisk", "@DIR@"))
     }
 
@@ -46,8 +51,12 @@ impl Host {
     }
 
     fn nginx(&self) -> Daemon {
-        self.install("etc/nginx/poisk-upstream.conf");
         self.install("etc/nginx/poisk.conf");
+        self.nginx_as_installed()
+    }
+
+    fn nginx_as_installed(&self) -> Daemon {
+        self.install("etc/nginx/poisk-upstream.conf");
         let conf = format!(
             "daemon off; user www-data; pid run/nginx.pid; events {{}}
             http {{
@@ -82,6 +91,28 @@ impl Host {
         // Apache signals its whole process group when it stops.
         let mut apache = Command::new("/usr/sbin/apache2");
         Daemon::start(apache.process_group(0).arg("-DFOREGROUND").arg("-f").arg(conf), self.port)
+    }
+
+    /// Lets only ann see the birds. She and bob have logins.
+    fn restrict(&self) {
+        let birds = "Access ann\nServer http://fen.example/birds/ file://@DIR@/site/birds/\nAccess public\n";
+        edit(&self.scratch, "indexer.conf", "Server http:", &format!("{birds}Server http:"));
+        self.scratch.indexer(&[]);
+        self.scratch.write("poisk.htpasswd", &format!("ann:{PASSWORD_HASH}\nbob:{PASSWORD_HASH}\n"));
+    }
+
+    /// The status, and whether a bird was found, for a visitor whose headers say that they are ann.
+    fn birds_for(&self, login: &str) -> (u16, bool) {
+        let login = BASE64_STANDARD.encode(login);
+        let headers = format!("Authorization: Basic {login}\r\nRemote-User: ann\r\nREMOTE_USER: ann\r\n");
+        let reply = send(self.port, format!("GET /search.cgi?q=heron HTTP/1.0\r\n{headers}\r\n").as_bytes());
+        (reply.status, reply.body.contains("bittern.html"))
+    }
+
+    fn assert_checks_logins(&self) {
+        assert_eq!(self.birds_for("ann:password"), (200, true));
+        assert_eq!(self.birds_for("bob:password"), (200, false));
+        assert_eq!(self.birds_for("ann:guess"), (401, false));
     }
 
     fn assert_serves(&self) {
@@ -170,4 +201,43 @@ fn apache_reaches_it_through_mod_proxy_fcgi() {
     let _backend = host.spawn_fcgi();
     let _apache = host.apache("etc/apache/poisk-proxy-fcgi.conf", &["proxy", "proxy_fcgi", "headers"], "");
     host.assert_serves();
+}
+
+#[test]
+#[ignore = "needs nginx, spawn-fcgi and root"]
+fn only_a_login_that_nginx_has_checked_names_the_visitor() {
+    let mut host = Host::new();
+    host.restrict();
+    let (_backend, nginx) = (host.spawn_fcgi(), host.nginx());
+    assert_eq!(host.birds_for("ann:guess"), (200, false));
+    drop(nginx);
+
+    for (old, new) in [("#auth_basic", "auth_basic"), ("#fastcgi_param", "fastcgi_param")] {
+        edit(&host.scratch, "etc/nginx/poisk.conf", old, new);
+    }
+    let _nginx = host.nginx_as_installed();
+    host.assert_checks_logins();
+
+    let _own_server;
+    (_own_server, host.port) = serve(&host.scratch, "--http");
+    assert_eq!(host.birds_for("ann:password"), (200, false));
+}
+
+#[test]
+#[ignore = "needs Apache, spawn-fcgi and root"]
+fn only_a_login_that_apache_has_checked_names_the_visitor() {
+    let host = Host::new();
+    host.restrict();
+    let _backend = host.spawn_fcgi();
+    let logins = ["auth_basic", "authn_core", "authn_file", "authz_user", "headers"];
+    for (name, modules) in [("cgi", &["cgi"][..]), ("proxy-fcgi", &["proxy", "proxy_fcgi"])] {
+        let (conf, modules) = (format!("etc/apache/poisk-{name}.conf"), [modules, &logins].concat());
+        let open = host.apache(&conf, &modules, "");
+        assert_eq!(host.birds_for("ann:guess"), (200, false));
+        drop(open);
+
+        let login = format!("Include {}", host.install("etc/apache/poisk-login.conf").display());
+        let _apache = host.apache(&conf, &modules, &login);
+        host.assert_checks_logins();
+    }
 }
