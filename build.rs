@@ -22,6 +22,8 @@ fn main() -> std::io::Result<()> {
     for library in ["libc.so", "libm.so", "libgcc_s.so"] {
         fs::write(folder.join(library), format!("GROUP ( \"{}\" )\n", archives.join("\" \"")))?;
     }
+    // A search never uses ODBC, so an empty script stands in for that library.
+    fs::write(folder.join("libodbc.so"), "/* nothing */\n")?;
     for argument in [&format!("-L{}", folder.display()), "-static", "-no-pie"] {
         println!("cargo::rustc-link-arg-bin=search-cgi={argument}");
     }

@@ -101,6 +101,11 @@ impl DbAddr {
         var_dir.join(utf8_percent_encode(&name, NOT_IN_NAMES).to_string())
     }
 
+    /// The charset of `setnames`, which only MySQL heeds.
+    pub fn mysql_charset(&self) -> Option<&str> {
+        self.set_names.as_deref().filter(|_| matches!(self.backend, Backend::MySql(_)))
+    }
+
     fn set_option(&mut self, name: &str, value: &str) -> Result<(), BadValue> {
         let bad = |wanted: &str| BadValue(format!("'{value}' is no value for {name}: write {wanted}"));
         let flag = || flag(value).ok_or_else(|| bad("yes or no"));

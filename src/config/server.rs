@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use encoding_rs::Encoding;
 
-use super::{DbAddr, Fillable, FormLogin, Login, Method, Origin, Pattern, Plugin, Secret};
+use super::{Fillable, FormLogin, Htdb, Login, Method, Origin, Pattern, Plugin, Secret};
 use crate::extract::Selector;
 use crate::url::Url;
 
@@ -195,18 +195,6 @@ impl Header {
     pub fn is_credential(&self) -> bool {
         ["Authorization", "Cookie"].iter().any(|name| self.name.eq_ignore_ascii_case(name))
     }
-}
-
-/// Where `htdb:` documents come from.
-#[derive(Clone, Debug, Default)]
-pub struct Htdb {
-    /// `None` is the first `DBAddr`.
-    pub database: Option<DbAddr>,
-    /// SQL with `$N`.
-    pub list: Option<Fillable>,
-    pub document: Option<Fillable>,
-    /// 0 is no limit.
-    pub limit: usize,
 }
 
 /// Where fetched documents are saved. The folders are absolute.

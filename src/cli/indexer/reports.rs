@@ -62,15 +62,19 @@ fn status_name(status: u16) -> &'static str {
 
 /// The features whose names match, under mnoGoSearch's names.
 pub(super) fn features(out: &mut dyn Write, pattern: &str) -> io::Result<()> {
-    let databases = ["sqlite3", "pgsql", "mysql", "oracle", "mssql", "sybase", "ibase", "db2", "odbc"]
+    let databases = ["sqlite3", "pgsql", "mysql", "oracle", "mssql", "sybase", "ibase", "db2"]
         .map(|kind| (format!("HAVE_{kind}"), format!("{kind}://localhost/name/").parse::<DbAddr>().is_ok()));
     let schemes = ["http", "https", "file", "ftp", "news", "htdb"]
         .map(|scheme| (format!("USE_{scheme}"), Url::parse(&format!("{scheme}://localhost/")).is_ok()));
     let always =
         ["HAVE_PTHREAD", "HAVE_ZLIB", "USE_MP3", "USE_PARSER", "USE_SYSLOG"].map(|name| (name.into(), true));
     let pattern = Wildcard::glob(pattern, true);
-    let mut features =
-        databases.into_iter().chain(schemes).chain(always).filter(|(name, _)| pattern.matches(name));
+    let mut features = databases
+        .into_iter()
+        .chain([("HAVE_ODBC".into(), cfg!(feature = "odbc"))])
+        .chain(schemes)
+        .chain(always)
+        .filter(|(name, _)| pattern.matches(name));
     features.try_for_each(|(name, has)| {
         writeln!(out, "{}:{}", name.to_uppercase(), if has { "yes" } else { "no" })
     })

@@ -67,12 +67,14 @@ pub(super) const REQUESTS: &[Command] = &[
 
 #[rustfmt::skip]
 pub(super) const SOURCES: &[Command] = &[
-    command("HTDBAddr", "ADDRESS", "the first `DBAddr`", "The database that `htdb:` URLs read.")
+    command("HTDBAddr", "ADDRESS", "the first `DBAddr`", "The database that `htdb:` URLs read; also `odbc:` and a connection string.")
         .forward(|s, v| put(&mut s.htdb.database, v)).secret(),
     command("HTDBList", "SQL", "", "Lists the links of an `htdb:` URL that ends in `/`. `$N` is its Nth path part.")
-        .forward(|s, v| put_fillable(&mut s.htdb.list, v, Fillable::htdb_query)),
+        .forward(|s, v| s.htdb.set_list(v)),
     command("HTDBDoc", "SQL", "", "Reads the document of any other `htdb:` URL.")
-        .forward(|s, v| put_fillable(&mut s.htdb.document, v, Fillable::htdb_query)),
+        .forward(|s, v| s.htdb.set_document(v)),
+    command("HTDBQuery", "SQL KEY...", "", "Stands for both: reads all rows, or by `--!!!PKW!!!--` or `--!!!PKA!!!--` the one with a key.")
+        .line(Scope::Forward, |loading, line| Ok(loading.server_settings().htdb.set_query(line.word(0), &line.words[1..])?)),
     command("HTDBLimit", "N", "0", "The most rows of a list held at a time; it never shortens the list.")
         .forward(|s, v| put(&mut s.htdb.limit, v)),
     command("SQLImportSection", "SQL", "", "Adds text to each document from the search database: rows of pairs of section name and text.")

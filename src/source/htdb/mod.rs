@@ -1,115 +1,170 @@
 //! `htdb:` addresses: the rows of the operator's SQL as documents.
 
+mod connection;
 mod list;
+#[cfg(feature = "odbc")]
+mod odbc;
+mod path;
 mod queries;
 mod result;
+mod scan;
 
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use encoding_rs::{Encoding, UTF_8};
-use percent_encoding::percent_decode_str;
 
-use self::queries::{Queries, Query};
+use self::connection::{Fault, Query, Row};
+use self::list::LinkOf;
+use self::queries::Queries;
+use self::scan::Scan;
 use super::{Body, Failure, Reply};
-use crate::config::{Config, DbAddr, Fillable, Piece, ServerSettings};
+use crate::config::{Config, Fillable, HtdbAddr, ServerSettings};
 use crate::store::sql::{Dialect, Template};
 use crate::url::Url;
 
 /// The databases of a run's `htdb:` documents, each opened when it is first asked.
 pub struct Htdb {
     /// The first `DBAddr`, for servers without `HTDBAddr`.
-    default: DbAddr,
+    default: HtdbAddr,
+    /// For temporary files: beside the index, since `/tmp` may be memory.
+    dir: PathBuf,
     sources: Mutex<Vec<Arc<Source>>>,
 }
 
-/// A database, and one `HTDBDoc` on it.
+/// A database, and the query for one kind of document in it.
 struct Source {
-    address: DbAddr,
-    sql: Fillable,
+    address: HtdbAddr,
+    sql: Option<Fillable>,
     encoding: &'static Encoding,
-    template: Template,
+    template: Result<Arc<Template>, Failure>,
     /// Shared by all the sources of the database.
     queries: Queries,
+    /// The latest pass over an `HTDBQuery`.
+    scan: Mutex<Option<Arc<Scan>>>,
 }
 
 impl Htdb {
     pub fn new(config: &Config) -> Self {
-        Self { default: config.databases[0].clone(), sources: Mutex::default() }
+        let first = &config.databases[0];
+        let dir = first.index_dir(&config.var_dir).with_file_name("");
+        Self { default: HtdbAddr::Sql(first.clone().into()), dir, sources: Mutex::default() }
     }
 
     /// Fetches a list if the path ends in `/`, else a document. `DocTimeOut` limits each query.
     pub async fn fetch(&self, url: &Url, settings: &ServerSettings) -> Result<Reply, Failure> {
-        let address = settings.htdb.database.as_ref().unwrap_or(&self.default);
-        let dialect = Dialect::of(address).map_err(Failure::unavailable)?;
-        let set_names = address.set_names.as_deref().filter(|_| dialect == Dialect::MySql);
-        let encoding = if set_names.is_some() { settings.remote_charset } else { UTF_8 };
-        let parse = |sql| {
-            let template = Template::new(sql, dialect).map_err(Failure::unavailable)?;
-            Ok(match set_names {
-                Some(name) => template.in_charset(name, encoding),
-                None => template,
+        let source = self.source(settings);
+        let parts = path::parts(url.path(), source.encoding);
+        if url.path().ends_with('/') {
+            Box::pin(source.list(parts, settings, &self.dir)).await
+        } else {
+            source.document(parts, settings).await
+        }
+    }
+
+    fn source(&self, settings: &ServerSettings) -> Arc<Source> {
+        let (address, sql) =
+            (settings.htdb.database.as_ref().unwrap_or(&self.default), &settings.htdb.document);
+        let is_converted = matches!(address, HtdbAddr::Sql(address) if address.mysql_charset().is_none());
+        let encoding = if is_converted { UTF_8 } else { settings.remote_charset };
+        let mut sources = self.sources.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(source) =
+            sources.iter().find(|it| (&it.sql, it.encoding, &it.address) == (sql, encoding, address))
+        {
+            return source.clone();
+        }
+        let sibling = sources.iter().find(|source| source.address == *address);
+        let source = Arc::new(Source {
+            address: address.clone(),
+            sql: sql.clone(),
+            encoding,
+            template: template("HTDBDoc", sql.as_ref(), address, encoding),
+            queries: sibling.map_or_else(|| Queries::start(address), |sibling| sibling.queries.clone()),
+            scan: Mutex::default(),
+        });
+        sources.push(source.clone());
+        source
+    }
+}
+
+fn template(
+    command: &str,
+    sql: Option<&Fillable>,
+    address: &HtdbAddr,
+    encoding: &'static Encoding,
+) -> Result<Arc<Template>, Failure> {
+    let missing =
+        || Failure::unavailable(format!("no {command} or HTDBQuery precedes this URL's Server or Realm"));
+    let (dialect, charset) = match address {
+        HtdbAddr::Sql(address) => {
+            (Dialect::of(address).map_err(Failure::unavailable)?, address.mysql_charset())
+        }
+        // SQLite reads the standard's strings, and the quoted names of most other databases.
+        HtdbAddr::Odbc(_) => (Dialect::Sqlite, None),
+    };
+    let template = Template::new(sql.ok_or_else(missing)?, dialect).map_err(Failure::unavailable)?;
+    Ok(Arc::new(template.in_charset(charset, encoding)))
+}
+
+impl Source {
+    async fn list(
+        &self,
+        values: Vec<String>,
+        settings: &ServerSettings,
+        dir: &Path,
+    ) -> Result<Reply, Failure> {
+        let template = template("HTDBList", settings.htdb.list.as_ref(), &self.address, self.encoding)?;
+        let (encoding, keys) = (self.encoding, settings.htdb.keys.clone());
+        let link_of: LinkOf = if keys.is_empty() {
+            Box::new(move |row| Ok(row.text(0, encoding)))
+        } else {
+            let failed = |error: &_| {
+                tracing::warn!("{}: HTDBQuery's rows are read one by one: {error}", dir.display())
+            };
+            let (scan, mut writer) = Scan::start(dir).inspect_err(failed).ok().unzip();
+            *self.scan.lock().unwrap_or_else(PoisonError::into_inner) = scan;
+            Box::new(move |row| {
+                let Some(key) = key_of(&row, &keys, encoding)? else { return Ok(None) };
+                writer.iter_mut().for_each(|writer| writer.add(&key, &row));
+                Ok(Some(path::link(&key)))
             })
         };
-        let values = path_parts(url, encoding);
-        let missing =
-            |command| Failure::unavailable(format!("no {command} precedes this URL's Server or Realm"));
+        let query = Query { template, values, timeout: settings.doc_timeout };
+        Ok(Reply::new(
+            200,
+            Body::List(list::start(&self.address, query, settings.htdb.limit, link_of).await?),
+        ))
+    }
 
-        if url.path().ends_with('/') {
-            let sql = settings.htdb.list.as_ref().ok_or_else(|| missing("HTDBList"))?;
-            let query = Query::new(&parse(sql)?, values, settings.doc_timeout);
-            let list = list::start(address, query, settings.htdb.limit, encoding).await?;
-            return Ok(Reply::new(200, Body::List(list)));
+    async fn document(&self, parts: Vec<String>, settings: &ServerSettings) -> Result<Reply, Failure> {
+        let (template, keys) = (self.template.clone()?, &settings.htdb.keys);
+        let run = |values| self.queries.run(Query { template, values, timeout: settings.doc_timeout });
+        let mut rows = Vec::new();
+        if keys.is_empty() {
+            rows = run(parts).await?;
+        } else {
+            let key = path::key(parts, keys.len());
+            let scan = self.scan.lock().unwrap_or_else(PoisonError::into_inner).clone();
+            let scanned = if let Some(scan) = scan { scan.row(&key).await } else { None };
+            // An `OR` before the condition on the keys lets other rows through.
+            for row in if let Some(row) = scanned { vec![row] } else { run(key.clone()).await? } {
+                if key_of(&row, keys, self.encoding)?.as_ref() == Some(&key) {
+                    rows.push(row);
+                }
+            }
         }
-        let sql = settings.htdb.document.as_ref().ok_or_else(|| missing("HTDBDoc"))?;
-        let source = self.source(address, sql, encoding, || parse(sql))?;
-        match &source.queries.run(Query::new(&source.template, values, settings.doc_timeout)).await?[..] {
-            [row] => result::reply(row, encoding),
+        match &rows[..] {
+            [row] => result::reply(row, keys, self.encoding),
             _ => Ok(Reply::new(404, Body::None)),
         }
     }
-
-    fn source(
-        &self,
-        address: &DbAddr,
-        sql: &Fillable,
-        encoding: &'static Encoding,
-        parse: impl FnOnce() -> Result<Template, Failure>,
-    ) -> Result<Arc<Source>, Failure> {
-        let mut sources = self.sources.lock().unwrap_or_else(PoisonError::into_inner);
-        let key = (sql, encoding, address);
-        if let Some(source) =
-            sources.iter().find(|source| (&source.sql, source.encoding, &source.address) == key)
-        {
-            return Ok(source.clone());
-        }
-        let template = parse()?;
-        let queries = match sources.iter().find(|source| source.address == *address) {
-            Some(other) => other.queries.clone(),
-            None => Queries::start(address, template.dialect()),
-        };
-        let source =
-            Arc::new(Source { address: address.clone(), sql: sql.clone(), encoding, template, queries });
-        sources.push(source.clone());
-        Ok(source)
-    }
 }
 
-/// The values of `$1`, `$2` and so on.
-struct PathParts(Vec<String>);
-
-impl PathParts {
-    fn value_of(&self, place: &Piece) -> String {
-        let Piece::Number(number) = place else { return String::new() };
-        self.0.get(number.wrapping_sub(1)).cloned().unwrap_or_default()
-    }
-}
-
-/// Links are escaped as UTF-8. Bytes that aren't come from a site's own URLs, and are read in `encoding`.
-fn path_parts(url: &Url, encoding: &'static Encoding) -> PathParts {
-    let decode = |part: &str| {
-        // No SQL text can hold a NUL, so it stands as the replacement character.
-        String::from_utf8(percent_decode_str(&part.replace('+', " ").replace("%00", "\u{FFFD}")).collect())
-            .unwrap_or_else(|other| encoding.decode_without_bom_handling(other.as_bytes()).0.into_owned())
+/// `None` if a part of it is NULL.
+fn key_of(row: &Row, keys: &[String], encoding: &'static Encoding) -> Result<Option<Vec<String>>, Fault> {
+    let value = |key: &String| match row.names.iter().position(|name| name.eq_ignore_ascii_case(key)) {
+        Some(column) => Ok(row.text(column, encoding)),
+        None => Err(Fault { message: format!("the result of HTDBQuery has no column '{key}'"), state: None }),
     };
-    PathParts(url.path().split('/').skip(1).map(decode).collect())
+    keys.iter().map(value).collect()
 }

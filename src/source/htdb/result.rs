@@ -1,36 +1,37 @@
 //! The row of `HTDBDoc` as a reply: a whole HTTP reply in one column or several, or a column for each section.
 
-use std::borrow::Cow;
-
 use encoding_rs::Encoding;
 
+use super::connection::Row;
 use crate::extract;
 use crate::source::{Body, Failure, Reply, http_date};
-use crate::store::sql::Row;
 
-pub fn reply(row: &Row, encoding: &'static Encoding) -> Result<Reply, Failure> {
-    let values: Result<Vec<_>, _> = (0..row.width()).map(|column| row.bytes(column)).collect();
-    let values = values.map_err(Failure::unavailable)?;
-    if matches!(values.first(), Some(Some(first)) if first.starts_with(b"HTTP/")) {
-        let lines: Vec<Cow<'_, [u8]>> = values.into_iter().map(Option::unwrap_or_default).collect();
-        return extract::reply::parse(&with_line_ends(&lines.join(&b"\r\n"[..]))).ok_or_else(|| {
-            Failure::unavailable("the result of HTDBDoc starts with HTTP/, but is no HTTP reply")
-        });
-    }
+pub fn reply(row: &Row, keys: &[String], encoding: &'static Encoding) -> Result<Reply, Failure> {
+    http_reply(row, keys).map_or_else(|| columns(row, encoding), Ok)
+}
 
-    let (mut reply, mut columns) = (Reply::new(200, Body::None), Vec::with_capacity(values.len()));
-    for (column, value) in values.iter().enumerate() {
-        let Some(value) = value else { continue };
-        let (name, text) = (row.name(column), encoding.decode_without_bom_handling(value).0);
+/// A title such as "HTTP/2 explained" makes no reply, and is left to be a column.
+fn http_reply(row: &Row, keys: &[String]) -> Option<Reply> {
+    let is_key = |name: &String| keys.iter().any(|key| key.eq_ignore_ascii_case(name));
+    let values = row.names.iter().zip(&row.values).filter(|(name, _)| !is_key(name));
+    let mut lines = values.map(|(_, value)| value.as_deref().unwrap_or_default()).peekable();
+    lines.peek().filter(|first| first.starts_with(b"HTTP/"))?;
+    extract::reply::parse(&with_line_ends(&lines.collect::<Vec<_>>().join(&b"\r\n"[..])))
+}
+
+fn columns(row: &Row, encoding: &'static Encoding) -> Result<Reply, Failure> {
+    let (mut reply, mut columns) = (Reply::new(200, Body::None), Vec::with_capacity(row.names.len()));
+    for (column, name) in row.names.iter().enumerate() {
+        let Some(text) = row.text(column, encoding) else { continue };
         if name.eq_ignore_ascii_case("status") {
             let status = text.trim().parse().ok().filter(|status| (100..1000).contains(status));
             reply.status =
                 status.ok_or_else(|| Failure::unavailable("the column 'status' holds no HTTP status"))?;
         } else if name.eq_ignore_ascii_case("last_mod_time") {
             let date = text.trim().parse::<f64>().ok().and_then(|seconds| http_date(seconds as i64));
-            reply = reply.with_header("Last-Modified", date.unwrap_or_else(|| text.to_string()));
+            reply = reply.with_header("Last-Modified", date.unwrap_or_else(|| text.clone()));
         }
-        columns.push((name.to_owned(), text.into_owned()));
+        columns.push((name.clone(), text));
     }
     Ok(Reply { body: Body::Row(columns), ..reply })
 }

@@ -41,7 +41,7 @@ impl Connection {
             Backend::Sqlite(file) => Box::pin(sqlite(file, access)) as Connecting<'_>,
             Backend::Postgres(server) => Box::pin(postgres(server)),
             Backend::MySql(server) => {
-                Box::pin(mysql(server, address.set_names.as_deref().filter(|_| access == Access::Source)))
+                Box::pin(mysql(server, address.mysql_charset().filter(|_| access == Access::Source)))
             }
             Backend::Node(_) => return Err(Error::Node(name)),
         };

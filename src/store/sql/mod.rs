@@ -17,6 +17,8 @@ use sqlx::{AssertSqlSafe, Either, Executor, MySqlConnection, PgConnection, Sqlit
 
 pub use connect::Access;
 pub use dialect::Dialect;
+#[cfg(feature = "odbc")]
+pub use template::Parameter;
 pub use template::{Template, ValueOf};
 pub(crate) use value::values;
 pub use value::{Row, Value};

@@ -14,6 +14,13 @@ use crate::store::{Error, Result};
 /// Gives the text for a `$N` or `${NAME}`.
 pub type ValueOf<'a> = dyn Fn(&Piece) -> String + Sync + 'a;
 
+/// A value of [`Template::bind`].
+#[cfg(feature = "odbc")]
+pub enum Parameter {
+    Integer(i64),
+    Text(Vec<u8>),
+}
+
 #[derive(Debug, PartialEq)]
 enum Part {
     Sql(String),
@@ -63,9 +70,9 @@ impl Template {
         Ok(template)
     }
 
-    /// For a MySQL connection under `setnames`, whose text is really in `encoding`.
-    pub fn in_charset(self, name: &str, encoding: &'static Encoding) -> Self {
-        Self { charset: (name.to_owned(), encoding), ..self }
+    /// For a source whose text is in `encoding`, which MySQL may know by the name of another charset.
+    pub fn in_charset(self, name: Option<&str>, encoding: &'static Encoding) -> Self {
+        Self { charset: (name.map_or(self.charset.0, String::from), encoding), ..self }
     }
 
     pub fn dialect(&self) -> Dialect {
@@ -100,12 +107,43 @@ impl Template {
         sql
     }
 
+    /// The statement with a `?` for each bare place and each string that has places, and their values.
+    #[cfg(feature = "odbc")]
+    pub fn bind(&self, value_of: &ValueOf<'_>) -> (String, Vec<Parameter>) {
+        let (mut sql, mut parameters) = (String::new(), Vec::new());
+        let text = |text: &str| Parameter::Text(self.charset.1.encode(text).0.into_owned());
+        for part in &self.parts {
+            parameters.push(match part {
+                Part::Sql(plain) => {
+                    sql.push_str(plain);
+                    continue;
+                }
+                Part::Bare(place) => {
+                    let value = value_of(place);
+                    integer(&value).map_or_else(|| text(&value), Parameter::Integer)
+                }
+                Part::Quoted { texts, places, .. } => {
+                    let values = places.iter().map(value_of).chain([String::new()]);
+                    text(
+                        &texts
+                            .iter()
+                            .zip(values)
+                            .map(|(own, value)| own.replace("''", "'") + &value)
+                            .collect::<String>(),
+                    )
+                }
+            });
+            sql.push('?');
+        }
+        (sql, parameters)
+    }
+
     fn push_bare(&self, sql: &mut String, value: String) {
         // Spaces keep the literal apart from a prefix such as `E` or `x`, and from another literal.
         sql.push(' ');
         // The servers read a quoted number as the type that is needed, but SQLite doesn't always,
         // and MySQL not in a LIMIT.
-        let is_integer = value.parse::<u64>().is_ok_and(|number| number.to_string() == value);
+        let is_integer = integer(&value).is_some();
         let in_limit = || {
             let before = sql.trim_end_matches(|c: char| c == ',' || c == ' ' || c.is_ascii_digit());
             let word = before.rsplit(' ').next().unwrap_or_default();
@@ -147,6 +185,11 @@ impl Template {
         }
         sql.push_str(if as_hex { "')" } else { "'" });
     }
+}
+
+/// The number that is spelled exactly so.
+fn integer(value: &str) -> Option<i64> {
+    value.parse().ok().filter(|number: &i64| number.to_string() == value)
 }
 
 fn tokenize(sql: &Fillable) -> Vec<Token> {

@@ -5,10 +5,10 @@ use std::process::Stdio;
 use super::servers::{Server, sql};
 use crate::support::{INDEXER, Scratch, wait_until};
 
-const STATUSES: &str = "SELECT url, status FROM url ORDER BY url";
+pub const STATUSES: &str = "SELECT url, status FROM url ORDER BY url";
 
 /// An installation that indexes `source` into a new database, and that database's address.
-fn installation(server: &Server, source: &str, commands: &str) -> (Scratch, String) {
+pub fn installation(server: &Server, source: &str, commands: &str) -> (Scratch, String) {
     let (scratch, address) = (Scratch::new(), server.new_database());
     scratch.write("indexer.conf", &format!("DBAddr {address}\nHTDBAddr {source}\n{commands}"));
     (scratch, address)
@@ -98,6 +98,36 @@ pub fn setnames_reads_a_table_of_another_charset_than_it_declares(mariadb: &Serv
     let (scratch, address) = installation(mariadb, &format!("{source}?setnames=latin1"), commands);
     scratch.indexer(&[]);
     assert_eq!(sql(&address, "SELECT sval FROM urlinfo"), ["да"]);
+}
+
+pub async fn one_query_reads_a_table_once_and_its_rows_by_their_keys(server: &Server) {
+    let source = server.new_database();
+    sql(&source, "CREATE TABLE t (title TEXT, shop INT, code VARCHAR(9), shown INT)");
+    sql(
+        &source,
+        "INSERT INTO t VALUES ('HTTP/2 saws', -1, 'a/''é', 1), ('awls', 2, '', 2), ('files', 2, '7', 1), \
+                  ('hidden', 3, 'x', 0), ('keyless', NULL, 'x', 1), ('twin', 4, 'x', 1), ('twin', 4, 'x', 1)",
+    );
+    let query = "HTDBQuery \"SELECT * FROM t WHERE shown = 2 OR shown = 1 --!!!PKA!!!--\" t.shop code:string";
+    let (scratch, address) =
+        installation(server, &format!("{source}?debugsql=yes"), &format!("{query}\nServer htdb:/t/"));
+    let queries = |arguments: &[&str]| {
+        let log = scratch.command(INDEXER).args(arguments).output().unwrap().stderr;
+        String::from_utf8(log).unwrap().matches("FROM t").count()
+    };
+    let titles = || sql(&address, "SELECT url, sval FROM url JOIN urlinfo ON url_id = rec_id ORDER BY url");
+    let expected = ["htdb:/t/-1/a%2F%27%C3%A9 HTTP/2 saws", "htdb:/t/2/7 files", "htdb:/t/2/~ awls"];
+
+    // The twins are asked for again.
+    assert_eq!(queries(&[]), 2);
+    assert_eq!(titles(), expected);
+    sql(&source, "DELETE FROM t WHERE shop = 4");
+    scratch.indexer(&["-Cw", "-s404"]);
+    assert_eq!(queries(&["-a"]), 1);
+
+    sql(&source, "DELETE FROM t WHERE code = '7'");
+    assert_eq!(queries(&["-am", "-u", "htdb:/t/_%"]), 3);
+    assert_eq!(titles(), [expected[0], expected[2]]);
 }
 
 pub async fn a_failing_query_removes_nothing(server: &Server) {

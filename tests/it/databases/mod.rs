@@ -3,6 +3,8 @@
 mod crawling;
 mod fixture;
 mod htdb;
+#[cfg(feature = "odbc")]
+mod odbc;
 mod servers;
 mod sqlite;
 mod tools;
@@ -50,6 +52,7 @@ suite! {
     htdb::columns_of_any_type_are_read,
     htdb::a_path_part_is_only_ever_a_value,
     htdb::a_failing_query_removes_nothing,
+    htdb::one_query_reads_a_table_once_and_its_rows_by_their_keys,
     htdb::indexers_finish_what_a_killed_one_began,
     htdb::the_forum_sample_goes_from_its_table_to_the_search_page,
 }
