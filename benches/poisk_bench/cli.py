@@ -14,7 +14,7 @@ from .engines.poisk import TABLE_FORMS
 from .errors import BenchError
 from .options import Options
 from .report import Table
-from .suites import features, relevance, speed, table
+from .suites import features, formats, relevance, speed, table
 
 PROJECT = Path(__file__).resolve().parents[2]
 
@@ -28,6 +28,7 @@ SUITES: dict[str, Suite] = {
     "speed": speed,
     "features": features,
     "table": table,
+    "formats": formats,
     "relevance": relevance,
 }
 
