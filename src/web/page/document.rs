@@ -27,6 +27,7 @@ pub(super) const ROWS: &[Row] = &[
         |found, _| found.document.excerpt.heading.as_ref().map(Value::outside)),
     Row::new("DisplayURL", "`Alias` for people to read: decoded, and without its scheme",
         |found, _| Some(Value::outside(readable(&found.alias())))),
+    Row::new("title", "The stored title; empty if there is none", |found, _| found.stored("title").map(Value::outside)),
     Row::new("body", "The excerpt", |found, _| found.excerpt()),
     Row::new("Order", "The position in the whole result, from 1", |found, _| own(found.document.rank)),
     Row::new("Score", "From 0 to 100, as in `63.482%`", |found, _| own(format_args!("{:.3}%", found.document.score))),
@@ -84,7 +85,7 @@ impl Variables for Found<'_> {
             "matchheading" => {
                 document.excerpt.heading.as_ref().map(|heading| results.mark(document, heading))
             }
-            _ if Row::find(ROWS, name).is_some() => None,
+            _ if name != "title" && Row::find(ROWS, name).is_some() => None,
             _ => results.section(document, name),
         };
         marked.map(|marked| Value::marked(&marked)).or_else(|| self.get(name))

@@ -170,3 +170,26 @@ fn the_shipped_node_template_serves_results_and_cached_copies() {
     assert_eq!(result[1], "[Warbler] 1 warbler : 1 / 1");
     assert_eq!(front.search(&result[0][1..]), ["<title>Warbler</title><p>It nests in reed."]);
 }
+
+#[test]
+fn a_parameter_cannot_stand_in_for_what_a_document_lacks() {
+    let scratch = fen();
+    template(&scratch, "", &[("res", "[$(title)$(MatchHeading)$(nclones)$(Clone0.URL)] $(tag)")]);
+    assert_eq!(scratch.search("q=notes&title=a&MatchHeading=b&nclones=c&Clone0.URL=d&tag=%25"), ["[] %"]);
+}
+
+#[test]
+fn categories_link_to_the_path_and_the_children() {
+    let scratch = fen();
+    let rows = "('01', '', 'R&D'), ('0101', '', 'Birds'), ('0102', '', '<Fish>'), ('0103', '', 'Reeds')";
+    scratch.indexer(&["-Q", &format!("--exec=INSERT INTO categories (path, link, name) VALUES {rows}")]);
+    template(&scratch, "ReplaceVar CatColumns 2", &[("top", "$(CP)\n$(CS)")]);
+    let expected = [
+        r#"/<a href="?cat=01">R&#38;D</A>"#,
+        "<table>",
+        r#"<tr><td><a href="?cat=0102">&#60;Fish&#62;</A></td><td><a href="?cat=0101">Birds</A></td></tr>"#,
+        r#"<tr><td><a href="?cat=0103">Reeds</A></td></tr>"#,
+        "</table>",
+    ];
+    assert_eq!(scratch.search("cat=01"), expected);
+}
