@@ -35,14 +35,14 @@ impl<'t> Renderer<'t> {
         self.assigned.insert(name.into(), vec![value]);
     }
 
-    /// The values of a variable that has been set. The name is in lower case.
-    pub fn get(&self, name: &str) -> Option<&[Value]> {
-        self.assigned.get(name).map(Vec::as_slice)
+    /// The name is in lower case.
+    pub fn has_set(&self, name: &str) -> bool {
+        self.assigned.contains_key(name)
     }
 
-    /// Every variable that has been set, with its values.
-    pub fn assigned(&self) -> impl Iterator<Item = (&str, &[Value])> {
-        self.assigned.iter().map(|(name, values)| (&**name, values.as_slice()))
+    /// Every value that has been set, with its variable's name.
+    pub fn assigned(&self) -> impl Iterator<Item = (&str, &Value)> {
+        self.assigned.iter().flat_map(|(name, values)| values.iter().map(|value| (&**name, value)))
     }
 
     /// Prints a section on the page. The variables of `item` hide others of their names.

@@ -7,6 +7,7 @@ mod document;
 mod environment;
 mod lists;
 mod locales;
+mod overrides;
 mod parameters;
 mod setup;
 mod table;
@@ -74,10 +75,5 @@ fn log_failure(settings: &LogSettings, environment: Environment, error: &dyn std
 
 /// One line of plain text.
 pub fn failure(status: u16, message: &str) -> Response {
-    let line = message.replace(char::is_control, " ") + "\n";
-    Response { status, headers: headers("text/plain; charset=UTF-8".into()), body: line.into_bytes() }
-}
-
-fn headers(content_type: String) -> Vec<(&'static str, String)> {
-    vec![("Content-type", content_type), ("X-Content-Type-Options", "nosniff".into())]
+    Response::new(status, "text/plain", message.replace(char::is_control, " ") + "\n")
 }

@@ -9,7 +9,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use super::{Choice, Environment, start_log};
 use crate::config::{self, Config, Loader, Program};
-use crate::search::Engine;
+use crate::search::{self, Engine};
 use crate::template::{self, Charset, Template};
 
 const MAX_SETUPS: usize = 32;
@@ -25,6 +25,8 @@ pub(super) enum LoadError {
     Open { path: PathBuf, by_visitor: bool, cause: io::Error },
     #[error(transparent)]
     Commands(#[from] config::Error),
+    #[error(transparent)]
+    Synonyms(#[from] search::FileError),
 }
 
 impl LoadError {
@@ -52,6 +54,7 @@ impl LoadError {
                 format!("Unable to open template '{name}': {reason}")
             }
             Self::Commands(error) => error.for_visitor(),
+            Self::Synonyms(error) => error.for_visitor(),
         }
     }
 }
@@ -81,6 +84,7 @@ impl Setup {
             .environment(&|name: &str| environment.text(name))
             .load_blocks(&choice.path, &template::command_blocks(&file))?;
         start_log(&config.log, environment, 0);
+        search::check_synonym_heads(&config)?;
         let charset = template::browser_charset(&file, &config);
         let template = Template::parse(&file, Charset::new(&charset));
         if choice.by_visitor && !template.has_sections() {

@@ -5,11 +5,11 @@ use std::time::Instant;
 use super::cached_copy::Stored;
 use super::document::Found;
 use super::parameters::Sent;
-use super::variables::{self, Page};
-use super::{Answer, Environment, QueryString, Setup, headers, lists, log_failure};
+use super::variables::Page;
+use super::{Answer, Environment, QueryString, Setup, lists, log_failure, overrides};
 use crate::config::{self, flag};
 use crate::search::{self, Parameters, Results};
-use crate::template::{Charset, Output, Renderer, Section, Template, Trust, Value, integer};
+use crate::template::{Charset, Output, Renderer, Section, Template, Value, integer};
 use crate::web::{Response, api};
 
 pub(super) fn answer(setup: &Setup, environment: Environment, query_string: QueryString) -> Answer {
@@ -56,7 +56,7 @@ impl<'a> Visit<'a> {
         };
         let mut renderer = Renderer::new(template);
         renderer.capture(Section::Variables, &page, None, &mut Value::default());
-        let parameters = apply_overrides(&mut page, &renderer);
+        let parameters = overrides::apply(&mut page, &renderer);
         let columns = parameters.get("catcolumns").and_then(|columns| usize::try_from(integer(columns)).ok());
         let path = parameters.get("cat").unwrap_or_default();
         page.category = columns.filter(|columns| *columns > 0).map(|columns| (columns, path.into()));
@@ -88,7 +88,7 @@ impl<'a> Visit<'a> {
                 answer.afterwards = self.tracking();
             }
             api::Outcome::Untracked => {}
-            api::Outcome::Failed(error) => log_failure(&config.log, self.page.environment, &error),
+            api::Outcome::Failed(error) => self.log(&error),
         }
         Some(answer)
     }
@@ -155,12 +155,8 @@ impl<'a> Visit<'a> {
         lists::fill_navigation(&mut self.renderer, &self.page);
         self.print(Section::ResTop, output);
         for document in &self.page.results.documents {
-            self.renderer.print(
-                Section::Res,
-                &self.page,
-                Some(&Found { page: &self.page, document }),
-                output,
-            );
+            let found = Found { page: &self.page, document };
+            self.renderer.print(Section::Res, &self.page, Some(&found), output);
         }
         self.print(Section::ResBot, output);
     }
@@ -183,13 +179,18 @@ impl<'a> Visit<'a> {
     }
 
     fn error_page(mut self, error: &search::Error) -> Response {
-        // The engine has logged the cause if there was a log.
-        if let Some(cause) = std::error::Error::source(error).filter(|_| !tracing::dispatcher::has_been_set())
+        self.log(error);
+        self.page.error = Some(error.to_string());
+        self.print_page(error.status(), |visit, output| visit.print(Section::Error, output))
+    }
+
+    /// The engine has logged the cause itself if there was a log.
+    fn log(&self, error: &search::Error) {
+        if let Some(cause) = std::error::Error::source(error)
+            && !tracing::dispatcher::has_been_set()
         {
             log_failure(&self.page.setup.config.log, self.page.environment, cause);
         }
-        self.page.error = Some(error.to_string());
-        self.print_page(error.status(), |visit, output| visit.print(Section::Error, output))
     }
 
     fn print_page(mut self, status: u16, print_middle: impl FnOnce(&mut Self, &mut Output)) -> Response {
@@ -212,44 +213,9 @@ impl<'a> Visit<'a> {
         let content_type = &self.page.settings.result_content_type;
         let headers = match content_type.to_ascii_lowercase() {
             lower if lower == "none" => Vec::new(),
-            lower if lower.contains("charset=") => headers(content_type.clone()),
-            _ => headers(format!("{content_type}; charset={}", self.page.charset.name)),
+            lower if lower.contains("charset=") => Response::headers(content_type.clone()),
+            _ => Response::headers(format!("{content_type}; charset={}", self.page.charset.name)),
         };
         Response { status, headers, body: output.into_bytes() }
     }
-}
-
-/// Lets `ReplaceVar` and the operator block change the page's settings, and returns the parameters
-/// that they leave in force.
-fn apply_overrides(page: &mut Page, renderer: &Renderer) -> Parameters {
-    let variables = &page.setup.config.variables;
-    let replaced =
-        variables.iter().filter(|it| it.replaced && renderer.get(&it.name.to_ascii_lowercase()).is_none());
-    let mut overrides: Vec<_> =
-        replaced.map(|variable| (variable.name.as_str(), page.commanded(variable))).collect();
-    overrides.extend(
-        renderer.assigned().flat_map(|(name, values)| values.iter().map(move |value| (name, value.clone()))),
-    );
-    // Of several values, the first counts.
-    for (name, value) in overrides.iter().rev().filter(|(name, value)| may_be_setting(name, value)) {
-        if let Err(error) = page.settings.set(name, value.text()) {
-            tracing::warn!("{}: {name}: {error}", page.setup.path.display());
-        }
-    }
-    let overridden =
-        |key: &str| renderer.get(key).is_some() || variables.get(key).is_some_and(|it| it.replaced);
-    let sent = page.sent.iter().filter(|sent| !overridden(&sent.key) && !variables::is_computed(&sent.key));
-    (sent.map(|sent| (sent.name.as_str(), sent.value.as_str())))
-        .chain(overrides.iter().map(|(name, value)| (*name, value.text())))
-        .collect()
-}
-
-/// A setting is used as the operator's own text: in SQL, a header or the page. So outside text may
-/// be at most a plain word or number in it, and no part of a header.
-fn may_be_setting(name: &str, value: &Value) -> bool {
-    let is_header =
-        name.eq_ignore_ascii_case("ResultContentType") || name.eq_ignore_ascii_case("BrowserCharset");
-    let is_plain =
-        |text: &str| !is_header && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
-    value.pieces().all(|(text, trust)| trust == Trust::Operator || is_plain(text))
 }

@@ -70,6 +70,9 @@ fn a_template_that_cannot_be_loaded_gives_one_line_and_a_500() {
     let unknown = ask(&pages, &scratch, &[]);
     assert_eq!((unknown.status, &*unknown.headers[0].1), (500, "text/plain; charset=UTF-8"));
     assert!(text(&unknown).starts_with("Unknown command: Flavour"), "{}", text(&unknown));
+    scratch.write("words.syn", "brook stream");
+    template(&scratch, "Synonym words.syn", &[("top", "never")]);
+    assert!(text(&ask(&pages, &scratch, &[])).starts_with("words.syn:1: "));
 }
 
 #[test]

@@ -193,3 +193,10 @@ fn categories_link_to_the_path_and_the_children() {
     ];
     assert_eq!(scratch.search("cat=01"), expected);
 }
+
+#[test]
+fn the_operators_limit_holds_against_another_name_of_its_parameter() {
+    let scratch = fen();
+    template(&scratch, "ReplaceVar t public", &[("top", "$(total)")]);
+    assert_eq!(scratch.search("q=reed&tag=%25"), ["0"]);
+}
