@@ -97,6 +97,7 @@ pub struct Known {
 
 /// What became of a document.
 #[derive(Debug)]
+#[expect(clippy::large_enum_variant, reason = "nearly all are visits, so a box would only add allocations")]
 pub enum Outcome {
     Visited(Visited),
     /// Its rows go from every table.
