@@ -2,10 +2,11 @@
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
+use std::os::unix::process::CommandExt;
 use std::sync::{Arc, Mutex};
 
 use super::{Crawl, HTML, header, html};
-use crate::support::reply;
+use crate::support::{Daemon, free_port, reply};
 
 const FORM: &str = "<form method=post action=/session>Welcome <input type=hidden name=token value='t&amp;1'>\
     <input name=user><input type=password name=secret></form>";
@@ -144,4 +145,40 @@ fn a_refused_login_is_tried_once_and_leaves_the_documents_as_they_were() {
 fn a_login_needs_its_form_and_its_readers() {
     assert!(Crawl::new("Access ana\nLoginField user ana\nServer @SITE@/").error().contains("no LoginForm"));
     assert!(Crawl::new("LoginForm @SITE@/session\nServer @SITE@/").error().contains("Access"));
+}
+
+#[test]
+#[ignore = "needs apache2-bin"]
+fn apaches_form_login_lets_the_crawler_in() {
+    let port = free_port();
+    let url = format!("http://127.0.0.1:{port}");
+    let crawl = Crawl::new(&format!(
+        "Access ana\nLoginForm {url}/session\nLoginField httpd_username ana\nLoginField httpd_password password\n\
+         Server {url}/staff/a.html"
+    ));
+    let form = "<form method=post action=/session><input name=httpd_username><input type=password name=httpd_password>";
+    crawl.scratch.write("www/login.html", form);
+    crawl.scratch.write("www/staff/a.html", &html("rota", &["b.html"]));
+    crawl.scratch.write("www/staff/b.html", "wages");
+    crawl.scratch.write("users", "ana:{SHA}W6ph5Mm5Pz8GgiULbPgzG37mj9g=\n");
+    crawl.scratch.write("types", "text/html html\n");
+    let modules =
+        "mpm_event authn_core authn_file authz_core authz_user auth_form session session_cookie request mime";
+    let load = |name| format!("LoadModule {name}_module /usr/lib/apache2/modules/mod_{name}.so\n");
+    let settings = format!(
+        "Listen 127.0.0.1:{port}\nServerName localhost\nUser nobody\nGroup nogroup\nPidFile pid\nErrorLog errors\n\
+         TypesConfig types\nDocumentRoot www\nSession On\nSessionCookieName session path=/\n\
+         <LocationMatch ^/(staff|session)>\nAuthType form\nAuthName staff\nAuthFormProvider file\nAuthUserFile users\n\
+         AuthFormLoginRequiredLocation /login.html\nAuthFormLoginSuccessLocation /staff/a.html\n</LocationMatch>\n\
+         <Location /session>\nSetHandler form-login-handler\n</Location>\n\
+         <Location /staff>\nRequire valid-user\n</Location>\n"
+    );
+    let conf =
+        crawl.scratch.write("httpd.conf", &(modules.split(' ').map(load).collect::<String>() + &settings));
+    let mut apache = crawl.scratch.command("/usr/sbin/apache2");
+    // It signals its whole process group when it ends.
+    apache.arg("-d").arg(crawl.scratch.dir()).arg("-f").arg(conf).arg("-DFOREGROUND").process_group(0);
+    let _apache = Daemon::start(&mut apache, port);
+    let log = crawl.run(&[]);
+    assert_eq!(crawl.words(), ["rota", "wages"], "{log}");
 }
