@@ -11,7 +11,6 @@ use crate::document::Link;
 use crate::extract::{self, Extracted, Extractor, Input, Verdict};
 use crate::source::{Body, Failure, List, Part, Reply, Request, file};
 use crate::store::{PackedContent, PackedLinks, Text, now};
-use crate::url::Scheme;
 
 /// What the worker threads share.
 pub struct Digester<'a> {
@@ -20,6 +19,13 @@ pub struct Digester<'a> {
     pub links: &'a Links<'a>,
     /// `-m`
     pub force: bool,
+}
+
+#[derive(Default)]
+pub struct Supplements {
+    /// The section names and texts from `SQLImportSection`.
+    pub imported: Vec<(String, String)>,
+    pub side_file: Option<Vec<u8>>,
 }
 
 pub enum Digested {
@@ -47,16 +53,9 @@ impl Digester<'_> {
         })
     }
 
-    /// Reads and digests a `file:` document in one go.
-    pub fn read_file(&self, task: &Task) -> Digested {
-        match self.request(task).and_then(|request| self.fetch_file(request)) {
-            Ok(reply) => self.digest(task, reply, &[]),
-            Err(failure) => task.failed(failure).into(),
-        }
-    }
-
     /// A file that has no parser is not read.
-    fn fetch_file(&self, mut request: Request) -> Result<Reply, Failure> {
+    pub fn fetch_file(&self, task: &Task) -> Result<Reply, Failure> {
+        let mut request = self.request(task)?;
         if request.part == Part::Whole
             && !Extractor::new(self.config).has_parser(request.public_url, request.url)
         {
@@ -65,8 +64,7 @@ impl Digester<'_> {
         file::fetch(self.config, &request)
     }
 
-    /// `imported` are the sections from `SQLImportSection`.
-    pub fn digest(&self, task: &Task, mut reply: Reply, imported: &[(String, String)]) -> Digested {
+    pub fn digest(&self, task: &Task, mut reply: Reply, supplements: &Supplements) -> Digested {
         if task.method == Method::CheckOnly {
             reply.body = Body::None;
         }
@@ -75,7 +73,7 @@ impl Digester<'_> {
             (Some(Class::Content), Body::List(list)) => return Digested::List(list),
             (_, body) => reply.body = body,
         }
-        let input = input(task, &reply, imported);
+        let input = input(task, &reply, supplements);
         match finding.class {
             Some(Class::Content) => return self.parse(task, &input, finding).into(),
             Some(Class::Redirect) => self.redirect(task, reply.header("Location"), &mut finding),
@@ -153,7 +151,7 @@ impl Digester<'_> {
             visit.modified = now();
         }
         // Servers that compress often give tags that never match, and would spoil a sound date.
-        let needs_tag = last_modified.is_none() || task.fetched_url().scheme() == Scheme::File;
+        let needs_tag = last_modified.is_none() || !task.fetched_url().scheme().is_network();
         let tag = reply.header("ETag").filter(|_| needs_tag).unwrap_or_default();
         visit.validator = if finding.canonical.is_some() { NEVER_CURRENT } else { tag }.to_owned();
         visit.size = reply.size();
@@ -184,14 +182,14 @@ impl Digester<'_> {
     }
 }
 
-pub fn input<'i>(task: &'i Task, reply: &'i Reply, imported: &'i [(String, String)]) -> Input<'i> {
+pub fn input<'i>(task: &'i Task, reply: &'i Reply, supplements: &'i Supplements) -> Input<'i> {
     Input {
         url: &task.url,
         fetched_url: task.fetched_url(),
         settings: task.server.settings,
         hops: task.known.hops,
         reply,
-        imported,
-        side_file: None,
+        imported: &supplements.imported,
+        side_file: supplements.side_file.as_deref(),
     }
 }

@@ -19,6 +19,7 @@ mod signals;
 mod site;
 mod sitemap;
 mod status;
+mod supplements;
 mod task;
 mod visitor;
 mod workers;

@@ -87,8 +87,10 @@ impl<'a> Run<'a> {
         tokio::join!(crawl, self.update_index_until(&indexer, crawled)).0?;
 
         self.report.doing("updating the index");
-        ledger.finish().await?;
+        // A mistake in the SQL of a named list must not keep the crawl from being searchable.
+        let listed = ledger.finish().await;
         update_index(self.digester.config, self.databases).await?;
+        listed?;
         Ok(self.report.finish(signals.have_arrived()))
     }
 

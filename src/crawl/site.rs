@@ -182,8 +182,8 @@ fn crawler_names(settings: &ServerSettings) -> Vec<&str> {
     }
 }
 
-/// A `.gz` sitemap is packed whatever its headers say.
-fn unpacked(reply: &Reply, limit: usize) -> Result<Vec<u8>, Failure> {
+/// The body of a successful reply. A `.gz` sitemap is packed whatever its headers say.
+pub fn unpacked(reply: &Reply, limit: usize) -> Result<Vec<u8>, Failure> {
     let (Class::Content, Body::Bytes(bytes)) = (Class::of(reply.status), &reply.body) else {
         return Err(Failure::new(reply.status, format_args!("the server answered {}", reply.status)));
     };

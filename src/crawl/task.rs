@@ -79,7 +79,9 @@ impl<'a> Task<'a> {
         let keeps_text =
             self.server.settings.index && !matches!(self.method, Method::HrefOnly | Method::CheckOnly);
         let Visit { modified, validator, .. } = &self.known.visit;
-        (self.known.has_text && keeps_text && validator != NEVER_CURRENT)
+        // A side file may have changed though its document hasn't.
+        let can_tell = validator != NEVER_CURRENT && !self.server.settings.side_files;
+        (self.known.has_text && keeps_text && can_tell)
             .then_some(Held { modified: *modified, tag: validator })
     }
 

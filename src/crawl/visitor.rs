@@ -7,17 +7,17 @@ use std::time::Duration;
 use futures_util::TryStreamExt;
 use tokio::time::Instant;
 
-use super::digest::{self, Digested, Digester};
+use super::digest::{Digested, Digester, Supplements};
 use super::fetcher::{Fetcher, NoReply};
 use super::host::{Host, Hosts};
 use super::report::Report;
 use super::rules::{Server, Target};
 use super::site::Sites;
-use super::status::Class;
+use super::supplements;
 use super::task::{Fate, Finding, Task};
 use super::workers::Workers;
-use crate::config::{Method, Piece};
-use crate::extract::Variables;
+use crate::config::Method;
+
 use crate::source::mirror::{self, Saved};
 use crate::source::{Body, Failure, List, Reply, Request, Sources};
 use crate::store::{Databases, Known, Text};
@@ -77,16 +77,14 @@ impl<'a> Visitor<'a> {
     }
 
     async fn examine(&self, host: &Host, task: &Arc<Task<'a>>) -> Result<Fate, NoReply> {
+        let fetcher = self.fetcher(host, task.server);
         let digested = match task.method {
             Method::Skip => task.put_off(task.server.settings.period).into(),
-            Method::ImportOnly => self.digest(task, Reply::new(200, Body::None)).await?,
+            Method::ImportOnly => self.digest(fetcher, task, Reply::new(200, Body::None)).await?,
             _ => {
                 let request = self.digester.request(task)?;
                 match self.ask_robots(task, &request).await {
-                    Ok(site_delay) => {
-                        self.read(Fetcher { site_delay, ..self.fetcher(host, task.server) }, task, request)
-                            .await?
-                    }
+                    Ok(site_delay) => self.read(Fetcher { site_delay, ..fetcher }, task, request).await?,
                     Err(fate) => return Ok(*fate),
                 }
             }
@@ -111,19 +109,31 @@ impl<'a> Visitor<'a> {
                 return Ok(without_words(task, reply.size()).into());
             }
             if !is_other_data || reply.status == 200 {
-                return Ok(self.digest(task, reply).await?);
+                return self.digest(fetcher, task, reply).await;
             }
         }
-        if request.url.scheme() == Scheme::File && task.server.settings.sql_import_section.is_none() {
-            let (digester, task) = (self.digester, Arc::clone(task));
-            return Ok(self.workers.run(move || digester.read_file(&task)).await?);
+        if request.url.scheme() == Scheme::File {
+            return self.read_file(fetcher, task).await;
         }
         let reply = self.mirror_or_fetch(fetcher, task, request).await?;
         if varies_by_language(&reply) {
             let translations = Box::pin(fetcher.translations(&request)).await;
             self.digester.links.follow_urls(task.page(), Some(task.known.id), translations);
         }
-        Ok(self.digest(task, reply).await?)
+        self.digest(fetcher, task, reply).await
+    }
+
+    async fn read_file(&self, fetcher: Fetcher<'_>, task: &Arc<Task<'a>>) -> Result<Digested, NoReply> {
+        let (digester, shared) = (self.digester, Arc::clone(task));
+        if supplements::are_wanted(task.server.settings) {
+            let reply = self.workers.run(move || digester.fetch_file(&shared)).await??;
+            return self.digest(fetcher, task, reply).await;
+        }
+        // The bytes are parsed where they were read, with no further change of thread.
+        let read = move || {
+            digester.fetch_file(&shared).map(|reply| digester.digest(&shared, reply, &Supplements::default()))
+        };
+        Ok(self.workers.run(read).await??)
     }
 
     async fn mirror_or_fetch(
@@ -151,26 +161,21 @@ impl<'a> Visitor<'a> {
         Ok(self.workers.run(save).await?)
     }
 
-    async fn digest(&self, task: &Arc<Task<'a>>, reply: Reply) -> Result<Digested, Failure> {
-        let mut imported = Vec::new();
-        if let (Some(sql), Class::Content) =
-            (&task.server.settings.sql_import_section, Class::of(reply.status))
-        {
-            let input = digest::input(task, &reply, &[]);
-            let variables = Variables::new(&input);
-            let value = |piece: &Piece| match piece {
-                Piece::Variable(name) => variables.get(name).unwrap_or_default().to_owned(),
-                _ => String::new(),
-            };
-            imported = Box::pin(self.databases.import_sections(sql, &value))
-                .await
-                .map_err(|error| Failure::unavailable(format_args!("SQLImportSection: {error}")))?;
+    async fn digest(
+        &self,
+        fetcher: Fetcher<'_>,
+        task: &Arc<Task<'a>>,
+        reply: Reply,
+    ) -> Result<Digested, NoReply> {
+        let mut supplements = Supplements::default();
+        if supplements::are_wanted(task.server.settings) {
+            supplements = Box::pin(self.supplements(fetcher, task, &reply)).await?;
         }
         let (digester, task, size) = (self.digester, Arc::clone(task), reply.body.size());
         self.bytes_in_hand.update(|bytes| bytes + size);
-        let digested = self.workers.run(move || digester.digest(&task, reply, &imported)).await;
+        let digested = self.workers.run(move || digester.digest(&task, reply, &supplements)).await;
         self.bytes_in_hand.update(|bytes| bytes - size);
-        digested
+        Ok(digested?)
     }
 
     /// Follows a list a chunk at a time, no faster than its links are written.

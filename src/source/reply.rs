@@ -5,6 +5,8 @@ use std::time::{Duration, UNIX_EPOCH};
 
 use futures_util::stream::BoxStream;
 
+use crate::extract::parse_date;
+
 pub struct Reply {
     pub status: u16,
     pub headers: Vec<(String, String)>,
@@ -58,8 +60,7 @@ impl Reply {
 
     /// The Unix time in a header.
     pub fn date(&self, name: &str) -> Option<i64> {
-        let time = httpdate::parse_http_date(self.header(name)?).ok()?;
-        Some(time.duration_since(UNIX_EPOCH).ok()?.as_secs() as i64)
+        parse_date(self.header(name)?)
     }
 
     /// The length of the whole document, of which the body may be a part.

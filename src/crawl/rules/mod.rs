@@ -14,6 +14,8 @@ use crate::url::{self, Url};
 
 const MAX_REVERSE_ALIAS_ROUNDS: usize = 1024;
 
+pub const SIDE_FILE_ENDING: &str = ".sbm";
+
 /// Why a URL is not crawled.
 #[derive(Debug, thiserror::Error)]
 pub enum Refusal<'a> {
@@ -41,6 +43,8 @@ pub enum Refusal<'a> {
     Trap,
     #[error("robots.txt is never a document")]
     RobotsTxt,
+    #[error("it is the side file of another document")]
+    SideFile,
 }
 
 /// A URL that the operator wrote.
@@ -136,6 +140,9 @@ impl<'a> Rules<'a> {
         }
         if url.scheme().is_network() && url.path_and_query() == "/robots.txt" {
             return Err(Refusal::RobotsTxt);
+        }
+        if server.settings.side_files && url.path().ends_with(SIDE_FILE_ENDING) {
+            return Err(Refusal::SideFile);
         }
         match check_literal(url.host()) {
             Err(private) if !self.servers.names_host(&url) => Err(private.into()),

@@ -170,7 +170,7 @@ fn apaches_form_login_lets_the_crawler_in() {
          TypesConfig types\nDocumentRoot www\nSession On\nSessionCookieName session path=/\n\
          <LocationMatch ^/(staff|session)>\nAuthType form\nAuthName staff\nAuthFormProvider file\nAuthUserFile users\n\
          AuthFormLoginRequiredLocation /login.html\nAuthFormLoginSuccessLocation /staff/a.html\n</LocationMatch>\n\
-         <Location /session>\nSetHandler form-login-handler\n</Location>\n\
+         <Location /session>\nSetHandler form-login-handler\nRequire all granted\n</Location>\n\
          <Location /staff>\nRequire valid-user\n</Location>\n"
     );
     let conf =

@@ -91,6 +91,42 @@ fn skip_if_keeps_the_earlier_text_and_no_index_if_removes_it() {
 }
 
 #[test]
+fn a_date_with_the_wrong_weekday_or_a_zone_still_counts() {
+    let crawl = Crawl::new("Server @SITE@/");
+    crawl.serve("/", 200, &[HTML, "Last-Modified: Mon, 13 Sep 2020 14:26:40 +0200"], "heron");
+    crawl.run(&[]);
+    assert_eq!(crawl.sql("SELECT last_mod_time FROM url"), ["1600000000"]);
+}
+
+fn side_file(word: &str) -> String {
+    format!("<metainfo><meta type='documentwide' key='kind'>{word}</meta></metainfo>")
+}
+
+#[test]
+fn an_edited_side_file_is_noticed_and_is_no_document() {
+    let crawl = Crawl::new("UseSideFiles yes\nServer file://@DIR@/www/");
+    crawl.scratch.write("www/a.txt", "heron");
+    crawl.scratch.write("www/b.txt", "otter");
+    for word in ["bird", "wader"] {
+        crawl.scratch.write("www/a.txt.sbm", &side_file(word));
+        crawl.run(&["-a"]);
+        assert_eq!(crawl.sql("SELECT sval FROM urlinfo WHERE sname = 'meta.kind'"), [word]);
+    }
+    assert_eq!(crawl.statuses(), ["/www/ 200", "/www/a.txt 200", "/www/b.txt 200"]);
+}
+
+#[test]
+fn a_side_file_that_fails_keeps_its_words_and_one_that_is_gone_does_not() {
+    let crawl = Crawl::new("UseSideFiles yes\nServer @SITE@/a.html");
+    crawl.page("/a.html", "heron", &[]);
+    for (status, words) in [(200, &["bird", "heron"][..]), (503, &["bird", "heron"]), (404, &["heron"])] {
+        crawl.serve("/a.html.sbm", status, &[], &side_file("bird"));
+        crawl.run(&["-a"]);
+        assert_eq!(crawl.words(), words, "{status}");
+    }
+}
+
+#[test]
 fn index_time_dates_a_document_by_its_first_crawl() {
     let crawl = indexed("IndexTime yes");
     assert_eq!(crawl.sql("SELECT last_mod_time > unixepoch() - 3600 FROM url"), ["1"]);

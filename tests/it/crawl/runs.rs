@@ -60,6 +60,17 @@ fn under_cron_a_run_prints_only_what_needs_the_operator() {
 }
 
 #[test]
+fn a_named_list_that_fails_is_an_error_but_the_crawl_is_searchable() {
+    let crawl = three_pages("Limit broken \"SELECT nothing FROM nowhere\"");
+    crawl.error();
+    crawl.scratch.write(
+        "search.htm",
+        "<!--variables\nDBAddr sqlite3://@DIR@/site.db/\n-->\n<!--res-->\n$(URL)\n<!--/res-->\n",
+    );
+    assert_eq!(crawl.scratch.search("q=hall"), [crawl.filled("@SITE@/")]);
+}
+
+#[test]
 fn a_signal_keeps_what_is_done_and_the_next_run_does_the_rest() {
     for signal in [Signal::INT, Signal::TERM, Signal::KILL] {
         let (asked, was_asked) = mpsc::channel();
