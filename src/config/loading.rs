@@ -1,6 +1,5 @@
 //! One reading of a file: the state that commands change, and the running of each.
 
-use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -63,7 +62,7 @@ impl<'a> Loading<'a> {
         for (line, text) in syntax::commands(&text, first_line) {
             let (name, rest) = syntax::split_name(&text);
             let command = Command::find(name);
-            let shown = command.map_or(Arc::default(), |command| command.shown(&text).into());
+            let shown = command.map(|command| command.shown(&text).into()).unwrap_or_default();
             let origin = Origin { file: file.clone(), line, text: shown };
             self.saw_non_ascii |= !text.is_ascii();
             let result = match command {
@@ -97,7 +96,7 @@ impl<'a> Loading<'a> {
 
     fn run_text(&mut self, command: &'static Command, text: &str, origin: &Origin) -> Result<(), Problem> {
         self.config.statements.push(Statement { command, origin: origin.clone() });
-        let words = if command.takes_rest_of_line() {
+        let mut words = if command.takes_rest_of_line() {
             vec![syntax::rest_of_line(text)]
         } else {
             syntax::arguments(text)
@@ -106,9 +105,11 @@ impl<'a> Loading<'a> {
         if !command.acts.includes(self.program()) && command.setting.is_none() {
             return Ok(());
         }
-        let expand = |word| if command.expands_itself { Ok(Cow::from(word)) } else { self.expand(word) };
-        let expanded = words.into_iter().map(expand).collect::<Result<Vec<_>, _>>()?;
-        let words: Vec<&str> = expanded.iter().map(AsRef::as_ref).collect();
+        let expanded;
+        if !command.expands_itself && text.contains('$') {
+            expanded = words.iter().map(|word| self.expand(word)).collect::<Result<Vec<_>, _>>()?;
+            words = expanded.iter().map(AsRef::as_ref).collect();
+        }
         if self.program() == Program::Search && words == [""] {
             return Ok(());
         }

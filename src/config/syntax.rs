@@ -2,8 +2,6 @@
 
 use std::borrow::Cow;
 
-const BLANKS: [char; 2] = [' ', '\t'];
-
 /// The lines, without blanks at their ends, whichever system saved them.
 pub(crate) fn lines(text: &str) -> impl Iterator<Item = &str> {
     text.split(if text.contains('\n') { '\n' } else { '\r' }).map(str::trim_ascii_end)
@@ -28,7 +26,8 @@ pub(super) fn commands(text: &str, first_line: usize) -> impl Iterator<Item = (u
 /// A command's name, and the text of its arguments.
 pub(super) fn split_name(command: &str) -> (&str, &str) {
     let command = command.trim_ascii();
-    command.split_once(BLANKS).map_or((command, ""), |(name, rest)| (name, rest.trim_ascii_start()))
+    let (name, rest) = split_at_blank(command);
+    (name, rest.trim_ascii_start())
 }
 
 /// The arguments, without their quotes.
@@ -37,10 +36,10 @@ pub(super) fn arguments(mut text: &str) -> Vec<&str> {
     while !text.is_empty() {
         let (argument, rest) = match opening_quote(text) {
             Some((quote, inside)) => inside.split_once(quote).unwrap_or((inside, "")),
-            None => text.split_once(BLANKS).unwrap_or((text, "")),
+            None => split_at_blank(text),
         };
         all.push(argument);
-        text = rest.trim_start_matches(BLANKS);
+        text = rest.trim_ascii_start();
     }
     all
 }
@@ -49,6 +48,10 @@ pub(super) fn arguments(mut text: &str) -> Vec<&str> {
 pub(super) fn rest_of_line(text: &str) -> &str {
     let Some((quote, inside)) = opening_quote(text) else { return text };
     inside.rsplit_once(quote).map_or(inside, |(quoted, _)| quoted)
+}
+
+fn split_at_blank(text: &str) -> (&str, &str) {
+    text.split_at(text.bytes().position(|byte| byte == b' ' || byte == b'\t').unwrap_or(text.len()))
 }
 
 fn opening_quote(text: &str) -> Option<(char, &str)> {

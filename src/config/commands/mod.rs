@@ -8,6 +8,7 @@ mod documents;
 mod fetching;
 mod foreign;
 mod keywords;
+mod lookup;
 #[cfg(test)]
 mod manual;
 mod obsolete;
@@ -48,6 +49,8 @@ pub struct Command {
     pub name: &'static str,
     /// The synopsis, which also says how many there are: `[` starts optional ones, `...` repeats.
     pub arguments: &'static str,
+    /// The fewest and the most arguments.
+    counts: (usize, usize),
     pub scope: Scope,
     pub acts: Acts,
     pub default: &'static str,
@@ -126,6 +129,7 @@ const fn command(name: Text, arguments: Text, default: Text, doc: Text) -> Comma
     Command {
         name,
         arguments,
+        counts: counts(arguments),
         scope: Scope::Global,
         acts: Acts::Indexer,
         default,
@@ -135,6 +139,26 @@ const fn command(name: Text, arguments: Text, default: Text, doc: Text) -> Comma
         is_secret: false,
         expands_itself: false,
     }
+}
+
+/// How many arguments a synopsis asks for, and how many it allows.
+const fn counts(synopsis: Text) -> (usize, usize) {
+    let (mut least, mut most, mut depth) = (0, 0_usize, 0);
+    let (mut rest, mut starts_word) = (synopsis.as_bytes(), true);
+    while let [byte, after @ ..] = rest {
+        match rest {
+            [b'[', ..] => depth += 1,
+            [b']', ..] => depth -= 1,
+            [b'.', b'.', b'.', ..] => most = usize::MAX,
+            _ => {}
+        }
+        if starts_word {
+            least += (depth == 0) as usize;
+            most = most.saturating_add(1);
+        }
+        (rest, starts_word) = (after, *byte == b' ');
+    }
+    (least, most)
 }
 
 /// The parts of a row.
@@ -174,11 +198,6 @@ impl Command {
         TOPICS.iter().flat_map(|(_, commands)| *commands)
     }
 
-    /// The command of that name, in any letter case.
-    pub fn find(name: &str) -> Option<&'static Self> {
-        Self::all().find(|command| command.name.eq_ignore_ascii_case(name))
-    }
-
     pub(super) fn takes_rest_of_line(&self) -> bool {
         self.arguments == searching::REST_OF_LINE
     }
@@ -213,13 +232,7 @@ impl Command {
     }
 
     pub(super) fn check_count(&self, words: &[&str]) -> Result<(), BadValue> {
-        let (mut least, mut most, mut depth) = (0, 0, 0);
-        for word in self.arguments.split_ascii_whitespace() {
-            depth += word.bytes().filter(|&byte| byte == b'[').count();
-            least += usize::from(depth == 0);
-            most = if word.contains("...") { usize::MAX } else { usize::saturating_add(most, 1) };
-            depth -= word.bytes().filter(|&byte| byte == b']').count();
-        }
+        let (least, most) = self.counts;
         match words.get(most) {
             Some(word) => Err(self.too_many(word)),
             None if words.len() < least => Err(self.too_few()),
