@@ -32,7 +32,7 @@ pub struct CachedCopy {
 
 enum Marker {
     Index {
-        found: Found,
+        found: Box<Found>,
         mark_stopwords: bool,
     },
     /// A node's index is out of reach, but the link to a copy spells out the forms that were found.
@@ -97,7 +97,8 @@ impl Engine {
             forms: interpreter.index_forms(),
             ..Default::default()
         })?;
-        let marker = Marker::Index { found, mark_stopwords: request.settings.excerpt_stopword };
+        let marker =
+            Marker::Index { found: Box::new(found), mark_stopwords: request.settings.excerpt_stopword };
         Ok(Some(CachedCopy::new(document, base64, marker, request)))
     }
 

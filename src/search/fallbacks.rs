@@ -2,17 +2,12 @@
 
 use std::ops::Range;
 
-use super::interpret::{Reading, WordRole, Wording};
-use super::query::{Link, Mode, Term, rewrite};
+use super::interpret::{Reading, Wording};
+use super::query::{Mode, rewrite};
 use super::run::{Outcome, Search};
-use super::statistics::documents_by_word;
 use super::{Error, Results};
 use crate::index::ExcerptSettings;
 
-/// A shorter query is no question: its visitor meant every word.
-const MIN_RELAXED_TERMS: usize = 3;
-/// A word in fewer documents is never too common to help, however small the site.
-const MIN_COMMON_DOCUMENTS: u64 = 20;
 /// How many of the best pages are checked for a query's own `-` and `OR`.
 const PASTED_TEXT_HITS: usize = 3;
 
@@ -100,47 +95,5 @@ impl Search<'_> {
             }
         }
         Ok(strict)
-    }
-
-    /// The terms of a long question that tell documents apart: not those in none, nor those in most.
-    fn best_words(&self, outcome: &Outcome) -> Option<String> {
-        let Reading { parsed, roles, .. } = &outcome.reading;
-        let terms: Vec<_> = parsed.terms.iter().flat_map(|term| pieces(term, &outcome.reading)).collect();
-        let is_composed = parsed.words.iter().any(|word| word.negated || word.section.is_some());
-        if terms.len() < MIN_RELAXED_TERMS || is_composed {
-            return None;
-        }
-        let documents = documents_by_word(&outcome.words);
-        let frequency = |term: &Term| {
-            term.words.clone().filter(|&at| roles[at] != WordRole::Stopword).map(|at| documents[at]).min()
-        };
-        let known: Vec<_> =
-            terms.iter().filter_map(|term| Some((term, frequency(term).filter(|&it| it > 0)?))).collect();
-        let all_documents: u64 = self.interpreter.searchers.iter().map(|searcher| searcher.documents()).sum();
-        let rarest = known.iter().map(|&(_, frequency)| frequency).min()?;
-        let most = (all_documents / 2).max(MIN_COMMON_DOCUMENTS).max(rarest);
-        let best = known.into_iter().filter(|&(_, frequency)| frequency <= most);
-        Some(best.map(|(term, _)| spelling(term, &outcome.reading)).collect::<Vec<_>>().join(" "))
-    }
-}
-
-/// A sentence without spaces falls into pairs of characters, most of its words being that long.
-fn pieces(term: &Term, reading: &Reading) -> Vec<Term> {
-    let Range { start, end } = term.words;
-    let is_run = reading.parsed.words[start + 1..end].iter().all(|word| word.link == Link::Run);
-    if term.quoted || term.words.len() < 3 || !is_run {
-        return vec![term.clone()];
-    }
-    (start..end - 1).map(|first| Term { words: first..first + 2, ..term.clone() }).collect()
-}
-
-/// A term as it was typed.
-fn spelling(term: &Term, reading: &Reading) -> String {
-    let words = &reading.parsed.words[term.words.clone()];
-    let typed = &reading.wording.text[words[0].span.start..words[words.len() - 1].span.end];
-    match (words, &words[0].symbol_name) {
-        ([_], Some(name)) => name.clone(),
-        ([_, _, ..], _) if term.quoted => format!("\"{typed}\""),
-        _ => typed.to_owned(),
     }
 }

@@ -22,6 +22,7 @@ mod merge;
 mod node;
 mod parameters;
 mod query;
+mod questions;
 mod ranking;
 mod results;
 mod run;

@@ -6,6 +6,7 @@ use std::ops::Range;
 use super::Error;
 use super::interpret::{Reading, WordRole, Wording};
 use super::query::{Link, Mode, Word, rewrite};
+use super::questions::is_question_word;
 use super::run::{Outcome, Search};
 use super::statistics::documents_by_word;
 use crate::index::KnownWord;
@@ -273,7 +274,10 @@ impl Search<'_> {
 
 fn is_correctable(reading: &Reading, position: usize) -> bool {
     let word = &reading.parsed.words[position];
-    reading.roles[position] == WordRole::Whole && !word.negated && !word.unspaced
+    reading.roles[position] == WordRole::Whole
+        && !word.negated
+        && !word.unspaced
+        && !is_question_word(&word.text)
 }
 
 /// How likely it is that one who meant `meant` typed `typed`.

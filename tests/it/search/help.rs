@@ -6,7 +6,7 @@ const PAGES: &[(&str, &str)] = &[
     ("a", "Grafting: a graft joins the scion to the rootstock with wax"),
     ("b", "Pruning: prune the plant in winter, and plant again in spring"),
     ("c", "Planting: plant on a mound, after frost; see max_root_depth"),
-    ("d", "Carpentry: saw each plank for the ladder; model ab1234"),
+    ("d", "Carpentry: saw each plank for the ladder, as I do; model ab1234"),
     ("e", "Tools: run find -name for a ladder, then CREATE OR REPLACE the list"),
     ("f", "Names: find a name for the plant, or create one"),
     ("g", "果园: 苹果树需要在冬天修剪"),
@@ -51,6 +51,7 @@ fn what_may_be_meant_as_typed_is_left_alone() {
         "wintr*",
         "wintr&ul=/a.",
         "grafted winter",
+        "when ladder",
     ] {
         assert_eq!(template.search(query).corrected, None, "{query}");
     }
