@@ -13,7 +13,7 @@ use super::frontier::Frontier;
 use super::host::Host;
 use super::ledger::{Ledger, Variant};
 use super::status::Class;
-use super::task::{Fate, Finding, Task};
+use super::task::{Fate, Finding, Planned, Task};
 use super::visitor::Visitor;
 use super::{Error, Options};
 use crate::store::{Known, Outcome, PackedLinks, Text, Visited, now};
@@ -64,7 +64,7 @@ enum Step {
 
 struct Stepped<'a> {
     added: u64,
-    claimed: Option<Vec<Result<Task<'a>, Box<(Known, Fate)>>>>,
+    claimed: Option<Vec<Planned<'a>>>,
 }
 
 impl<'p, 'a> Pipeline<'p, 'a> {

@@ -21,6 +21,9 @@ pub struct Task<'a> {
     pub target: Result<Target<'a>, Failure>,
 }
 
+/// A task, or the document and its fate if the rules no longer cover it.
+pub type Planned<'a> = Result<Task<'a>, Box<(Known, Fate)>>;
+
 /// What becomes of a claimed document.
 pub enum Fate {
     Recorded(Finding),
@@ -46,8 +49,7 @@ pub struct Finding {
 }
 
 impl<'a> Task<'a> {
-    /// Hands the document back with its fate, if the rules no longer cover it.
-    pub fn plan(rules: &'a Rules<'a>, known: Known) -> Result<Self, Box<(Known, Fate)>> {
+    pub fn plan(rules: &'a Rules<'a>, known: Known) -> Planned<'a> {
         let decide = || {
             let url = rules.url(&known.url)?;
             let server = rules.server(&url)?;
