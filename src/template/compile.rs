@@ -6,7 +6,7 @@ use super::Slip;
 use super::operator::{Comparison, Function, Substitution};
 use super::reference::{self, Reference};
 use super::step::{Content, LoopTest, Operands, Step};
-use super::tag::{Attribute, Tag};
+use super::tag::{self, Attribute, Tag};
 
 /// A block whose end has not been read yet.
 struct Block {
@@ -58,6 +58,14 @@ impl<'s> Compiler<'s> {
     /// Reads what the `<` at `start` opens, and returns where operators may stand again.
     fn read_markup(&mut self, start: usize) -> Result<usize, Slip> {
         let end = self.source.len();
+        let matters = |name: &[u8]| {
+            ["option", "input", "script"].iter().any(|it| name.eq_ignore_ascii_case(it.as_bytes()))
+        };
+        if let Some((_, length)) =
+            tag::plain(&self.source.as_bytes()[start..]).filter(|(name, _)| !matters(name))
+        {
+            return Ok(start + length);
+        }
         match &self.source.as_bytes()[start + 1..] {
             [b'!', b'-', b'-', ..] => {
                 Ok(self.source[start + 2..].find("-->").map_or(end, |at| start + 2 + at))

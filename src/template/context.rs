@@ -1,5 +1,7 @@
 //! Follows the output as a browser's tokenizer would, to know where the next text will land.
 
+use super::tag;
+
 /// The language of a response, by its content type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Language {
@@ -134,7 +136,7 @@ impl Context {
         while self.read < output.len() {
             let rest = &output[self.read..];
             let next = match self.place {
-                Place::Text => memchr::memchr(b'<', rest),
+                Place::Text => self.next_notable_tag(rest),
                 Place::Comment { .. } | Place::Cdata => memchr::memchr(b'>', rest),
                 Place::Value { quote: Some(quote), .. } => memchr::memchr(quote, rest),
                 Place::Raw(_) => memchr::memchr2(b'<', b'>', rest),
@@ -148,6 +150,20 @@ impl Context {
             match self.step(output, self.read) {
                 Some(place) => (self.place, self.read) = (place, self.read + 1),
                 None => return,
+            }
+        }
+    }
+
+    /// Where the first `<` stands that opens more than a plain tag with ordinary content.
+    fn next_notable_tag(&self, text: &[u8]) -> Option<usize> {
+        let mut at = 0;
+        loop {
+            if *text.get(at)? != b'<' {
+                at += memchr::memchr(b'<', &text[at..])?;
+            }
+            match tag::plain(&text[at..]) {
+                Some((name, length)) if self.raw_element_named(name).is_none() => at += length,
+                _ => return Some(at),
             }
         }
     }
@@ -219,6 +235,7 @@ impl Context {
 
     fn raw_element_named(&self, name: &[u8]) -> Option<&'static str> {
         let elements = match self.language {
+            _ if name.len() < 3 || name[0] == b'/' => &[],
             Language::Html => &RAW_ELEMENTS[..],
             Language::Xhtml => &RAW_ELEMENTS[..2],
             _ => &[],

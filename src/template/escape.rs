@@ -7,34 +7,30 @@ use percent_encoding::{AsciiSet, CONTROLS, percent_decode, percent_encode};
 
 use super::Charset;
 
-/// A set of ASCII characters, as bits.
-#[derive(Clone, Copy)]
-pub(super) struct Special(u128);
+/// A set of ASCII characters, by byte.
+pub(super) struct Special([bool; 256]);
 
 impl Special {
-    pub const TEXT: Self = Self(0).and(b"&<>\"");
+    pub const TEXT: &Self = &Self([false; 256]).and(b"&<>\"");
     /// Two hyphens may not stand in an XML comment.
-    pub const XML_COMMENT: Self = Self::TEXT.and(b"-");
-    pub const QUOTED: Self = Self::TEXT.and(b"'");
-    pub const UNQUOTED: Self = Self::QUOTED.and(b" \t\n\r\x0B\x0C=`");
+    pub const XML_COMMENT: &Self = &Self::TEXT.and(b"-");
+    pub const QUOTED: &Self = &Self::TEXT.and(b"'");
+    pub const UNQUOTED: &Self = &Self::QUOTED.and(b" \t\n\r\x0B\x0C=`");
     /// Between attributes, a slash parts them as a space does.
-    pub const IN_TAG: Self = Self::UNQUOTED.and(b"/");
+    pub const IN_TAG: &Self = &Self::UNQUOTED.and(b"/");
 
-    const fn and(self, characters: &[u8]) -> Self {
-        match characters {
-            [] => self,
-            [first, rest @ ..] => Self(self.0 | 1 << *first).and(rest),
+    const fn and(&self, mut characters: &[u8]) -> Self {
+        let mut set = self.0;
+        while let [first, rest @ ..] = characters {
+            (set[*first as usize], characters) = (true, rest);
         }
-    }
-
-    fn holds(self, byte: u8) -> bool {
-        byte < 128 && self.0 >> byte & 1 == 1
+        Self(set)
     }
 }
 
 /// Appends `text` with its special characters as character references.
-pub(super) fn references(out: &mut String, mut text: &str, special: Special) {
-    while let Some(at) = text.bytes().position(|byte| special.holds(byte)) {
+pub(super) fn references(out: &mut String, mut text: &str, special: &Special) {
+    while let Some(at) = text.bytes().position(|byte| special.0[usize::from(byte)]) {
         out.push_str(&text[..at]);
         reference(out, text.as_bytes()[at].into());
         text = &text[at + 1..];

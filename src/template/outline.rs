@@ -1,4 +1,4 @@
-//! Finds the sections and command blocks of a template, line by line.
+//! Finds the sections and command blocks of a template.
 
 use std::ops::Range;
 
@@ -43,6 +43,14 @@ pub(super) struct Extent {
     pub parts: Vec<Range<usize>>,
 }
 
+impl Extent {
+    fn end_at(&mut self, end: usize) {
+        if let Some(last) = self.parts.last_mut() {
+            last.end = end;
+        }
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Outline<'a> {
     pub commands: Vec<(usize, &'a [u8])>,
@@ -54,34 +62,40 @@ pub(super) struct Outline<'a> {
 impl<'a> Outline<'a> {
     pub fn of(source: &'a [u8]) -> Self {
         let mut outline = Self::default();
-        let mut lines = line_spans(source).zip(1..);
-        while let Some((span, number)) = lines.next() {
+        let mut lines = comment_lines(source);
+        while let Some(span) = lines.next() {
             let line = &source[span.clone()];
             if line.trim_ascii().eq_ignore_ascii_case(b"<!--variables") {
-                let closer = lines.find(|(next, _)| source[next.clone()].trim_ascii() == b"-->");
-                let end = closer.map_or(source.len(), |(closer, _)| closer.start);
-                outline.commands.push((number + 1, &source[span.end..end]));
-            } else if !marker(line).is_some_and(|marker| outline.heed(marker, &span, source)) {
-                outline.add_text(span);
+                let closer = lines.find(|next| source[next.clone()].trim_ascii() == b"-->");
+                let closer = closer.unwrap_or(source.len()..source.len());
+                let number = memchr::memchr_iter(b'\n', &source[..span.start]).count() + 2;
+                outline.commands.push((number, &source[span.end..closer.start]));
+                if let Some(open) = &mut outline.open {
+                    open.end_at(span.start);
+                    open.parts.push(closer.end..closer.end);
+                }
+            } else if let Some(marker) = marker(line) {
+                outline.heed(marker, span, source);
             }
         }
-        outline.end_unclosed(source);
+        outline.end_unclosed(source.len(), source);
         outline
     }
 
-    /// Whether the marker opened or closed a section. If not, it is ordinary text.
-    fn heed(&mut self, Marker { name, closing }: Marker, span: &Range<usize>, source: &[u8]) -> bool {
+    /// A marker that neither opens nor closes a section is ordinary text.
+    fn heed(&mut self, Marker { name, closing }: Marker, span: Range<usize>, source: &[u8]) {
         let misspelt = closing && name.eq_ignore_ascii_case(b"variable");
         match if misspelt { Some(Section::Variables) } else { Section::named(name) } {
             Some(section) if closing => {
-                let closed = self.open.take_if(|open| open.section == section);
-                return closed.map(|closed| self.sections.push(closed)).is_some();
+                if let Some(mut closed) = self.open.take_if(|open| open.section == section) {
+                    closed.end_at(span.start);
+                    self.sections.push(closed);
+                }
             }
             Some(section) => {
-                self.end_unclosed(source);
+                self.end_unclosed(span.start, source);
                 let empty = span.end..span.end;
                 self.open = Some(Extent { section, parts: vec![empty] });
-                return true;
             }
             None if closing && self.open.is_none() => {
                 let name = String::from_utf8_lossy(name);
@@ -89,19 +103,11 @@ impl<'a> Outline<'a> {
             }
             None => {}
         }
-        false
     }
 
-    fn add_text(&mut self, line: Range<usize>) {
-        let Some(open) = &mut self.open else { return };
-        match open.parts.last_mut() {
-            Some(last) if last.end == line.start => last.end = line.end,
-            _ => open.parts.push(line),
-        }
-    }
-
-    fn end_unclosed(&mut self, source: &[u8]) {
-        let Some(open) = self.open.take() else { return };
+    fn end_unclosed(&mut self, end: usize, source: &[u8]) {
+        let Some(mut open) = self.open.take() else { return };
+        open.end_at(end);
         if open.parts.iter().any(|part| !source[part.clone()].trim_ascii().is_empty()) {
             let message = format!("Missing <!--/{}--> on a line of its own", open.section.name());
             self.slips.push(Slip::new(open.parts[0].start - 1, message));
@@ -110,11 +116,16 @@ impl<'a> Outline<'a> {
     }
 }
 
-/// Each line with its line end, after any byte order mark.
-fn line_spans(source: &[u8]) -> impl Iterator<Item = Range<usize>> {
-    let mut start = if source.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 };
-    let ends = memchr::memchr_iter(b'\n', source).map(|end| end + 1).chain([source.len()]);
-    ends.map(move |end| std::mem::replace(&mut start, end)..end)
+/// Each line that has the `--` of a comment, with its line end, and without a byte order mark.
+fn comment_lines(source: &[u8]) -> impl Iterator<Item = Range<usize>> {
+    let dashes = memchr::memmem::Finder::new(b"--");
+    let mut done = if source.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 };
+    std::iter::from_fn(move || {
+        let found = done + dashes.find(&source[done..])?;
+        let start = memchr::memrchr(b'\n', &source[done..found]).map_or(done, |at| done + at + 1);
+        done = memchr::memchr(b'\n', &source[found..]).map_or(source.len(), |at| found + at + 1);
+        Some(start..done)
+    })
 }
 
 struct Marker<'a> {

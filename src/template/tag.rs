@@ -53,6 +53,29 @@ impl<'s> Tag<'s> {
     }
 }
 
+/// The name and the length of the tag that `text` starts with, if it is whole and so plain that
+/// every reader agrees on it: simple names, and values only in double quotes. Most tags are, and
+/// need no closer look.
+pub(super) fn plain(text: &[u8]) -> Option<(&[u8], usize)> {
+    let start = if text.get(1) == Some(&b'/') { 2 } else { 1 };
+    text.get(start).filter(|first| first.is_ascii_alphabetic())?;
+    let name_end = start + text[start..].iter().position(|byte| !byte.is_ascii_alphanumeric())?;
+    let mut rest = &text[name_end..];
+    loop {
+        rest = match rest {
+            [b'>', after @ ..] => return Some((&text[1..name_end], text.len() - after.len())),
+            [b' ', attribute @ ..] => {
+                let length = attribute.iter().position(|byte| !matches!(byte, b'a'..=b'z' | b'-'))?;
+                match attribute.split_at(length) {
+                    ([_, ..], [b'=', b'"', value @ ..]) => &value[memchr::memchr(b'"', value)? + 1..],
+                    (_, after) => after,
+                }
+            }
+            _ => return None,
+        }
+    }
+}
+
 fn ends_word(byte: u8) -> bool {
     byte.is_ascii_whitespace() || byte == b'>' || byte == b'<'
 }

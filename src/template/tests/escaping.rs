@@ -17,6 +17,8 @@ fn each_place_has_its_escapes() {
         ("<!-- <a b=' @ -->", r"&lt;'&quot;&amp;= \/é&gt;"),
         ("<textarea><script>@", r"&lt;'&quot;&amp;= \/é&gt;"),
         ("<p title='>' id='@'>", r"&lt;&#39;&quot;&amp;= \/é&gt;"),
+        ("<p a b=\"><script>\"></p><p c=d=\">@", r"&lt;'&quot;&amp;= \/é&gt;"),
+        ("<p =\"><script src=\"a\">@", script),
         ("<p id=@>", r"&lt;&#39;&quot;&amp;&#61;&#32;\/é&gt;"),
         ("<p @>", r"&lt;&#39;&quot;&amp;&#61;&#32;\&#47;é&gt;"),
         ("<SCRIPT type=x>'</p>@'", script),

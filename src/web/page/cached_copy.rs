@@ -238,7 +238,8 @@ mod tests {
             let page = shown(&fragments.concat());
             for element in Html::parse_document(&page).tree.values().filter_map(|node| node.as_element()) {
                 prop_assert!(!DROPPED.contains(&element.name()), "{}", page);
-                prop_assert!(!element.attrs().any(|(name, value)| name.starts_with("on") || is_script_url(value)), "{}", page);
+                let runs = |(name, value): (&str, &str)| name.starts_with("on") || is_script_url(value);
+                prop_assert!(!element.attrs().any(runs), "{}", page);
             }
         }
     }

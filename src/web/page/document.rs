@@ -13,11 +13,12 @@ pub(super) struct Found<'a> {
     pub document: &'a Document,
 }
 
-type Row = table::Row<fn(&Found, &str) -> Option<Value>>;
+type Compute = fn(&Found, &str) -> Option<Value>;
+type Row = table::Row<Compute>;
 
 /// Any other name is that of a stored section.
 #[rustfmt::skip]
-pub(super) const ROWS: &[Row] = &[
+pub(super) static TABLE: table::Table<Compute> = table::Table::new(&[
     Row::new("URL", "The address", |found, _| Some(Value::outside(&found.document.url))),
     Row::new("Alias", "The address as the template's first matching `Alias` command rewrites it",
         |found, _| Some(Value::outside(found.alias()))),
@@ -73,11 +74,11 @@ pub(super) const ROWS: &[Row] = &[
     Row::new("Clone#.Last-Modified", "Its date", |found, n| found.date(nth(&found.document.clones, n)?)),
     Row::new("Clone#.Content-Length", "Its size", |found, n| own(nth(&found.document.clones, n)?.size)),
     Row::new("DY", "Nothing: older templates have it", |_, _| Some(Value::default())),
-];
+]);
 
 impl Variables for Found<'_> {
     fn get(&self, name: &str) -> Option<Value> {
-        match Row::find(ROWS, name) {
+        match TABLE.find(name) {
             // Even an unset one hides a parameter of its name.
             Some((compute, filling)) => (compute(self, filling)
                 .or_else(|| self.stored(name).map(Value::outside)))
@@ -92,7 +93,7 @@ impl Variables for Found<'_> {
             "matchheading" => {
                 document.excerpt.heading.as_ref().map(|heading| results.mark(document, heading))
             }
-            _ if name != "title" && Row::find(ROWS, name).is_some() => None,
+            _ if name != "title" && TABLE.find(name).is_some() => None,
             _ => results.section(document, name),
         };
         marked.map(|marked| Value::marked(&marked)).or_else(|| self.get(name))

@@ -94,10 +94,11 @@ pub(super) struct FacetItem<'a> {
     values: Value,
 }
 
-type Row = table::Row<fn(&FacetItem, &str) -> Option<Value>>;
+type Compute = fn(&FacetItem, &str) -> Option<Value>;
+type Row = table::Row<Compute>;
 
 #[rustfmt::skip]
-pub(super) const FACET_ROWS: &[Row] = &[
+pub(super) static FACET_TABLE: table::Table<Compute> = table::Table::new(&[
     Row::new("Facet", "The facet's name, as its `Facet` command has it", |item, _| own(&item.facet.name)),
     Row::new("clear_href", "A link that clears all its choices; unset if it has none",
         |item, _| has_choice(item.facet).then(|| item.link_without(|_| true, None))),
@@ -112,7 +113,7 @@ pub(super) const FACET_ROWS: &[Row] = &[
         let FacetValue { value, chosen, .. } = item.value?;
         Some(item.link_without(|sent| sent == value, (!chosen).then_some(value)))
     }),
-];
+]);
 
 impl FacetItem<'_> {
     fn link_without(&self, cleared: impl Fn(&str) -> bool, added: Option<&str>) -> Value {
@@ -124,7 +125,7 @@ impl FacetItem<'_> {
 
 impl Variables for FacetItem<'_> {
     fn get(&self, name: &str) -> Option<Value> {
-        Row::find(FACET_ROWS, name).map(|(compute, filling)| compute(self, filling).unwrap_or_default())
+        FACET_TABLE.find(name).map(|(compute, filling)| compute(self, filling).unwrap_or_default())
     }
 }
 

@@ -150,7 +150,8 @@ mod tests {
 
         #[test]
         fn a_link_repeats_the_same_parameters(query_string in hostile_text()) {
-            let pairs = |sent: &Sent| sent.iter().map(|it| (it.name.clone(), it.value.clone())).collect::<Vec<_>>();
+            let pairs =
+                |sent: &Sent| sent.iter().map(|it| (it.name.clone(), it.value.clone())).collect::<Vec<_>>();
             let link = sent(&query_string).link_to_page(0);
             prop_assert!(!link.text().contains(['<', '>', '"', '\'', '`', ' ', '\\', '#']));
             prop_assert_eq!(pairs(&sent(&link.text()[1..])), pairs(&sent(&query_string)));

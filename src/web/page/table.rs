@@ -1,5 +1,39 @@
 //! Tables of variables: each row computes its value on demand, and gives its line of the manual.
 
+pub(super) struct Table<Compute: 'static> {
+    rows: &'static [Row<Compute>],
+    /// For each first letter, a bit for each row whose name starts with it.
+    by_letter: [u64; 32],
+}
+
+impl<Compute: Copy> Table<Compute> {
+    pub const fn new(rows: &'static [Row<Compute>]) -> Self {
+        let (mut by_letter, mut index) = ([0; 32], 0);
+        while index < rows.len() {
+            by_letter[letter(rows[index].name.as_bytes()[0])] |= 1 << index;
+            index += 1;
+        }
+        Self { rows, by_letter }
+    }
+
+    /// The function for a name, and the part of the name that stands for `#` or `*`.
+    pub fn find<'n>(&self, name: &'n str) -> Option<(Compute, &'n str)> {
+        let mut candidates = self.by_letter[letter(name.bytes().next()?)];
+        loop {
+            let row = self.rows.get(candidates.trailing_zeros() as usize)?;
+            if let Some(filling) = row.filling(name) {
+                return Some((row.compute, filling));
+            }
+            candidates &= candidates - 1;
+        }
+    }
+}
+
+/// The same in both letter cases.
+const fn letter(byte: u8) -> usize {
+    byte as usize % 32
+}
+
 /// `Compute` is the type of the functions that give values.
 pub(super) struct Row<Compute> {
     /// A `#` stands for a number, and a `*` for any name.
@@ -26,11 +60,6 @@ impl<Compute: Copy> Row<Compute> {
         }
     }
 
-    /// The function for a name, and the part of the name that stands for `#` or `*`.
-    pub fn find<'n>(rows: &[Self], name: &'n str) -> Option<(Compute, &'n str)> {
-        rows.iter().find_map(|row| Some((row.compute, row.filling(name)?)))
-    }
-
     fn filling<'n>(&self, name: &'n str) -> Option<&'n str> {
         let Some(hole) = self.hole else { return name.eq_ignore_ascii_case(self.name).then_some("") };
         let (start, rest) = name.split_at_checked(hole)?;
@@ -45,7 +74,7 @@ impl<Compute: Copy> Row<Compute> {
 
 #[cfg(test)]
 mod tests {
-    use super::Row;
+    use super::{Row, Table};
     use crate::config::reference;
     use crate::web::page::{document, lists, variables};
 
@@ -61,20 +90,21 @@ mod tests {
 
     #[test]
     fn the_manual_lists_every_variable() {
-        assert_documented(variables::ROWS, "variables");
-        assert_documented(document::ROWS, "result variables");
-        assert_documented(lists::FACET_ROWS, "facet variables");
+        assert_documented(variables::TABLE.rows, "variables");
+        assert_documented(document::TABLE.rows, "result variables");
+        assert_documented(lists::FACET_TABLE.rows, "facet variables");
     }
 
     #[test]
     fn a_row_takes_only_names_of_its_shape() {
-        let rows = [Row::new("R#", "", 1), Row::new("Word#.count", "", 2), Row::new("ENV.*", "", 3)];
-        let found = ["r7", "word12.count", "env.a.b"].map(|name| Row::find(&rows, name));
+        static NAMES: Table<u8> =
+            Table::new(&[Row::new("R#", "", 1), Row::new("Word#.count", "", 2), Row::new("ENV.*", "", 3)]);
+        let found = ["r7", "word12.count", "env.a.b"].map(|name| NAMES.find(name));
         assert_eq!(found, [Some((1, "7")), Some((2, "12")), Some((3, "a.b"))]);
         assert!(
             ["r", "r1x", "word.count", "word1.counts", "env.", "é"]
                 .iter()
-                .all(|name| Row::find(&rows, name).is_none())
+                .all(|name| NAMES.find(name).is_none())
         );
     }
 }

@@ -37,11 +37,12 @@ pub(super) struct Once {
     seed: OnceCell<u64>,
 }
 
-type Row = table::Row<fn(&Page, &str) -> Option<Value>>;
+type Compute = fn(&Page, &str) -> Option<Value>;
+type Row = table::Row<Compute>;
 
 /// A parameter of one of these names is only reachable as `query.NAME`.
 #[rustfmt::skip]
-pub(super) const ROWS: &[Row] = &[
+pub(super) static TABLE: table::Table<Compute> = table::Table::new(&[
     Row::new("query.*", "A parameter as the request gave it, even if the template overrides it",
         |page, name| page.sent.values(name).next().map(Value::outside)),
     Row::new("ENV.*", "An environment variable, such as `ENV.REMOTE_ADDR` or `ENV.HTTP_COOKIE`",
@@ -118,11 +119,11 @@ pub(super) const ROWS: &[Row] = &[
     Row::new("BestBets", "What `bestbet` printed", set_later),
     Row::new("Facets", "What `facet` printed", set_later),
     Row::new("CL", "Nothing: older templates have it", |_, _| None),
-];
+]);
 
 /// Whether the name, in lower case, is that of a variable which a parameter can't set.
 pub(super) fn is_computed(name: &str) -> bool {
-    Row::find(ROWS, name).is_some()
+    TABLE.find(name).is_some()
 }
 
 fn set_later(_: &Page, _: &str) -> Option<Value> {
@@ -202,7 +203,7 @@ impl Page<'_> {
                 ValuePart::Text(text) => value.push(text, Trust::Operator),
                 ValuePart::Request(name) => {
                     let name = name.to_ascii_lowercase();
-                    let requested = match Row::find(ROWS, &name) {
+                    let requested = match TABLE.find(&name) {
                         Some((compute, filling)) => compute(self, filling),
                         None => self.sent.values(&name).next().map(Value::outside),
                     };
@@ -215,7 +216,7 @@ impl Page<'_> {
 
     /// The value, unless it is for the request to give.
     fn fixed(&self, name: &str) -> Option<Option<Value>> {
-        match (self.setup.config.variables.get(name), Row::find(ROWS, name)) {
+        match (self.setup.config.variables.get(name), TABLE.find(name)) {
             (Some(variable), _) if variable.replaced => Some(Some(self.commanded(variable))),
             (_, Some((compute, filling))) => Some(compute(self, filling)),
             // The `wf` command is only a default.
