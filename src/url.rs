@@ -8,20 +8,12 @@ use std::fmt::{self, Write};
 /// Longer addresses are traps or mistakes, and exceed what databases will index.
 const MAX_LENGTH: usize = 2048;
 
-/// Schemes that mnoGoSearch users may expect, and that are refused by name.
-const NOT_BUILT: &[&str] = &[
-    "ftp", "ftps", "gopher", "news", "nntp", "nntps", "pop3", "pop3s", "imap", "imaps", "webdav", "webdavs",
-    "smb",
-];
-
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Error {
     #[error("it has no scheme; start it with http://, https:// or file:///")]
     Relative,
-    #[error("the scheme {0}: is unknown; use http:, https:, file:, exec:, cgi: or htdb:")]
+    #[error("the scheme {0}: is unknown; use one of {known}", known = SCHEMES.map(|(_, name, _)| name).join(", "))]
     UnknownScheme(String),
-    #[error("Poisk can't crawl {0}: addresses yet")]
-    NotBuilt(String),
     #[error("its host is missing or malformed")]
     Host,
     #[error("its port is not a number up to 65535")]
@@ -40,23 +32,49 @@ pub enum Scheme {
     Exec,
     Cgi,
     Htdb,
+    Ftp,
+    Ftps,
+    Gopher,
+    News,
+    Nntp,
+    Nntps,
+    Pop3,
+    Pop3s,
+    Imap,
+    Imaps,
+    WebDav,
+    WebDavs,
+    Smb,
     /// One that a `FetchPlugin` adds.
     Plugin,
 }
 
-impl Scheme {
-    const ALL: [Self; 6] = [Self::Http, Self::Https, Self::File, Self::Exec, Self::Cgi, Self::Htdb];
+/// Each built-in scheme, in the order of [`Scheme`], with its name and its default port.
+const SCHEMES: [(Scheme, &str, Option<u16>); 19] = [
+    (Scheme::Http, "http", Some(80)),
+    (Scheme::Https, "https", Some(443)),
+    (Scheme::File, "file", None),
+    (Scheme::Exec, "exec", None),
+    (Scheme::Cgi, "cgi", None),
+    (Scheme::Htdb, "htdb", None),
+    (Scheme::Ftp, "ftp", Some(21)),
+    (Scheme::Ftps, "ftps", Some(990)),
+    (Scheme::Gopher, "gopher", Some(70)),
+    (Scheme::News, "news", Some(119)),
+    (Scheme::Nntp, "nntp", Some(119)),
+    (Scheme::Nntps, "nntps", Some(563)),
+    (Scheme::Pop3, "pop3", Some(110)),
+    (Scheme::Pop3s, "pop3s", Some(995)),
+    (Scheme::Imap, "imap", Some(143)),
+    (Scheme::Imaps, "imaps", Some(993)),
+    (Scheme::WebDav, "webdav", Some(80)),
+    (Scheme::WebDavs, "webdavs", Some(443)),
+    (Scheme::Smb, "smb", Some(445)),
+];
 
+impl Scheme {
     fn name(self) -> &'static str {
-        match self {
-            Self::Http => "http",
-            Self::Https => "https",
-            Self::File => "file",
-            Self::Exec => "exec",
-            Self::Cgi => "cgi",
-            Self::Htdb => "htdb",
-            Self::Plugin => "",
-        }
+        SCHEMES.get(self as usize).map_or("", |(_, name, _)| name)
     }
 
     /// Whether it leads to a host, rather than to a file, program or database.
@@ -69,19 +87,34 @@ impl Scheme {
         matches!(self, Self::File | Self::Exec | Self::Cgi | Self::Htdb)
     }
 
+    pub fn is_web(self) -> bool {
+        matches!(self, Self::Http | Self::Https)
+    }
+
+    /// Whether it leads to a mailbox or a share.
+    pub fn is_private(self) -> bool {
+        use Scheme::*;
+        matches!(self, Pop3 | Pop3s | Imap | Imaps | WebDav | WebDavs | Smb)
+    }
+
+    /// Whether its documents are files, which have no type but by their names.
+    pub fn has_files(self) -> bool {
+        matches!(self, Self::File | Self::Ftp | Self::Ftps | Self::Smb)
+    }
+
+    /// Whether its documents are mail or news.
+    pub fn has_messages(self) -> bool {
+        use Scheme::*;
+        matches!(self, News | Nntp | Nntps | Pop3 | Pop3s | Imap | Imaps)
+    }
+
     fn default_port(self) -> Option<u16> {
-        match self {
-            Self::Http => Some(80),
-            Self::Https => Some(443),
-            Self::File | Self::Exec | Self::Cgi | Self::Htdb | Self::Plugin => None,
-        }
+        SCHEMES.get(self as usize)?.2
     }
 
     fn parse(name: &str) -> Result<Self, Error> {
-        Self::ALL.into_iter().find(|scheme| scheme.name().eq_ignore_ascii_case(name)).ok_or_else(|| {
-            let name = name.to_ascii_lowercase();
-            if NOT_BUILT.contains(&&*name) { Error::NotBuilt(name) } else { Error::UnknownScheme(name) }
-        })
+        let known = SCHEMES.iter().find(|(_, known, _)| known.eq_ignore_ascii_case(name));
+        known.map(|(scheme, ..)| *scheme).ok_or_else(|| Error::UnknownScheme(name.to_ascii_lowercase()))
     }
 }
 
@@ -218,6 +251,25 @@ impl Url {
         self.origin().split_once("://").map_or("", |(_, authority)| split_port(authority).0)
     }
 
+    /// The scheme's own, unless the URL names another. 0 for a local scheme.
+    pub fn port(&self) -> u16 {
+        split_port(self.origin()).1.parse().ok().or(self.scheme.default_port()).unwrap_or(0)
+    }
+
+    pub fn has_own_port(&self) -> bool {
+        self.scheme.default_port().is_some_and(|port| port != self.port())
+    }
+
+    /// The `http:` or `https:` address of a WebDAV one.
+    pub fn over_http(&self) -> Option<Self> {
+        let scheme = match self.scheme {
+            Scheme::WebDav => Scheme::Http,
+            Scheme::WebDavs => Scheme::Https,
+            _ => return None,
+        };
+        Self::absolute(scheme, self.text.split_once(':')?.1).ok()
+    }
+
     /// Starts with `/`, and is still escaped.
     pub fn path(&self) -> &str {
         &self.text[self.path_start..self.path_end]
@@ -261,7 +313,7 @@ pub fn escape_name(name: &[u8]) -> String {
     link.push_str("./");
     for &byte in name {
         match byte {
-            b'%' | b'#' | b'?' | b'\\' => push_escape(&mut link, byte),
+            b'%' | b'#' | b'?' | b'/' | b'\\' => push_escape(&mut link, byte),
             _ => push_byte(&mut link, byte),
         }
     }
@@ -391,6 +443,18 @@ mod tests {
     }
 
     #[test]
+    fn each_scheme_keeps_its_name_and_knows_its_port() {
+        for (scheme, name, port) in SCHEMES {
+            let url = Url::parse(&format!("{name}://localhost/")).unwrap();
+            assert_eq!((url.scheme(), url.scheme_name(), url.port()), (scheme, name, port.unwrap_or(0)));
+        }
+        assert_eq!(
+            Url::parse("webdavs://[::1]:81/a").unwrap().over_http().unwrap().as_str(),
+            "https://[::1]:81/a"
+        );
+    }
+
+    #[test]
     fn links_resolve_as_in_a_browser() {
         let base = Url::parse("http://h/a/b.html?x=1/2").unwrap();
         for (link, resolved) in [
@@ -421,7 +485,6 @@ mod tests {
     fn what_cannot_be_crawled_says_why() {
         assert_eq!(Url::parse("h/a"), Err(Error::Relative));
         assert_eq!(Url::parse("mailto:a@h"), Err(Error::UnknownScheme("mailto".into())));
-        assert_eq!(Url::parse("FTP://h/"), Err(Error::NotBuilt("ftp".into())));
         assert_eq!(Url::parse("http://"), Err(Error::Host));
         assert_eq!(Url::parse("http://h:70000/"), Err(Error::Port));
         assert_eq!(Url::parse("file://srv/www"), Err(Error::LocalWithHost));

@@ -14,7 +14,7 @@ from .engines.poisk import TABLE_FORMS
 from .errors import BenchError
 from .options import Options
 from .report import Table
-from .suites import features, formats, relevance, speed, table
+from .suites import features, formats, relevance, sources, speed, table
 
 PROJECT = Path(__file__).resolve().parents[2]
 
@@ -29,6 +29,7 @@ SUITES: dict[str, Suite] = {
     "features": features,
     "table": table,
     "formats": formats,
+    "sources": sources,
     "relevance": relevance,
 }
 
@@ -77,7 +78,7 @@ def parse_options() -> Options:
     add_list("--site", "sites", list(sites.SOURCES), "speed, features: use this site")
     add_list("--set", "sets", list(judged.SETS), "relevance: use this set of queries")
     add_list("--form", "forms", list(TABLE_FORMS), "table: read it in this way")
-    add("--rows", action="append", default=[], type=positive, help="table: use this size")
+    add("--rows", action="append", default=[], type=positive, help="table, sources: use this size")
 
     target = Path(os.environ.get("CARGO_TARGET_DIR", PROJECT / "target"))
     cache = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"))

@@ -19,6 +19,7 @@ mod pattern;
 mod period;
 #[cfg(test)]
 pub(crate) mod reference;
+mod remote;
 mod rules;
 mod search;
 mod secret;

@@ -47,6 +47,18 @@ pub enum Extent {
     UrlList,
 }
 
+impl Extent {
+    /// What the URLs within this extent of `url` start with.
+    pub fn prefix_of(self, url: &Url) -> &str {
+        match self {
+            Self::Page | Self::UrlList => url.as_str(),
+            Self::Path => url.folder(),
+            Self::Site => &url.as_str()[..=url.origin().len()],
+            Self::World => "",
+        }
+    }
+}
+
 /// A `URL` line.
 #[derive(Clone, Debug)]
 pub struct StartUrl {

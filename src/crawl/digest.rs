@@ -53,15 +53,8 @@ impl Digester<'_> {
         })
     }
 
-    /// A file that has no parser is not read.
     pub fn fetch_file(&self, task: &Task) -> Result<Reply, Failure> {
-        let mut request = self.request(task)?;
-        if request.part == Part::Whole
-            && !Extractor::new(self.config).has_parser(request.public_url, request.url)
-        {
-            request.part = Part::First(0);
-        }
-        file::fetch(self.config, &request)
+        file::fetch(self.config, &self.request(task)?.sparing_unreadable(self.config))
     }
 
     pub fn digest(&self, task: &Task, mut reply: Reply, supplements: &Supplements) -> Digested {
@@ -151,7 +144,7 @@ impl Digester<'_> {
             visit.modified = now();
         }
         // Servers that compress often give tags that never match, and would spoil a sound date.
-        let needs_tag = last_modified.is_none() || !task.fetched_url().scheme().is_network();
+        let needs_tag = last_modified.is_none() || !task.fetched_url().scheme().is_web();
         let tag = reply.header("ETag").filter(|_| needs_tag).unwrap_or_default();
         visit.validator = if finding.canonical.is_some() { NEVER_CURRENT } else { tag }.to_owned();
         visit.size = reply.size();

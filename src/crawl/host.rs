@@ -89,7 +89,7 @@ impl Kind {
             Scheme::Exec | Scheme::Cgi | Scheme::Plugin => Self::Programs,
             Scheme::Htdb => Self::Database,
             _ if literal_address(url.host()).is_some_and(|address| address.is_loopback()) => Self::Loopback,
-            Scheme::Http | Scheme::Https => Self::Remote,
+            _ => Self::Remote,
         }
     }
 }

@@ -49,7 +49,7 @@ impl<'a> Visitor<'a> {
             let page = Page { method: Method::HrefOnly, ..task.page() };
             Box::pin(self.read_sitemaps(page, &robots.sitemaps, delay)).await;
         }
-        let subject = if request.url.scheme().is_network() { request.url } else { &task.url };
+        let subject = if request.url.scheme().is_web() { request.url } else { &task.url };
         match robots.forbidding(&names, subject.path_and_query()) {
             Some(rule) => {
                 let reason = format!("line {} of {url} disallows {}", rule.line, rule.pattern);
@@ -95,7 +95,7 @@ impl<'a> Visitor<'a> {
         let mut unread = named.to_vec();
         for _ in 0..MAX_SITEMAPS {
             let Some(named) = unread.pop() else { break };
-            let Some(url) = page.url.join(&named).ok().filter(|url| url.scheme().is_network()) else {
+            let Some(url) = page.url.join(&named).ok().filter(|url| url.scheme().is_web()) else {
                 continue;
             };
             let Ok(server) = self.digester.rules.server(&url) else { continue };
@@ -157,7 +157,7 @@ impl<'a> Visitor<'a> {
             let reply = Fetcher { site_delay: delay, ..self.fetcher(&host, server) }.fetch(&request).await?;
             let location = reply.header("Location").and_then(|location| url.join(location).ok());
             match (Class::of(reply.status), location) {
-                (Class::Redirect, Some(next)) if next.scheme().is_network() => url = next,
+                (Class::Redirect, Some(next)) if next.scheme().is_web() => url = next,
                 _ => return Ok(unpacked(&reply, first.limit)?),
             }
         }
@@ -170,7 +170,7 @@ fn robots_url(task: &Task) -> Option<Url> {
     match &settings.robots_txt_url {
         _ if !settings.robots => None,
         Some(url) => Some(url.clone()),
-        None => fetched.scheme().is_network().then(|| fetched.join("/robots.txt").ok())?,
+        None => fetched.scheme().is_web().then(|| fetched.join("/robots.txt").ok())?,
     }
 }
 

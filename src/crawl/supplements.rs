@@ -10,7 +10,6 @@ use super::visitor::Visitor;
 use crate::config::{Fillable, Method, Piece, ServerSettings};
 use crate::extract::Variables;
 use crate::source::{Body, Failure, Part, Reply, Request};
-use crate::url::Scheme;
 
 pub fn are_wanted(settings: &ServerSettings) -> bool {
     settings.side_files || settings.sql_import_section.is_some()
@@ -30,7 +29,7 @@ impl<'a> Visitor<'a> {
         if let Some(sql) = &task.server.settings.sql_import_section {
             supplements.imported = self.import(sql, task, reply).await?;
         }
-        if task.server.settings.side_files && !matches!(task.method, Method::ImportOnly | Method::HrefOnly) {
+        if task.has_side_file() && !matches!(task.method, Method::ImportOnly | Method::HrefOnly) {
             supplements.side_file = self.side_file(fetcher, task).await?;
         }
         Ok(supplements)
@@ -54,10 +53,9 @@ impl<'a> Visitor<'a> {
     /// A passing failure of the side file is one of the document, which else would lose its metadata.
     async fn side_file(&self, fetcher: Fetcher<'_>, task: &Task<'a>) -> Result<Option<Vec<u8>>, NoReply> {
         let document = self.digester.request(task)?;
-        let (scheme, path) = (document.url.scheme(), document.url.path());
-        let has_files = scheme == Scheme::File || !scheme.is_local();
+        let path = document.url.path();
         let beside = document.url.join(&format!("{path}{SIDE_FILE_ENDING}"));
-        let Some(url) = beside.ok().filter(|_| has_files && !path.ends_with('/')) else { return Ok(None) };
+        let Some(url) = beside.ok().filter(|_| !path.ends_with('/')) else { return Ok(None) };
 
         let request = Request { url: &url, part: Part::Whole, held: None, ..document };
         if self.ask_robots(task, &request).await.is_err() {

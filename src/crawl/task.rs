@@ -59,10 +59,7 @@ impl<'a> Task<'a> {
             Ok((method, server, url)) => {
                 Ok(Self { target: rules.target(server, &url), known, url, server, method })
             }
-            // Rows from mnoGoSearch may have schemes that Poisk can't fetch, and still be found.
-            Err(Refusal::Unresolved | Refusal::Malformed(crate::url::Error::NotBuilt(_))) => {
-                Err(Box::new((known, Fate::Left)))
-            }
+            Err(Refusal::Unresolved) => Err(Box::new((known, Fate::Left))),
             Err(refusal) => Err(Box::new((known, Fate::Deleted(refusal.to_string())))),
         }
     }
@@ -82,18 +79,26 @@ impl<'a> Task<'a> {
             self.server.settings.index && !matches!(self.method, Method::HrefOnly | Method::CheckOnly);
         let Visit { modified, validator, .. } = &self.known.visit;
         // A side file may have changed though its document hasn't.
-        let can_tell = validator != NEVER_CURRENT && !self.server.settings.side_files;
+        let can_tell = validator != NEVER_CURRENT && !self.has_side_file();
         (self.known.has_text && keeps_text && can_tell)
             .then_some(Held { modified: *modified, tag: validator })
+    }
+
+    /// Whether one is looked for.
+    pub fn has_side_file(&self) -> bool {
+        let scheme = self.fetched_url().scheme();
+        self.server.settings.side_files
+            && (scheme.has_files() || !scheme.is_local())
+            && !scheme.has_messages()
     }
 
     /// All that follows from a status alone.
     pub fn finding(&self, status: u16, reason: impl Into<String>) -> Finding {
         let settings = self.server.settings;
-        let (class, earlier) = (Class::under(settings, status), &self.known.visit);
+        let (class, earlier) = (self.class(status), &self.known.visit);
         let bad_since = match class {
             Class::Gone | Class::Temporary
-                if earlier.bad_since > 0 && Class::under(settings, earlier.status) == class =>
+                if earlier.bad_since > 0 && self.class(earlier.status) == class =>
             {
                 earlier.bad_since
             }
@@ -109,6 +114,15 @@ impl<'a> Task<'a> {
             finding.links = Some(PackedLinks::default());
         }
         finding
+    }
+
+    /// Outside the web a 401 is about the whole login, even an anonymous one, and not about this document.
+    fn class(&self, status: u16) -> Class {
+        let scheme = self.fetched_url().scheme();
+        match status {
+            401 if scheme.is_network() && !scheme.is_web() => Class::Temporary,
+            _ => Class::under(self.server.settings, status),
+        }
     }
 
     pub fn failed(&self, failure: Failure) -> Finding {

@@ -39,6 +39,7 @@ pub use error::Error;
 pub use paper::{Fault, serve_if_asked};
 pub use selector::{Selector, SelectorError};
 pub use variables::Variables;
+pub use xml::push_reference as push_xml_reference;
 
 use std::borrow::Cow;
 

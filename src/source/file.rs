@@ -10,11 +10,10 @@ use std::path::{Component, Path, PathBuf};
 use futures_util::{StreamExt, stream};
 use percent_encoding::percent_decode_str;
 
+use super::reply::LINKS_PER_CHUNK;
 use super::{Body, Failure, List, Part, Reply, Request, http_date};
 use crate::config::Config;
 use crate::url::{Url, escape_name};
-
-const LINKS_PER_CHUNK: usize = 2048;
 
 pub fn fetch(config: &Config, request: &Request) -> Result<Reply, Failure> {
     let path = local_path(request.url)?;
@@ -26,8 +25,8 @@ pub fn fetch(config: &Config, request: &Request) -> Result<Reply, Failure> {
     if !metadata.is_dir() {
         return Err(Failure::new(403, "it is a device, pipe or socket"));
     }
-    if !request.url.path().ends_with('/') && !request.public_url.as_str().ends_with('/') {
-        return Ok(Reply::new(301, Body::None).with_header("Location", format!("{}/", request.public_url)));
+    if request.lacks_slash() {
+        return Ok(request.redirect_to_folder());
     }
     let folder = Folder {
         entries: fs::read_dir(&path).map_err(failure)?,
@@ -61,7 +60,7 @@ pub(super) fn io_failure(path: &Path, error: &io::Error) -> Failure {
 fn read(path: &Path, metadata: &Metadata, request: &Request) -> io::Result<Reply> {
     let size = metadata.len();
     let tag = format!("\"{:x}.{:x}-{size:x}\"", metadata.mtime(), metadata.mtime_nsec());
-    if request.held.is_some_and(|held| held.tag == tag) {
+    if request.holds(&tag) {
         return Ok(Reply::new(304, Body::None));
     }
     let mut file = File::open(path)?;

@@ -7,11 +7,14 @@ pub mod mirror;
 mod plugin;
 mod program;
 pub mod reach;
+mod remote;
 mod reply;
 mod request;
 
 pub use reply::{Body, Failure, List, Reply, http_date};
 pub use request::{Held, Part, Request};
+
+use reply::{MAX_LIST, list_too_long};
 
 use tokio::sync::Semaphore;
 
@@ -26,6 +29,7 @@ pub struct Sources<'a> {
     config: &'a Config,
     http: http::Http,
     htdb: htdb::Htdb,
+    remote: remote::Pool,
     plugin_runs: Semaphore,
 }
 
@@ -35,6 +39,7 @@ impl<'a> Sources<'a> {
             config,
             http: http::Http::new(config),
             htdb: htdb::Htdb::new(config),
+            remote: remote::Pool::default(),
             plugin_runs: Semaphore::new(config.indexer.crawler_threads.unwrap_or(PLUGIN_RUNS)),
         }
     }
@@ -81,7 +86,18 @@ impl<'a> Sources<'a> {
                 Err(Failure::unavailable("no UsePlugin above its server names a plugin for it"))
             }
             Scheme::Htdb => Box::pin(self.htdb.fetch(request.url, request.settings)).await,
+            _ => Box::pin(self.by_session(request)).await,
         };
         Ok(reply?.cut(request.limit))
+    }
+
+    async fn by_session(&self, request: &Request<'_>) -> Result<Reply, Failure> {
+        let scheme = request.url.scheme();
+        if let (Scheme::Ftp, Some(proxy)) = (scheme, &request.settings.proxy) {
+            return request.in_time(http::ftp_proxy::fetch(proxy, request)).await;
+        }
+        let is_named_file = scheme.has_files() || scheme == Scheme::Gopher;
+        let request = if is_named_file { request.sparing_unreadable(self.config) } else { *request };
+        self.remote.fetch(&self.http, &request).await
     }
 }

@@ -2,16 +2,12 @@
 
 use std::process::Command;
 
-use futures_util::{StreamExt, stream};
-
 use super::program::{cgi_reply, run};
-use super::{Body, Failure, Reply, Request, http_date};
+use super::{Body, Failure, MAX_LIST, Reply, Request, http_date, list_too_long};
 use crate::config::Plugin;
 use crate::extract::reply::parse;
 
 const LIST_TYPE: &str = "text/uri-list";
-/// A list is never cut, so it has a limit of its own: some millions of links.
-const MAX_OUTPUT: usize = 256 << 20;
 
 pub async fn fetch(plugin: &Plugin, request: &Request<'_>) -> Result<Reply, Failure> {
     let mut command = Command::new(&plugin.program);
@@ -27,14 +23,12 @@ pub async fn fetch(plugin: &Plugin, request: &Request<'_>) -> Result<Reply, Fail
 
     // A plugin that is missing or may not run says nothing about the document.
     let broken = |failure: Failure| Failure { status: failure.status.max(503), ..failure };
-    let output = run(command, request, MAX_OUTPUT.max(request.limit), false).await.map_err(broken)?;
+    let output = run(command, request, MAX_LIST.max(request.limit), false).await.map_err(broken)?;
     let Some(reply) = parse(&output.bytes).or_else(|| cgi_reply(&output.bytes)) else {
         return Err(Failure::unavailable(format!("the plugin {} wrote no headers", plugin.name)));
     };
     match &reply.body {
-        Body::Bytes(_) if reply.has_type(LIST_TYPE) && output.truncated => Err(Failure::unavailable(
-            format!("the list is over {} MB; split it into several", MAX_OUTPUT >> 20),
-        )),
+        Body::Bytes(_) if reply.has_type(LIST_TYPE) && output.truncated => Err(list_too_long()),
         Body::Bytes(bytes) if reply.has_type(LIST_TYPE) => Ok(Reply { body: list(bytes), ..reply }),
         _ => Ok(reply),
     }
@@ -44,5 +38,5 @@ pub async fn fetch(plugin: &Plugin, request: &Request<'_>) -> Result<Reply, Fail
 fn list(bytes: &[u8]) -> Body {
     let text = encoding_rs::UTF_8.decode(bytes).0;
     let links = text.lines().filter(|line| !line.is_empty() && !line.starts_with('#'));
-    Body::List(stream::iter(links.map(String::from).collect::<Vec<_>>()).chunks(2048).map(Ok).boxed())
+    Reply::list(links.map(String::from).collect()).body
 }

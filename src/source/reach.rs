@@ -38,7 +38,7 @@ pub fn check_literal(host: &str) -> Result<(), PrivateHost> {
     if literal_address(host).is_none_or(is_public) { Ok(()) } else { Err(PrivateHost(host.to_owned())) }
 }
 
-fn is_public(address: IpAddr) -> bool {
+pub(super) fn is_public(address: IpAddr) -> bool {
     match address {
         IpAddr::V4(address) => !matches!(
             address.octets(),

@@ -3,9 +3,14 @@
 use std::fmt::Display;
 use std::time::{Duration, UNIX_EPOCH};
 
-use futures_util::stream::BoxStream;
+use futures_util::StreamExt;
+use futures_util::stream::{self, BoxStream};
 
 use crate::extract::parse_date;
+
+/// A list is never cut, so it has a limit of its own: some millions of links.
+pub(super) const MAX_LIST: usize = 256 << 20;
+pub(super) const LINKS_PER_CHUNK: usize = 2048;
 
 pub struct Reply {
     pub status: u16,
@@ -42,6 +47,10 @@ impl Reply {
     /// A reply without headers.
     pub fn new(status: u16, body: Body) -> Self {
         Self { status, headers: Vec::new(), body }
+    }
+
+    pub(super) fn list(links: Vec<String>) -> Self {
+        Self::new(200, Body::List(stream::iter(links).chunks(LINKS_PER_CHUNK).map(Ok).boxed()))
     }
 
     pub fn with_header(mut self, name: &str, value: impl Into<String>) -> Self {
@@ -113,4 +122,12 @@ impl Failure {
     pub fn timed_out(reason: impl Display) -> Self {
         Self::new(504, reason)
     }
+
+    pub(super) fn too_slow() -> Self {
+        Self::timed_out("the server took too long; see ReadTimeOut and DocTimeOut")
+    }
+}
+
+pub(super) fn list_too_long() -> Failure {
+    Failure::unavailable(format_args!("the list is over {} MB; split it into several", MAX_LIST >> 20))
 }

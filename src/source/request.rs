@@ -1,6 +1,10 @@
 //! What a source is asked for.
 
-use crate::config::{Login, Plugin, ServerSettings};
+use std::sync::Arc;
+
+use super::{Body, Failure, Reply};
+use crate::config::{Config, Login, Plugin, Secret, ServerSettings};
+use crate::extract::Extractor;
 use crate::url::Url;
 
 #[derive(Clone, Copy)]
@@ -22,6 +26,42 @@ pub struct Request<'a> {
     pub with_credentials: bool,
     /// The operator named the host, so it may have a loopback or private address.
     pub named_host: bool,
+}
+
+impl Request<'_> {
+    /// Asks for nothing of a file whose name says that there is no parser for it.
+    pub fn sparing_unreadable(self, config: &Config) -> Self {
+        let is_spared =
+            self.part == Part::Whole && !Extractor::new(config).has_parser(self.public_url, self.url);
+        if is_spared { Self { part: Part::First(0), ..self } } else { self }
+    }
+
+    /// Whether the copy that we hold has this `ETag`.
+    pub(super) fn holds(&self, tag: &str) -> bool {
+        self.held.is_some_and(|held| held.tag == tag)
+    }
+
+    /// Whether a folder at this address would have to redirect, for its relative links to work.
+    pub(super) fn lacks_slash(&self) -> bool {
+        !self.url.path().ends_with('/') && !self.public_url.as_str().ends_with('/')
+    }
+
+    pub(super) fn redirect_to_folder(&self) -> Reply {
+        Reply::new(301, Body::None).with_header("Location", format!("{}/", self.public_url))
+    }
+
+    /// Unlike a password it gives nothing away, and without it not even robots.txt may be had.
+    pub(super) fn client_certificate(&self) -> Option<&Arc<Secret>> {
+        self.settings.client_certificate.as_ref().filter(|_| self.with_credentials || self.named_host)
+    }
+
+    /// Ends `work` at `DocTimeOut`.
+    pub(super) async fn in_time<T>(
+        &self,
+        work: impl Future<Output = Result<T, Failure>>,
+    ) -> Result<T, Failure> {
+        tokio::time::timeout(self.settings.doc_timeout, work).await.map_err(|_| Failure::too_slow())?
+    }
 }
 
 /// A source may always answer with the whole.

@@ -8,4 +8,5 @@ mod formats;
 mod pages;
 mod search;
 mod servers;
+mod sources;
 mod support;

@@ -59,13 +59,16 @@ class Poisk(Engine):
         return self.indexer
 
     def set_up_table(self, posts: Posts, form: str) -> Command:
+        commands = [line.format(database=posts.database) for line in TABLE_FORMS[form]]
+        return self.set_up_commands([*commands, "Server htdb:/"])
+
+    def set_up_commands(self, commands: Sequence[str]) -> Command:
+        """With no pages but those that these lines of `indexer.conf` lead to."""
         no_pages = self.folder / "site"
         no_pages.mkdir()
         indexer = self.set_up(Site("empty", no_pages))
         with (self.folder / "indexer.conf").open("a") as configuration:
-            configuration.write(
-                "\n".join([*TABLE_FORMS[form], "Server htdb:/\n"]).format(database=posts.database)
-            )
+            configuration.writelines(f"{line}\n" for line in commands)
         return indexer
 
     def recrawl(self) -> Usage:

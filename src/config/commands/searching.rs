@@ -160,8 +160,7 @@ fn best_bet(loading: &mut Loading, line: &Line) -> Result<(), Problem> {
 
 fn allow_origins(loading: &mut Loading, line: &Line) -> Result<(), Problem> {
     for &word in line.words {
-        let site =
-            Url::parse(word).ok().filter(|url| url.scheme().is_network() && url.path_and_query() == "/");
+        let site = Url::parse(word).ok().filter(|url| url.scheme().is_web() && url.path_and_query() == "/");
         let origin = site.as_ref().map(Url::origin).or(Some(word).filter(|&word| word == "*"));
         let origin =
             origin.ok_or_else(|| BadValue::is_not(word, "an origin, such as https://www.example.org"))?;

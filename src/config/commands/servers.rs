@@ -6,6 +6,7 @@ use super::keywords::Keywords;
 use super::{Acts, Command, Line, command};
 use crate::config::PatternKind::{Prefix, Regex, Wildcard};
 use crate::config::loading::Loading;
+use crate::config::remote;
 use crate::config::value::{Value, keyword, put_fillable};
 use crate::config::{
     Alias, BadValue, ContentAction, ContentFilter, Extent, Fillable, Filter, Login, Method, Problem, Program,
@@ -132,7 +133,10 @@ fn known_url(loading: &Loading, text: &str) -> Result<Url, BadValue> {
 
 fn server(loading: &mut Loading, line: &Line) -> Result<(), Problem> {
     let mut server = ServerLine::new(line, Keywords::take_case)?;
-    let url = known_url(loading, server.target)?;
+    let mut url = known_url(loading, server.target)?;
+    if server.alias.is_none() {
+        (url, server.extent, server.alias) = remote::interpret(url, server.extent);
+    }
     let fetched = server.alias.as_deref().map_or(Ok(url.clone()), |alias| known_url(loading, alias))?;
     if fetched.scheme() == Scheme::Plugin && loading.next_server.plugin_for(&fetched).is_none() {
         return Err(BadValue(format!(
@@ -146,6 +150,7 @@ fn server(loading: &mut Loading, line: &Line) -> Result<(), Problem> {
     if let Some(login) = alias_login.flatten().or(Login::take_from(server.target).1) {
         loading.server_settings().login = Some(login);
     }
+    remote::check_owner(&loading.config, &url, loading.next_server.login.as_ref())?;
     let ignore_case = server.keywords.ignore_case;
     server.add(ServerKind::Url { url, ignore_case }, loading, line)
 }

@@ -35,6 +35,12 @@ pub enum Refusal<'a> {
     OnePage(&'a Origin),
     #[error("a page from the network may not lead to a file, program or database")]
     LeavesNetwork,
+    #[error("a page from elsewhere may not lead into a mailbox or share")]
+    EntersPrivate,
+    #[error(
+        "a page from elsewhere may not lead to an FTP, Gopher or news port that no Server or Realm names"
+    )]
+    UnnamedPort,
     #[error(transparent)]
     Private(#[from] PrivateHost),
     #[error("it would end the login")]
@@ -138,7 +144,7 @@ impl<'a> Rules<'a> {
         if noise::is_trap(&url) {
             return Err(Refusal::Trap);
         }
-        if url.scheme().is_network() && url.path_and_query() == "/robots.txt" {
+        if url.scheme().is_web() && url.path_and_query() == "/robots.txt" {
             return Err(Refusal::RobotsTxt);
         }
         if server.settings.side_files && url.path().ends_with(SIDE_FILE_ENDING) {
@@ -186,8 +192,15 @@ impl<'p> Page<'p> {
     pub fn may_lead_to(&self, url: &Url, server: &Server<'p>) -> Result<(), Refusal<'p>> {
         let own = self.server.line;
         let stays_outside = url.scheme().is_network() || url.scheme_name() == self.url.scheme_name();
+        let is_foreign = !self.url.scheme().is_local() && url.origin() != self.url.origin();
+        let is_named = || server.name.strip_prefix(url.origin()).is_some_and(|rest| rest.starts_with('/'));
         if !self.url.scheme().is_local() && !stays_outside {
             Err(Refusal::LeavesNetwork)
+        } else if is_foreign && url.scheme().is_private() {
+            Err(Refusal::EntersPrivate)
+        } else if is_foreign && !url.scheme().is_web() && url.has_own_port() && !is_named() {
+            // A Gopher selector would be a command to whatever listens there.
+            Err(Refusal::UnnamedPort)
         } else if own.extent == Extent::Page && self.method != Method::HrefOnly {
             Err(Refusal::OnePage(&own.origin))
         } else if self.hops >= server.settings.max_hops {

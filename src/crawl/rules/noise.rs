@@ -37,7 +37,7 @@ const MAX_ROUNDS: usize = 3;
 const MAX_USES: usize = 4;
 
 pub fn without_noise(url: Url) -> Url {
-    if !url.scheme().is_network() || (url.query().is_none() && !url.path().contains(';')) {
+    if !url.scheme().is_web() || (url.query().is_none() && !url.path().contains(';')) {
         return url;
     }
     let path: Vec<String> = url.path().split('/').map(segment_without_noise).collect();

@@ -175,13 +175,7 @@ fn distinct(lines: &[config::Server]) -> Vec<Server<'_>> {
 fn identity(line: &config::Server) -> (Kind, String) {
     match &line.kind {
         ServerKind::Url { url, .. } => {
-            let prefix = match line.extent {
-                Extent::Page | Extent::UrlList => url.as_str(),
-                Extent::Path => url.folder(),
-                Extent::Site => &url.as_str()[..=url.origin().len()],
-                Extent::World => "",
-            };
-            (Kind::Url { one_page: is_one_page(line) }, prefix.to_owned())
+            (Kind::Url { one_page: is_one_page(line) }, line.extent.prefix_of(url).to_owned())
         }
         ServerKind::Realm(pattern) => {
             let regex = pattern.kind() == PatternKind::Regex;

@@ -1,7 +1,9 @@
 //! `http:` and `https:`. Redirects are replies like any other, so that each hop passes the rules.
 
 mod form;
+pub(super) mod ftp_proxy;
 mod session;
+mod webdav;
 
 use std::error::Error;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -110,11 +112,9 @@ impl Http {
         if !request.named_host {
             check_literal(request.url.host()).map_err(Failure::unavailable)?;
         }
-        // Unlike a password it gives nothing away, and without it not even robots.txt may be had.
-        let shows_certificate = request.with_credentials || request.named_host;
         let wanted = Connection {
             shares_cookies,
-            client_certificate: request.settings.client_certificate.clone().filter(|_| shows_certificate),
+            client_certificate: request.client_certificate().cloned(),
             authorities: request.settings.authorities.clone(),
             tls: request.url.scheme() == Scheme::Https,
             named_host: request.named_host,
@@ -214,7 +214,7 @@ fn request_headers(request: &Request) -> HeaderMap {
 /// The innermost cause is the one that tells the operator something.
 fn failure(error: reqwest::Error) -> Failure {
     if error.is_timeout() {
-        return Failure::timed_out("the server took too long; see ReadTimeOut and DocTimeOut");
+        return Failure::too_slow();
     }
     let mut cause: &dyn Error = &error;
     while let Some(inner) = cause.source() {
