@@ -3,6 +3,7 @@
 //! Each reader fills a [`Paper`]. They run only in the child process of `worker`, so that a bad
 //! file costs nothing but itself.
 
+mod cells;
 mod compound;
 mod doc;
 mod package;

@@ -8,6 +8,7 @@ use quick_xml::Reader;
 use quick_xml::events::{BytesStart, Event};
 use zip::ZipArchive;
 
+use super::cells::Formats;
 use super::{Fault, Paper, Property, is_heading_style};
 use crate::extract::xml::push_reference;
 
@@ -69,6 +70,7 @@ pub(super) fn read(bytes: &[u8], paper: &mut Paper) -> Result<(), Fault> {
         read_properties(&mut package, part, paper)?;
     }
     package.walk("word/styles.xml", |node| text.note_style(&node))?;
+    package.walk("xl/styles.xml", |node| text.note_number_format(&node))?;
     package.walk("xl/sharedStrings.xml", |node| text.take(node, paper))?;
     for part in parts {
         text.is_open_document = part == "content.xml";
@@ -183,6 +185,10 @@ struct Text {
     /// A workbook's strings, which cells name by number.
     shared: Vec<String>,
     cell_is_shared: bool,
+    formats: Formats,
+    in_cell_styles: bool,
+    /// The style of the cell that is being read, if that holds a number.
+    number_style: Option<usize>,
 }
 
 impl Text {
@@ -192,6 +198,20 @@ impl Text {
             Node::Start("name", element) if is_heading_style(&attribute(element, "val")) => {
                 self.heading_styles.push(self.style.clone());
             }
+            _ => {}
+        }
+    }
+
+    fn note_number_format(&mut self, node: &Node) {
+        let id = |element| attribute(element, "numFmtId").parse().unwrap_or(0);
+        match node {
+            // Those after the styles are for conditional formatting, and may use the same ids.
+            Node::Start("numFmt", element) if self.formats.of_styles.is_empty() => {
+                self.formats.define(id(element), &attribute(element, "formatCode"));
+            }
+            Node::Start("cellXfs", _) => self.in_cell_styles = true,
+            Node::End("cellXfs") => self.in_cell_styles = false,
+            Node::Start("xf", element) if self.in_cell_styles => self.formats.of_styles.push(id(element)),
             _ => {}
         }
     }
@@ -225,7 +245,15 @@ impl Text {
             "frame" => self.in_title = attribute(element, "class") == "title",
             "tab" | "br" | "cr" | "s" | "line-break" => self.paragraph.push(' '),
             "noBreakHyphen" => self.paragraph.push('-'),
-            "c" => self.cell_is_shared = attribute(element, "t") == "s",
+            "c" => {
+                let kind = attribute(element, "t");
+                self.cell_is_shared = kind == "s";
+                let is_number = matches!(&*kind, "" | "n");
+                self.number_style = is_number.then(|| attribute(element, "s").parse().unwrap_or(0));
+            }
+            "workbookPr" => {
+                self.formats.from_1904 |= matches!(&*attribute(element, "date1904"), "1" | "true")
+            }
             "sheet" => paper.add(&attribute(element, "name"), false),
             _ => {}
         }
@@ -241,7 +269,14 @@ impl Text {
                 paper.add(string.map_or("", String::as_str), false);
                 self.paragraph.clear();
             }
-            "p" | "h" | "c" => self.end_paragraph(paper),
+            "c" => {
+                let moment = |style| self.formats.moment(style, self.paragraph.trim().parse().ok()?);
+                if let Some(moment) = self.number_style.and_then(moment) {
+                    self.paragraph = moment;
+                }
+                self.end_paragraph(paper);
+            }
+            "p" | "h" => self.end_paragraph(paper),
             "sp" | "frame" => self.in_title = false,
             _ => {}
         }

@@ -135,10 +135,37 @@ fn doc_is_its_pieces_without_the_instructions_of_fields() {
     assert_eq!(outline(doc(0)), "a bc|ц");
 }
 
+fn record(kind: u16, body: &[u8]) -> Vec<u8> {
+    [&kind.to_le_bytes(), &(body.len() as u16).to_le_bytes(), body].concat()
+}
+
+#[test]
+fn a_number_in_a_date_format_is_a_date() {
+    let xlsx = zip(&[
+        (
+            "xl/styles.xml",
+            "<s><numFmt numFmtId='164' formatCode='h:mm'/><cellStyleXfs><xf numFmtId='14'/></cellStyleXfs>\
+             <cellXfs><xf/><xf numFmtId='14'/><xf numFmtId='164'/></cellXfs></s>",
+        ),
+        ("xl/workbook.xml", "<workbookPr date1904='1'/>"),
+        (
+            "xl/worksheets/sheet1.xml",
+            "<row><c><v>1</v></c><c s='1'><v>1</v></c><c s='2'><v>0.5</v></c><c s='1' t='str'><v>1</v></c></row>",
+        ),
+    ]);
+    assert_eq!(outline(xlsx), "1|1904-01-02|12:00|1");
+    let xls = [
+        record(0x41E, b"\xA4\0\x02\0\0yy"),
+        record(0xE0, b"\0\0\0\0"),
+        record(0xE0, b"\0\0\xA4\0"),
+        record(0x203, &[&b"\0\0\0\0\x01\0"[..], &44386_f64.to_le_bytes()].concat()),
+        record(0xBD, b"\0\0\0\0\0\0\x0A\0\0\0\x01\0\x0A\0\0\0\0\0"),
+    ];
+    assert_eq!(outline(compound(&[("Workbook", &xls.concat())])), "2021-07-09|2|1900-01-01");
+}
+
 #[test]
 fn an_xls_string_may_change_its_width_in_a_continuation() {
-    let record =
-        |kind: u16, body: &[u8]| [&kind.to_le_bytes(), &(body.len() as u16).to_le_bytes(), body].concat();
     let workbook = [
         record(0xFC, b"\0\0\0\0\0\0\0\0\x03\0\0ab"),
         record(0x3C, b"\x01F\x04"),

@@ -1,29 +1,41 @@
 //! Excel 97 to 2003 (MS-XLS): a row of records, among them each cell's text or number.
 
+use super::cells::Formats;
 use super::compound::{characters, u16_at, u32_at};
 use super::{Fault, Paper};
 
 const FORMULA: usize = 0x0006;
+const FROM_1904: usize = 0x0022;
 const PASSWORD: usize = 0x002F;
 const CONTINUE: usize = 0x003C;
 const SHEET: usize = 0x0085;
 const SHORT_NUMBERS: usize = 0x00BD;
+const STYLE: usize = 0x00E0;
 const SHARED_STRINGS: usize = 0x00FC;
 const SHARED_LABEL: usize = 0x00FD;
 const NUMBER: usize = 0x0203;
 const LABEL: usize = 0x0204;
 const FORMULA_TEXT: usize = 0x0207;
 const SHORT_NUMBER: usize = 0x027E;
+const NUMBER_FORMAT: usize = 0x041E;
 
-/// A cell's record starts with its row, column and format.
+/// A cell's record starts with its row, column and style.
+const CELL_STYLE: usize = 4;
 const CELL_VALUE: usize = 6;
 
 pub(super) fn read(mut stream: &[u8], paper: &mut Paper) -> Result<(), Fault> {
-    let mut shared = Vec::new();
+    let (mut shared, mut formats) = (Vec::new(), Formats::default());
     while let Some((kind, body)) = take_record(&mut stream) {
         let mut record = Record { part: body, stream };
         match kind {
             PASSWORD => return Err(Fault::Encrypted),
+            FROM_1904 => formats.from_1904 = u16_at(body, 0) == Some(1),
+            STYLE => formats.of_styles.push(u16_at(body, 2).unwrap_or(0)),
+            NUMBER_FORMAT => {
+                if let (Some(id), Some(code)) = (record.number(2), record.string(2)) {
+                    formats.define(id, &code);
+                }
+            }
             SHARED_STRINGS if record.skip(8).is_some() => {
                 shared.extend(std::iter::from_fn(|| record.string(2)))
             }
@@ -32,11 +44,14 @@ pub(super) fn read(mut stream: &[u8], paper: &mut Paper) -> Result<(), Fault> {
                 paper.add(string.map_or("", String::as_str), false);
             }
             SHORT_NUMBER | SHORT_NUMBERS => {
-                for cell in body.get(4..).unwrap_or_default().chunks_exact(6) {
-                    paper.add(&short_number(u32_at(cell, 2).unwrap_or(0) as u32).to_string(), false);
+                for cell in body.get(CELL_STYLE..).unwrap_or_default().chunks_exact(6) {
+                    paper.add(
+                        &shown(cell, short_number(u32_at(cell, 2).unwrap_or(0) as u32), &formats),
+                        false,
+                    );
                 }
             }
-            _ => paper.add(&record.value(kind).unwrap_or_default(), false),
+            _ => paper.add(&record.value(kind, &formats).unwrap_or_default(), false),
         }
     }
     Ok(())
@@ -47,6 +62,11 @@ fn take_record<'b>(stream: &mut &'b [u8]) -> Option<(usize, &'b [u8])> {
     let (body, rest) = stream[4..].split_at_checked(length)?;
     *stream = rest;
     Some((kind, body))
+}
+
+/// The text of a number whose `cell` starts with its style.
+fn shown(cell: &[u8], number: f64, formats: &Formats) -> String {
+    u16_at(cell, 0).and_then(|style| formats.moment(style, number)).unwrap_or_else(|| number.to_string())
 }
 
 /// Thirty bits of an integer or of a float, and whether they count hundredths.
@@ -63,7 +83,7 @@ struct Record<'b> {
 }
 
 impl<'b> Record<'b> {
-    fn value(&mut self, kind: usize) -> Option<String> {
+    fn value(&mut self, kind: usize, formats: &Formats) -> Option<String> {
         match kind {
             SHEET => self.skip(6).and_then(|()| self.string(1)),
             LABEL => self.skip(CELL_VALUE).and_then(|()| self.string(2)),
@@ -71,7 +91,7 @@ impl<'b> Record<'b> {
             // A formula whose result is no number has a NaN here.
             NUMBER | FORMULA => {
                 let number = f64::from_le_bytes(*self.part.get(CELL_VALUE..)?.first_chunk()?);
-                number.is_finite().then(|| number.to_string())
+                number.is_finite().then(|| shown(&self.part[CELL_STYLE..], number, formats))
             }
             _ => None,
         }
