@@ -6,6 +6,7 @@ use std::sync::Arc;
 use encoding_rs::{Encoding, UTF_8, WINDOWS_1252};
 
 use super::commands::{Handler, Line, unknown_command};
+use super::secret::splits_password;
 use super::{
     BadValue, Checked, Command, Config, DbAddr, Error, Loader, Origin, Problem, Program, Section,
     ServerSettings, Statement, ValuePart, access, flag, syntax,
@@ -68,7 +69,15 @@ impl<'a> Loading<'a> {
             let result = match command {
                 _ if name.is_empty() => Ok(()),
                 _ if had_errors && text.contains(char::REPLACEMENT_CHARACTER) => Err(self.undecodable()),
-                Some(command) => self.run_text(command, rest, &origin),
+                Some(command) => self.run_text(command, rest, &origin).map_err(|problem| {
+                    // Its halves no longer look like a password, and would be quoted.
+                    let is_split = splits_password(&syntax::arguments(rest));
+                    if is_split {
+                        BadValue("write a space in a password as %20".into()).into()
+                    } else {
+                        problem
+                    }
+                }),
                 None => Err(unknown_command(name)),
             };
             self.errors.extend(result.err().map(|problem| Error { origin, problem }));

@@ -80,6 +80,15 @@ pub(super) fn without_password(word: &str) -> Cow<'_, str> {
     masked().map_or(word.into(), Cow::from)
 }
 
+/// Whether a space in a URL's password seems to have split it over several arguments.
+pub(super) fn splits_password(words: &[&str]) -> bool {
+    let starts = |word: &&str| {
+        word.split_once("://").is_some_and(|(_, rest)| rest.contains(':') && !rest.contains(['@', '/']))
+    };
+    let mut later = words.iter().copied().skip_while(|word| !starts(word)).skip(1);
+    later.any(|word| word.contains('@') && !word.contains("://"))
+}
+
 #[cfg(test)]
 mod tests {
     use super::{Login, without_passwords};

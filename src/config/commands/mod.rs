@@ -21,7 +21,7 @@ use std::borrow::Cow;
 pub(super) use foreign::unknown_command;
 
 use super::loading::Loading;
-use super::secret::without_password;
+use super::secret::{splits_password, without_password};
 use super::syntax;
 use super::{BadValue, Config, Origin, Problem, Program, SearchSettings, ServerSettings, without_passwords};
 
@@ -218,13 +218,13 @@ impl Command {
 
     /// A line of this command as it may be shown.
     pub(super) fn shown<'t>(&self, text: &'t str) -> Cow<'t, str> {
-        if self.is_secret {
-            return format!("{} ***", self.name).into();
-        }
-        if !text.contains('@') {
+        if !self.is_secret && !text.contains('@') {
             return text.trim_ascii().into();
         }
         let words = syntax::arguments(text.trim_ascii());
+        if self.is_secret || splits_password(&words) {
+            return format!("{} ***", self.name).into();
+        }
         let masked = words
             .into_iter()
             .fold(text.into(), |text: String, word| text.replace(word, &without_password(word)));
