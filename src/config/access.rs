@@ -5,9 +5,7 @@ use super::loading::Loading;
 use super::{BadValue, Config, Error, Origin, Problem, Server, ServerKind};
 
 /// The schemes of mailboxes and file shares.
-const PRIVATE_SCHEMES: &[&str] = &["pop3", "pop3s", "imap", "imaps", "smb"];
-/// The schemes of shares that are private if they have a login.
-const SHARE_SCHEMES: &[&str] = &["webdav", "webdavs"];
+const PRIVATE_SCHEMES: &[&str] = &["pop3", "pop3s", "imap", "imaps", "smb", "webdav", "webdavs"];
 
 pub(super) fn set(loading: &mut Loading, line: &Line) -> Result<(), Problem> {
     let mut names = Vec::new();
@@ -43,27 +41,25 @@ impl Server {
             ServerKind::Url { url, .. } => url.as_str(),
             ServerKind::Realm(pattern) | ServerKind::Subnet(pattern) => pattern.text(),
         };
-        let has_login = self.settings.login.is_some();
-        self.settings.form_login.is_some()
-            || [own].into_iter().chain(self.alias.as_deref()).any(|url| is_private(url, has_login))
+        self.settings.form_login.is_some() || [own].into_iter().chain(self.alias.as_deref()).any(is_private)
     }
 }
 
 /// Whether a URL, or those of a pattern, lead to documents that only some may read.
-fn is_private(url: &str, has_login: bool) -> bool {
+fn is_private(url: &str) -> bool {
     let scheme = url.trim_start_matches('^').split([':', '?', '*']).next().unwrap_or_default();
-    let is_among = |schemes: &[&str]| schemes.iter().any(|known| known.eq_ignore_ascii_case(scheme));
-    is_among(PRIVATE_SCHEMES) || has_login && is_among(SHARE_SCHEMES)
+    PRIVATE_SCHEMES.iter().any(|known| known.eq_ignore_ascii_case(scheme))
 }
 
 impl Config {
     /// An error for each server that must have an `Access` and has none.
     pub(super) fn access_errors(&self) -> Vec<Error> {
-        let (lead, lead_with_login) = (self.private_lead(false), self.private_lead(true));
+        let lead = self.private_lead();
         let error = |server: &Server| {
-            let cause = match if server.settings.login.is_some() { lead_with_login } else { lead } {
-                _ if server.needs_access() => "this source is private".into(),
-                lead => format!("{} may lead this server to a mailbox or share", lead?),
+            let cause = if server.needs_access() {
+                "this source is private".into()
+            } else {
+                format!("{} may lead this server to a mailbox or share", lead?)
             };
             let text = format!(
                 "{cause}; say above it who may find its documents: Access public, or users and @groups"
@@ -74,11 +70,11 @@ impl Config {
     }
 
     /// An `Alias` or `URL` line that brings private documents to whichever server they fall under.
-    fn private_lead(&self, has_login: bool) -> Option<&Origin> {
+    fn private_lead(&self) -> Option<&Origin> {
         let aliases = self.aliases.iter().map(|alias| (alias.to.as_str(), &alias.origin));
         let mut leads =
             aliases.chain(self.start_urls.iter().map(|start| (start.url.as_str(), &start.origin)));
-        leads.find(|(url, _)| is_private(url, has_login)).map(|(_, origin)| origin)
+        leads.find(|(url, _)| is_private(url)).map(|(_, origin)| origin)
     }
 }
 

@@ -175,6 +175,8 @@ fn no_error_or_origin_shows_a_password() {
         "HTTPHeader 'Authorization secret'",
         "Server http://ann:secret@h:port/",
         "Server 'http://ann:my secret@h:port/'",
+        "Server http://ann:secret word@h/",
+        "URL http://ann:my secret word@h/",
         "Proxy ann:secret@h",
         "ServerTable mysql://ann:secret@h/",
     ] {
@@ -286,7 +288,8 @@ fn unclear_access_is_an_error_rather_than_public() {
         ("Server http://h/\nAccess ann", "text:2: Access applies to the servers below it"),
         ("Realm IMAP://h/*", "text:1: this source is private"),
         ("Realm Regex ^http://h/(.*) smb://h/share/$1", "this source is private"),
-        ("AuthBasic ann:pw\nRealm webdavs://h/*", "text:2: this source is private"),
+        ("Realm webdavs://h/*", "text:1: this source is private"),
+        ("Server webdav://h/", "text:1: this source is private"),
         (
             "Server http://h/\nAlias http://h/ smb://h/share/",
             "text:1: text:2 may lead this server to a mailbox or share",
