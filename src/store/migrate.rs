@@ -135,6 +135,10 @@ impl<'a> Source<'a> {
                     );
                 }
                 columns.remove("next_index_time");
+                // Under another spelling, the next crawl would add the document a second time.
+                if let Ok(url) = self.config.url(text(&columns, "url")) {
+                    columns.insert("url".into(), url.into());
+                }
                 let stored = |row: &Columns| Stored {
                     name: text(row, "sname").into(),
                     value: without_entities(text(row, "sval")),

@@ -87,6 +87,9 @@ fn crawl(config: &Config, arguments: Arguments) -> Result {
     let listed = arguments.list_file.as_deref().map(read_list).transpose()?;
     if arguments.insert {
         options.insert = [options.limits.urls.clone(), listed.unwrap_or_default()].concat();
+        // `-u` is still a limit, which must let through the spelling under which its URL is queued.
+        let canonical = options.limits.urls.iter().filter_map(|url| config.url(url).ok());
+        options.limits.urls.extend(canonical.map(String::from).collect::<Vec<_>>());
         options.expire &= !options.insert.is_empty();
     } else if let Some(patterns) = listed {
         if !options.expire {

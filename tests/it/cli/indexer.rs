@@ -116,6 +116,13 @@ fn a_list_names_what_is_marked_deleted_or_queued_and_an_empty_one_nothing() {
 }
 
 #[test]
+fn an_inserted_url_is_crawled_however_it_is_spelled() {
+    let installation = Installation::crawled();
+    installation.indexer(&["-iu", &format!("{}/a/../new page#top", installation.site.url)], "");
+    assert_eq!(installation.requested(), ["/new%20page"]);
+}
+
+#[test]
 fn only_a_live_indexer_holds_the_pid_file() {
     let installation = Installation::new();
     let path = installation.scratch.write("indexer.pid", "1\n");

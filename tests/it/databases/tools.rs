@@ -14,7 +14,7 @@ const MNOGOSEARCH: &str = "
     CREATE TABLE categories (rec_id INT, path CHAR(10), link CHAR(10), name CHAR(64));
     CREATE TABLE qtrack (rec_id INT, ip VARCHAR(16), qwords TEXT, qtime INT, wtime INT, found INT);
     CREATE TABLE qinfo (q_id INT, name VARCHAR(64), value VARCHAR(255));
-    INSERT INTO url VALUES (-7, 'http://h/a', 200, 9, 2000000000, -1, 5), (3, 'http://h/lost', 404, 0, 2000000000, 0, 5);
+    INSERT INTO url VALUES (-7, 'http://h:80/%61', 200, 9, 2000000000, -1, 5), (3, 'http://h/lost', 404, 0, 2000000000, 0, 5);
     INSERT INTO urlinfo VALUES (-7, 'title', HEX), (-7, 'body', 'reed &amp; caf&#233;');
     INSERT INTO server VALUES (5, 'docs', 2);
     INSERT INTO categories VALUES (2, '0A', '', 'Birds');
