@@ -8,6 +8,7 @@ pub mod extract;
 pub mod index;
 pub mod search;
 pub mod setup;
+mod shell;
 pub mod source;
 pub mod store;
 pub mod template;

@@ -24,6 +24,7 @@ mod rules;
 mod search;
 mod secret;
 mod section;
+mod selector;
 mod server;
 mod server_table;
 mod settings;
@@ -52,6 +53,7 @@ pub use rules::{Alias, ContentAction, ContentFilter, Filter, Method, Mime, NameR
 pub use search::{BestBet, Facet, GroupBySite, IspellFile, ListKind, NamedList, SearchSettings};
 pub use secret::{Login, Secret, without_passwords};
 pub use section::{Markup, Section, SectionPattern};
+pub use selector::{Selector, SelectorMatcher};
 pub use server::{Extent, Header, Mirror, Server, ServerKind, ServerSettings, StartUrl};
 pub use server_table::{ServerTable, TableRow};
 pub use settings::{IndexerSettings, LogSettings};
@@ -59,7 +61,7 @@ pub use stopwords::StopwordList;
 pub(crate) use syntax::lines;
 pub use value::flag;
 pub use variables::{ValuePart, Variable, Variables};
-pub use zone::local_zone;
+pub use zone::{local_zone, strftime};
 
 use crate::text::TextSettings;
 

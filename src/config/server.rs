@@ -6,8 +6,7 @@ use std::time::Duration;
 
 use encoding_rs::Encoding;
 
-use super::{Fillable, FormLogin, Htdb, Login, Method, Origin, Pattern, Plugin, Secret};
-use crate::extract::Selector;
+use super::{Fillable, FormLogin, Htdb, Login, Method, Origin, Pattern, Plugin, Secret, Selector};
 use crate::url::Url;
 
 /// A set of URLs with its own settings.

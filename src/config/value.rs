@@ -7,8 +7,7 @@ use encoding_rs::Encoding;
 use syslog_tracing::Facility;
 
 use super::secret::without_password;
-use super::{BadValue, Charset, DbAddr, Fillable, GroupBySite, Login, charset, period};
-use crate::extract::Selector;
+use super::{BadValue, Charset, DbAddr, Fillable, GroupBySite, Login, Selector, charset, period};
 use crate::text::CaseFolding;
 use crate::url::Url;
 

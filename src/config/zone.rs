@@ -1,8 +1,10 @@
-//! The local time zone.
+//! The local time zone, and times as `DateFormat` shows them.
 
 use std::path::Path;
 use std::sync::LazyLock;
 
+use jiff::ZonedDateTime;
+use jiff::fmt::strtime::{BrokenDownTime, Config, PosixCustom};
 use jiff::tz::TimeZone;
 
 /// The zone that `TZ` names, else the system's, else UTC. Unlike `TimeZone::system`, this doesn't
@@ -13,6 +15,12 @@ pub fn local_zone() -> &'static TimeZone {
         zone(name.trim_start_matches(':')).unwrap_or(TimeZone::UTC)
     });
     &ZONE
+}
+
+/// As the C library would write it.
+pub fn strftime(time: &ZonedDateTime, format: &str) -> Option<String> {
+    let like_libc = Config::new().custom(PosixCustom::new()).lenient(true);
+    BrokenDownTime::from(time).to_string_with_config(&like_libc, format).ok()
 }
 
 /// A zone by its name, its file or a POSIX rule.

@@ -1,9 +1,8 @@
 //! `CustomLog`: the operator's own line for each document.
 
 use jiff::Timestamp;
-use jiff::fmt::strtime::{self, BrokenDownTime, PosixCustom};
 
-use crate::config::{Config, local_zone};
+use crate::config::{Config, local_zone, strftime};
 use crate::extract::{Input, Variables};
 
 pub fn before_parsing(config: &Config, input: &Input) -> Option<String> {
@@ -29,16 +28,11 @@ pub fn without_reply(config: &Config, url: &str, status: u16, hops: u32, tag: &s
 fn fill(config: &Config, variable: impl Fn(&str) -> Option<String>) -> Option<String> {
     let line = config.indexer.custom_log.as_ref()?.fill(|name| match &*name.to_ascii_lowercase() {
         "pid" => Some(std::process::id().to_string()),
-        "currenttime" => current_time(&config.search.date_format),
+        "currenttime" => {
+            strftime(&Timestamp::now().to_zoned_datetime(local_zone().clone()), &config.search.date_format)
+        }
         // A page can't forge a line, or talk to the terminal.
         name => variable(name).map(|value| value.replace(char::is_control, " ")),
     });
     Some(line)
-}
-
-fn current_time(format: &str) -> Option<String> {
-    let like_libc = strtime::Config::new().custom(PosixCustom::new()).lenient(true);
-    BrokenDownTime::from(&Timestamp::now().to_zoned_datetime(local_zone().clone()))
-        .to_string_with_config(&like_libc, format)
-        .ok()
 }

@@ -164,7 +164,8 @@ impl Digester<'_> {
         } else if task.known.has_text && task.known.visit.checksum == extracted.checksum && !self.force {
             Text::Kept
         } else {
-            Text::Replaced { content: PackedContent::new(&extracted.content), stored: extracted.stored }
+            let Extracted { content, stored, fingerprint, .. } = extracted;
+            Text::Replaced { content: PackedContent::new(&content), stored, fingerprint }
         }
     }
 

@@ -169,7 +169,7 @@ impl<'p, 'a> Pipeline<'p, 'a> {
                 if let Some(canonical) = canonical.filter(|_| !matches!(text, Text::Removed)) {
                     self.variants.insert(document.url.clone(), Variant { canonical, server });
                 }
-                if let Text::Replaced { content, stored } = &text {
+                if let Text::Replaced { content, stored, .. } = &text {
                     self.batch.bytes +=
                         content.bytes() + stored.iter().map(|it| it.value.len()).sum::<usize>();
                 }

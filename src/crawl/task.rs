@@ -25,6 +25,7 @@ pub struct Task<'a> {
 pub type Planned<'a> = Result<Task<'a>, Box<(Known, Fate)>>;
 
 /// What becomes of a claimed document.
+#[expect(clippy::large_enum_variant, reason = "nearly all are recorded, so a box would only add allocations")]
 pub enum Fate {
     Recorded(Finding),
     /// With the reason.
@@ -78,8 +79,9 @@ impl<'a> Task<'a> {
         let keeps_text =
             self.server.settings.index && !matches!(self.method, Method::HrefOnly | Method::CheckOnly);
         let Visit { modified, validator, .. } = &self.known.visit;
-        // A side file may have changed though its document hasn't.
-        let can_tell = validator != NEVER_CURRENT && !self.has_side_file();
+        // A side file or an imported section may have changed though its document hasn't.
+        let is_supplemented = self.has_side_file() || self.server.settings.sql_import_section.is_some();
+        let can_tell = validator != NEVER_CURRENT && !is_supplemented;
         (self.known.has_text && keeps_text && can_tell)
             .then_some(Held { modified: *modified, tag: validator })
     }
@@ -164,6 +166,7 @@ pub fn request<'r>(
         public_url: url,
         settings: server.settings,
         plugin: None,
+        reader: None,
         part: Part::Whole,
         limit,
         held: None,

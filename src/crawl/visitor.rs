@@ -17,7 +17,7 @@ use super::supplements;
 use super::task::{Fate, Finding, Task};
 use super::workers::Workers;
 use crate::config::Method;
-
+use crate::extract::Extractor;
 use crate::source::mirror::{self, Saved};
 use crate::source::{Body, Failure, List, Reply, Request, Sources};
 use crate::store::{Databases, Known, Text};
@@ -144,6 +144,7 @@ impl<'a> Visitor<'a> {
     ) -> Result<Reply, NoReply> {
         let settings = &task.server.settings.mirror;
         if settings.root.is_none() && settings.headers_root.is_none() {
+            request.reader = Some(Extractor::new(self.digester.config));
             return fetcher.fetch(&request).await;
         }
         let (url, limit) = (request.url.clone(), request.limit);

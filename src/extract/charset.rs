@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use encoding_rs::{Encoding, UTF_8, WINDOWS_1251};
+use percent_encoding::{CONTROLS, percent_encode};
 
 use super::format::Format;
 use super::variables::Variables;
@@ -51,6 +52,16 @@ pub(super) fn decode<'b>(bytes: &'b [u8], charset: &'static Encoding, cut: bool)
 pub(super) fn decode_name<'b>(bytes: &'b [u8], charset: &'static Encoding) -> Cow<'b, str> {
     let charset = if str::from_utf8(bytes).is_ok() { UTF_8 } else { charset };
     charset.decode_without_bom_handling(bytes).0
+}
+
+/// Spells a link's query in the charset of its page, as browsers do and so its server expects.
+pub(super) fn encode_query(link: &mut String, charset: &'static Encoding) {
+    if charset != UTF_8
+        && let Some((path, query)) = link.split_once('?').filter(|(_, query)| !query.is_ascii())
+        && let (bytes, _, false) = charset.encode(query)
+    {
+        *link = format!("{path}?{}", percent_encode(&bytes, CONTROLS));
+    }
 }
 
 /// The charset of a label that may be quoted, or followed by more.

@@ -3,8 +3,9 @@
 use std::io;
 use std::time::Duration;
 
-use super::{Fault, shell};
+use super::Fault;
 use crate::config::Origin;
+use crate::shell;
 
 /// The messages follow the document's URL.
 #[derive(Debug, thiserror::Error)]

@@ -5,9 +5,9 @@ use std::io::{self, Write};
 
 use tempfile::TempPath;
 
-use super::shell::{self, Limits, Output};
 use super::variables::Variables;
 use crate::config::{Fillable, IndexerSettings, Piece};
+use crate::shell::{self, Limits, Output};
 
 /// What a parser that writes to `$2` may print besides.
 const MOST_CHATTER: usize = 16 << 20;

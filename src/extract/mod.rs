@@ -23,11 +23,8 @@ pub mod mp3;
 mod paper;
 mod plain;
 mod reading;
-pub mod reply;
 mod robots;
 mod sections;
-mod selector;
-pub mod shell;
 #[cfg(test)]
 mod tests;
 mod variables;
@@ -37,7 +34,6 @@ pub use coding::{ACCEPT_ENCODING, Unpacked, unpack};
 pub use date::parse as parse_date;
 pub use error::Error;
 pub use paper::{Fault, serve_if_asked};
-pub use selector::{Selector, SelectorError};
 pub use variables::Variables;
 pub use xml::push_reference as push_xml_reference;
 
@@ -47,7 +43,7 @@ use encoding_rs::UTF_8;
 
 use crate::config::{Config, ContentAction, ServerSettings};
 use crate::document::{Content, Link, Section, Stored};
-use crate::source::{Body, Reply};
+use crate::source::Reply;
 use crate::url::Url;
 use format::{Format, Labels, media_type};
 use reading::Reading;
@@ -95,6 +91,8 @@ pub struct Extracted {
     /// The address that the document names as its own, as written.
     pub canonical: Option<String>,
     pub checksum: u32,
+    /// Of the same text, but wide enough to tell millions of documents apart.
+    pub fingerprint: u64,
     /// The Unix time that replaces the reply's `Last-Modified`.
     pub user_date: Option<i64>,
     /// Unpacking, or an external parser, gave more than `MaxDocSize`.
@@ -124,10 +122,9 @@ impl<'a> Extractor<'a> {
         Ok(self.finish(Reading::of(input, self.config)?, false))
     }
 
-    /// Whether a file that comes without headers is worth reading, going by its name.
-    pub fn has_parser(&self, url: &Url, fetched_url: &Url) -> bool {
-        let reply = Reply::new(200, Body::None);
-        let media_type = media_type(Labels::of(&reply, [url, fetched_url], self.config).content_type);
+    /// Whether a body is worth reading, going by its headers and by its public and fetched URLs.
+    pub fn has_parser(&self, head: &Reply, urls: [&Url; 2]) -> bool {
+        let media_type = media_type(Labels::of(head, urls, self.config).content_type);
         Format::of(&media_type).is_some()
             || self.config.parsers.iter().any(|parser| parser.from.matches(&media_type))
             || self.config.sections.iter().any(|section| section.after_headers)
@@ -167,6 +164,7 @@ impl<'a> Extractor<'a> {
         Extracted {
             verdict,
             checksum: sections.checksum(),
+            fingerprint: sections.fingerprint,
             user_date: sections.user_date.or(inner_date).or(own_date),
             content: Content { sections: sections.indexed, language, media_type, selected },
             stored: sections.stored,

@@ -2,18 +2,18 @@
 
 use std::borrow::Cow;
 
-use encoding_rs::Encoding;
+use encoding_rs::{Encoding, UTF_8};
 
 use super::draft::Draft;
 use super::format::{Format, Labels, attachment_type, media_type};
 use super::message::Attachment;
 use super::variables::Variables;
 use super::{
-    Error, Input, charset, date, external, html, markdown, message, metadata, mp3, paper, plain, reply,
-    sections, unpack, xml,
+    Error, Input, charset, date, external, html, markdown, message, metadata, mp3, paper, plain, sections,
+    unpack, xml,
 };
 use crate::config::{Config, Mime};
-use crate::source::{Body, Reply};
+use crate::source::{Body, Reply, written};
 
 /// One document on its way through.
 pub(super) struct Reading<'a> {
@@ -26,6 +26,8 @@ pub(super) struct Reading<'a> {
     pub undecodable: bool,
     /// The `Last-Modified` of a reply within the reply.
     pub inner_date: Option<i64>,
+    /// That of the text which was decoded last.
+    charset: &'static Encoding,
     /// An external parser has had its turn. The document keeps the type that it had before.
     converted: bool,
     nested: bool,
@@ -51,6 +53,7 @@ impl<'a> Reading<'a> {
             truncated: false,
             undecodable: false,
             inner_date: None,
+            charset: UTF_8,
             converted: false,
             nested: false,
             room: None,
@@ -129,7 +132,11 @@ impl<'a> Reading<'a> {
                 self.keep_source(|| String::from_utf8_lossy(bytes).into_owned());
             }
             Some(format @ Format::Html(syntax)) => {
-                html::read(&self.decode(bytes, format, charset), syntax, &mut self.draft)
+                html::read(&self.decode(bytes, format, charset), syntax, &mut self.draft);
+                let links = self.draft.links.iter_mut().map(|link| &mut link.url);
+                links
+                    .chain(&mut self.draft.canonical)
+                    .for_each(|link| charset::encode_query(link, self.charset));
             }
             Some(format @ Format::Xml) => xml::read(&self.decode(bytes, format, charset), &mut self.draft),
             Some(format @ Format::Plain) => {
@@ -195,7 +202,7 @@ impl<'a> Reading<'a> {
 
     fn read_inner_reply(&mut self, bytes: &[u8], charset: Option<&'static Encoding>) -> Result<(), Error> {
         // One level only: a packed reply can be made to hold itself.
-        let inner = reply::parse(bytes).filter(|_| !self.nested).ok_or(Error::NoInnerReply)?;
+        let inner = written::parse(bytes).filter(|_| !self.nested).ok_or(Error::NoInnerReply)?;
         self.nested = true;
         if !matches!(inner.status, 200 | 206) {
             let location = inner.header("Location").map(String::from);
@@ -218,7 +225,7 @@ impl<'a> Reading<'a> {
             .or_else(|| config.indexer.guesser_use_meta.then(|| charset::declared(bytes, format))?)
             .unwrap_or_else(|| charset::fallback(config, self.input.settings, &self.variables));
         let decoded = charset::decode(bytes, charset, self.is_cut());
-        self.undecodable = decoded.malformed;
+        (self.charset, self.undecodable) = (decoded.charset, decoded.malformed);
         self.variables.set("Charset", decoded.charset.name().to_ascii_lowercase());
         self.variables.set_if_used(config, "HTTP.LocalCharsetContent", || decoded.text.to_string());
         self.keep_source(|| decoded.text.to_string());

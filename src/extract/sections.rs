@@ -71,6 +71,7 @@ pub(super) struct Sections<'a> {
     pub indexed: Vec<Section>,
     pub stored: Vec<Stored>,
     pub user_date: Option<i64>,
+    pub fingerprint: u64,
     checksum: crc32fast::Hasher,
 }
 
@@ -78,8 +79,14 @@ impl<'a> Sections<'a> {
     /// `texts` has one entry for each declared section. Each stored copy becomes a variable.
     pub fn new(config: &'a Config, texts: Vec<Blocks>, source: &str, variables: &mut Variables) -> Self {
         let checksum = crc32fast::Hasher::new();
-        let mut sections =
-            Self { config, indexed: Vec::new(), stored: Vec::new(), user_date: None, checksum };
+        let mut sections = Self {
+            config,
+            indexed: Vec::new(),
+            stored: Vec::new(),
+            user_date: None,
+            fingerprint: 0,
+            checksum,
+        };
         for (declared, text) in config.sections.iter().zip(texts) {
             sections.add(declared, text, variables);
         }
@@ -145,6 +152,7 @@ impl<'a> Sections<'a> {
     fn add_to_checksum(&mut self, name: &str, text: &str) {
         for part in [name, "\0", text, "\0"] {
             self.checksum.update(part.as_bytes());
+            self.fingerprint = mixed(self.fingerprint, part.as_bytes());
         }
     }
 
@@ -165,6 +173,8 @@ impl<'a> Sections<'a> {
     /// Stores the page source, in UTF-8, if `CachedCopy` is declared and has room for all of it.
     pub fn store_cached_copy(&mut self, source: &str) {
         let Some(declared) = self.config.section(CACHED_COPY).filter(|it| it.length > 0) else { return };
+        // So that a page which adds or drops `noarchive` has changed.
+        self.add_to_checksum(CACHED_COPY, "");
         let mut packed = Vec::new();
         let mut packer =
             ZlibEncoder::new(source.as_bytes(), Compression::default()).take(declared.length as u64);
@@ -179,4 +189,12 @@ impl<'a> Sections<'a> {
     pub fn checksum(&self) -> u32 {
         self.checksum.clone().finalize()
     }
+}
+
+/// Continues a hash over `bytes`. It is kept in SQL, so it may depend on no library's version.
+fn mixed(hash: u64, bytes: &[u8]) -> u64 {
+    let mix = |hash: u64, word: u64| (hash ^ word).wrapping_mul(0x9E37_79B9_7F4A_7C15).rotate_left(29);
+    let (words, rest) = bytes.as_chunks();
+    let words = words.iter().map(|word| u64::from_le_bytes(*word));
+    words.chain(rest.iter().map(|&byte| byte.into())).chain([bytes.len() as u64]).fold(hash, mix)
 }

@@ -10,7 +10,7 @@ use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 
 use super::{Body, Reply};
 use crate::config::Mirror;
-use crate::extract::reply::parse;
+use crate::source::written::parse;
 use crate::url::Url;
 
 #[rustfmt::skip]

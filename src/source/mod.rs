@@ -10,6 +10,7 @@ pub mod reach;
 mod remote;
 mod reply;
 mod request;
+pub mod written;
 
 pub use reply::{Body, Failure, List, Reply, http_date};
 pub use request::{Held, Part, Request};

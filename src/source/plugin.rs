@@ -5,7 +5,7 @@ use std::process::Command;
 use super::program::{cgi_reply, run};
 use super::{Body, Failure, MAX_LIST, Reply, Request, http_date, list_too_long};
 use crate::config::Plugin;
-use crate::extract::reply::parse;
+use crate::source::written::parse;
 
 const LIST_TYPE: &str = "text/uri-list";
 

@@ -5,8 +5,8 @@ use std::process::Command;
 
 use super::file::{io_failure, local_path};
 use super::{Failure, Reply, Request};
-use crate::extract::reply::{parse, parse_without_status};
-use crate::extract::shell::{self, Limits, Output};
+use crate::shell::{self, Limits, Output};
+use crate::source::written::{parse, parse_without_status};
 use crate::url::Scheme;
 
 /// Room for the headers, on top of the body's limit.

@@ -16,6 +16,8 @@ pub struct Request<'a> {
     /// It fetches in the place of the scheme's own source.
     pub plugin: Option<&'a Plugin>,
     pub part: Part,
+    /// Of a body for which it has no parser, only the start is wanted.
+    pub reader: Option<Extractor<'a>>,
     /// A longer body is cut here, and its status becomes 206.
     pub limit: usize,
     /// The answer is 304 if this is still true of the document.
@@ -31,9 +33,18 @@ pub struct Request<'a> {
 impl Request<'_> {
     /// Asks for nothing of a file whose name says that there is no parser for it.
     pub fn sparing_unreadable(self, config: &Config) -> Self {
-        let is_spared =
-            self.part == Part::Whole && !Extractor::new(config).has_parser(self.public_url, self.url);
+        let is_readable = || Extractor::new(config).has_parser(&Reply::new(200, Body::None), self.urls());
+        let is_spared = self.part == Part::Whole && !is_readable();
         if is_spared { Self { part: Part::First(0), ..self } } else { self }
+    }
+
+    /// Whether the body that follows these headers is of any use.
+    pub(super) fn wants_body(&self, head: &Reply) -> bool {
+        self.reader.is_none_or(|reader| reader.has_parser(head, self.urls()))
+    }
+
+    fn urls(&self) -> [&Url; 2] {
+        [self.public_url, self.url]
     }
 
     /// Whether the copy that we hold has this `ETag`.

@@ -4,27 +4,40 @@
 
 use std::collections::BTreeSet;
 
-use super::Result;
 use super::sql::values;
 use super::write::{Transaction, ids};
+use super::{Result, stable_hash};
 
 /// Equal for documents that are clones of each other.
-pub fn key(checksum: u32, access: &str) -> i64 {
-    i64::from(crc32fast::hash(access.as_bytes())) << 32 | i64::from(checksum)
+#[derive(Clone, Copy)]
+pub struct CloneKey {
+    /// Of the text alone.
+    fingerprint: i64,
+    /// Of the text and its audience.
+    checksum: i64,
+}
+
+impl CloneKey {
+    pub fn new(fingerprint: i64, access: &str) -> Self {
+        Self { fingerprint, checksum: fingerprint ^ stable_hash(access) }
+    }
 }
 
 impl Transaction<'_> {
     /// Forgets the keys of the documents in `earlier`, and adds the documents and keys in `new`.
-    pub async fn set_clone_keys(&mut self, earlier: &[i64], new: &[(i64, i64)]) -> Result<()> {
+    pub async fn set_clone_keys(&mut self, earlier: &[i64], new: &[(i64, CloneKey)]) -> Result<()> {
         const ORIGINALS: &str = "SELECT checksum FROM poisk_checksum WHERE is_clone = 0 AND";
         let vacated = ids(self.query_ids(&format!("{ORIGINALS} url_id IN"), earlier).await?)?;
         self.query_ids("DELETE FROM poisk_checksum WHERE url_id IN", earlier).await?;
 
-        let keys = Vec::from_iter(new.iter().map(|&(_, key)| key).collect::<BTreeSet<_>>());
+        let keys = Vec::from_iter(new.iter().map(|(_, key)| key.checksum).collect::<BTreeSet<_>>());
         let taken = ids(self.query_ids(&format!("{ORIGINALS} checksum IN"), &keys).await?)?;
         let mut taken = BTreeSet::from_iter(taken);
-        let rows: Vec<_> = new.iter().flat_map(|&(id, key)| values![id, key, !taken.insert(key)]).collect();
-        self.insert("poisk_checksum", "url_id, checksum, is_clone", &rows).await?;
+        let rows: Vec<_> = new
+            .iter()
+            .flat_map(|&(id, key)| values![id, key.fingerprint, key.checksum, !taken.insert(key.checksum)])
+            .collect();
+        self.insert("poisk_checksum", "url_id, fingerprint, checksum, is_clone", &rows).await?;
 
         let mut heirs = Vec::new();
         for key in vacated.into_iter().filter(|key| !taken.contains(key)) {
@@ -37,12 +50,12 @@ impl Transaction<'_> {
 
     /// Finds the clones of these documents anew, after a change to who may see them.
     pub async fn regroup_clones(&mut self, documents: &[i64]) -> Result<()> {
-        let sql = "SELECT url_id, checksum, doc_access FROM poisk_checksum JOIN url ON rec_id = url_id WHERE url_id IN";
+        let sql = "SELECT url_id, checksum, fingerprint, doc_access FROM poisk_checksum JOIN url ON rec_id = url_id WHERE url_id IN";
         let mut changed = Vec::new();
         for row in self.query_ids(sql, documents).await? {
-            let (earlier, access) = (row.int(1)?, row.text(2)?);
-            if key(earlier as u32, &access) != earlier {
-                changed.push((row.int(0)?, key(earlier as u32, &access)));
+            let key = CloneKey::new(row.int(2)?, &row.text(3)?);
+            if key.checksum != row.int(1)? {
+                changed.push((row.int(0)?, key));
             }
         }
         self.set_clone_keys(&changed.iter().map(|&(id, _)| id).collect::<Vec<_>>(), &changed).await

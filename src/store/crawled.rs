@@ -121,6 +121,11 @@ pub struct Visited {
 #[derive(Debug)]
 pub enum Text {
     Kept,
-    Replaced { content: PackedContent, stored: Vec<Stored> },
+    /// Clones have one `fingerprint`; their 32-bit checksum is also that of others, on a large site.
+    Replaced {
+        content: PackedContent,
+        stored: Vec<Stored>,
+        fingerprint: u64,
+    },
     Removed,
 }

@@ -18,7 +18,7 @@ const CHILDREN: [(&str, &str); 3] = [
         "poisk_content (url_id,content)",
         "SELECT url_id, content FROM poisk_content JOIN poisk_change USING (url_id) WHERE provisional = 0 AND url_id IN",
     ),
-    ("poisk_checksum (url_id,checksum)", "SELECT url_id, checksum FROM poisk_checksum WHERE url_id IN"),
+    ("poisk_checksum (url_id,fingerprint)", "SELECT url_id, fingerprint FROM poisk_checksum WHERE url_id IN"),
 ];
 
 impl Databases {

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use super::clones::CloneKey;
 use super::servers::{Servers, site_id};
 use super::sql::{Value, values};
 use super::write::{NewText, Transaction, ids};
-use super::{DocumentId, Outcome, PackedLinks, Result, Text, Visit, Visited, clones};
+use super::{DocumentId, Outcome, PackedLinks, Result, Text, Visit, Visited};
 
 impl Outcome {
     pub(super) fn id(&self) -> DocumentId {
@@ -38,8 +39,9 @@ impl<'a> Batch<'a> {
         let indexed = |visit: &Visit| (visit.size, visit.modified, visit.checksum);
         self.visits.insert(id, visit);
         match text {
-            Text::Replaced { content, stored } => {
-                let clone_key = settings.detect_clones.then(|| clones::key(visit.checksum, &settings.access));
+            Text::Replaced { content, stored, fingerprint } => {
+                let clone_key =
+                    settings.detect_clones.then(|| CloneKey::new(*fingerprint as i64, &settings.access));
                 self.texts.insert(id, Some(NewText { content, stored, clone_key }));
             }
             Text::Removed => _ = self.texts.insert(id, None),

@@ -7,6 +7,7 @@ use std::sync::LazyLock;
 use foldhash::{HashMap, HashSet};
 use regex::{Captures, Regex};
 
+use super::clones::CloneKey;
 use super::servers::site_id;
 use super::sql::{Value, values};
 use super::write::{NewText, Transaction, ids};
@@ -39,7 +40,8 @@ pub struct Restored {
     pub stored: Vec<Stored>,
     /// Without one, [`Store::make_provisional_texts`] makes it from the stored sections.
     pub content: Option<PackedContent>,
-    pub clone_key: Option<i64>,
+    /// Only under `DetectClones`.
+    pub fingerprint: Option<i64>,
 }
 
 impl Restored {
@@ -83,10 +85,11 @@ impl Store {
         };
         let new_ids: Vec<Option<i64>> = documents.iter().zip(is_new).map(id_of).collect();
         let (mut texts, mut sections) = (BTreeMap::new(), Vec::new());
-        for (Restored { stored, content, clone_key, .. }, id) in documents.iter().zip(&new_ids) {
+        for (document @ Restored { stored, content, fingerprint, .. }, id) in documents.iter().zip(&new_ids) {
             match (*id, content) {
                 (Some(id), Some(content)) => {
-                    texts.insert(id, Some(NewText { content, stored, clone_key: *clone_key }));
+                    let clone_key = fingerprint.map(|it| CloneKey::new(it, document.text("doc_access")));
+                    texts.insert(id, Some(NewText { content, stored, clone_key }));
                 }
                 (Some(id), None) => {
                     sections.extend(stored.iter().flat_map(|it| values![id, &it.name, &it.value]))

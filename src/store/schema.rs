@@ -60,10 +60,10 @@ const TABLES: &[Table] = &[
         columns: "url_id {id}, number {int}, bytes {int}, provisional {int}",
         indexes: &["number"],
     },
-    // The documents under DetectClones. The checksum also covers who may see them.
+    // The documents under DetectClones. The checksum is the fingerprint with who may see them.
     Table {
         name: "poisk_checksum",
-        columns: "url_id {id}, checksum {int}, is_clone {int}",
+        columns: "url_id {id}, fingerprint {int}, checksum {int}, is_clone {int}",
         indexes: &["checksum, is_clone"],
     },
     Table { name: "poisk_run", columns: "number {id}", indexes: &[] },

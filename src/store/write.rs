@@ -6,6 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::{Deref, DerefMut};
 
+use super::clones::CloneKey;
 use super::session::Session;
 use super::sql::{Connection, Row, values};
 use super::{PackedContent, PackedLinks, Result, Store};
@@ -23,8 +24,8 @@ pub struct Transaction<'a> {
 pub struct NewText<'a> {
     pub content: &'a PackedContent,
     pub stored: &'a [Stored],
-    /// Its [`super::clones::key`], under `DetectClones`.
-    pub clone_key: Option<i64>,
+    /// Only under `DetectClones`.
+    pub clone_key: Option<CloneKey>,
 }
 
 impl Store {
@@ -90,7 +91,7 @@ impl Transaction<'_> {
             ids(self.query_ids("SELECT url_id FROM poisk_change WHERE url_id IN", &documents).await?)?;
         let had_text = BTreeSet::from_iter(had_text);
         let earlier: Vec<i64> = had_text.iter().copied().collect();
-        let keys: Vec<(i64, i64)> =
+        let keys: Vec<(i64, CloneKey)> =
             texts.iter().filter_map(|(&id, text)| Some((id, text.as_ref()?.clone_key?))).collect();
         self.set_clone_keys(&earlier, &keys).await?;
         for table in ["poisk_change", "poisk_content", "urlinfo"] {

@@ -4,7 +4,7 @@ use percent_encoding::percent_decode_str;
 
 use super::Server;
 use crate::config::{Config, Fillable, Login, Origin, Pattern, Piece, ServerKind};
-use crate::extract::shell::{self, Limits};
+use crate::shell::{self, Limits};
 use crate::source::Failure;
 use crate::url::Url;
 

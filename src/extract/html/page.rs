@@ -5,10 +5,10 @@ use super::element::{Common, Element, Kind, Layout};
 use super::nesting::{BODY_DEPTH, MAX_DEPTH, depth_of_end, depth_of_start};
 use super::tokens::{Next, Sink, Tag, tokenize};
 use super::{Syntax, excluded, head, menus};
+use crate::config::SelectorMatcher;
 use crate::document::Role;
 use crate::extract::blocks::Blocks;
 use crate::extract::draft::Draft;
-use crate::extract::selector::Matcher;
 
 /// The comments between which text is left out. `<noindex>` shares the first pair's switch.
 const HIDING_COMMENTS: [(&str, &str); 4] = [
@@ -50,8 +50,8 @@ pub(super) struct Page<'p, 'a> {
     open: Vec<Element>,
     /// One for each open element.
     scopes: Vec<Scope>,
-    content: Option<Matcher<'a>>,
-    ignored: Option<Matcher<'a>>,
+    content: Option<SelectorMatcher<'a>>,
+    ignored: Option<SelectorMatcher<'a>>,
     /// The `attribute.X` sections: their places in the draft, and each `X`.
     attribute_sections: Vec<(usize, &'a str)>,
     /// A bit for each pair of [`HIDING_COMMENTS`] that is open.
@@ -68,8 +68,8 @@ impl<'p, 'a> Page<'p, 'a> {
         let settings = draft.as_ref().map(|draft| draft.settings);
         let mut page = Self {
             attribute_sections: draft.iter().flat_map(|draft| draft.family("attribute.")).collect(),
-            content: settings.and_then(|it| it.content_selector.as_deref()).map(Matcher::new),
-            ignored: settings.and_then(|it| it.ignore_selector.as_deref()).map(Matcher::new),
+            content: settings.and_then(|it| it.content_selector.as_deref()).map(SelectorMatcher::new),
+            ignored: settings.and_then(|it| it.ignore_selector.as_deref()).map(SelectorMatcher::new),
             draft,
             syntax,
             open: Vec::new(),
@@ -129,7 +129,7 @@ impl<'p, 'a> Page<'p, 'a> {
             self.part_text(element);
         }
         let depth = self.open.len();
-        let covers = |matcher: &mut Matcher| matcher.enter(depth, &tag.name, |name| tag.get(name));
+        let covers = |matcher: &mut SelectorMatcher| matcher.enter(depth, &tag.name, |name| tag.get(name));
         scope.place.selected = self.content.as_mut().is_some_and(covers);
         if self.ignored.as_mut().is_some_and(covers) && scope.target != Target::Inert {
             scope.target = Target::Ignored;

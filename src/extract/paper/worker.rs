@@ -16,7 +16,7 @@ use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 use super::{Fault, Paper};
 use crate::extract::Error;
-use crate::extract::shell::Group;
+use crate::shell::Group;
 
 const ARGUMENT: &str = "--parse-documents";
 

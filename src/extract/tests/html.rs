@@ -116,6 +116,15 @@ fn links_come_from_any_tag_with_their_text() {
 }
 
 #[test]
+fn a_links_query_is_in_the_charset_of_its_page() {
+    let source =
+        b"<link rel=canonical href=?\xF4><a href='\xF4?q=\xF4%20&amp;a'></a><a href='?&#26481;'></a>";
+    let extracted = super::typed("", "text/html; charset=cp1251", source);
+    assert_eq!(extracted.urls(), ["?%F4", "ф?q=%F4%20&a", "?東"]);
+    assert_eq!(extracted.canonical.unwrap(), "?%F4");
+}
+
+#[test]
 fn meta_robots_counts_under_robots_yes() {
     let source = "<meta name=ROBOTS content=none><a href=a>reed</a>";
     let obeyed = page("", source);

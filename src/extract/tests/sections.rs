@@ -81,6 +81,7 @@ fn the_checksum_covers_text_but_not_markup_or_cdoff_sections() {
     let checksum = |path, html| try_extract(commands, path, &reply("text/html", html)).unwrap().checksum;
     assert_eq!(checksum("/1", "<title>x</title><p>a<p>b"), checksum("/2", "<title>y</title><h1>a  b</h1>"));
     assert_ne!(checksum("/1", "a long text, one"), checksum("/1", "a long text, two"));
+    assert_ne!(checksum("/1", "a"), checksum("/1", "<meta name=robots content=noarchive>a"));
 }
 
 #[test]

@@ -51,7 +51,8 @@ impl Page {
             media_type: "text/html".into(),
             selected: false,
         };
-        Text::Replaced { content: PackedContent::new(&content), stored }
+        let fingerprint = crc32fast::hash(self.body.as_bytes()).into();
+        Text::Replaced { content: PackedContent::new(&content), stored, fingerprint }
     }
 }
 

@@ -3,8 +3,7 @@
 use encoding_rs::Encoding;
 
 use super::connection::Row;
-use crate::extract;
-use crate::source::{Body, Failure, Reply, http_date};
+use crate::source::{Body, Failure, Reply, http_date, written};
 
 pub fn reply(row: &Row, keys: &[String], encoding: &'static Encoding) -> Result<Reply, Failure> {
     http_reply(row, keys).map_or_else(|| columns(row, encoding), Ok)
@@ -16,7 +15,7 @@ fn http_reply(row: &Row, keys: &[String]) -> Option<Reply> {
     let values = row.names.iter().zip(&row.values).filter(|(name, _)| !is_key(name));
     let mut lines = values.map(|(_, value)| value.as_deref().unwrap_or_default()).peekable();
     lines.peek().filter(|first| first.starts_with(b"HTTP/"))?;
-    extract::reply::parse(&with_line_ends(&lines.collect::<Vec<_>>().join(&b"\r\n"[..])))
+    written::parse(&with_line_ends(&lines.collect::<Vec<_>>().join(&b"\r\n"[..])))
 }
 
 fn columns(row: &Row, encoding: &'static Encoding) -> Result<Reply, Failure> {

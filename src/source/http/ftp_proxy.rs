@@ -4,9 +4,9 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 
 use super::{USER_AGENT, request_headers};
 use crate::config::Login;
-use crate::extract::reply::parse;
 use crate::source::reach::check_literal;
 use crate::source::remote::{Wire, file_path};
+use crate::source::written::parse;
 use crate::source::{Body, Failure, Part, Reply, Request};
 
 const MAX_HEAD: usize = 64 << 10;

@@ -9,6 +9,7 @@ use std::error::Error;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
+use percent_encoding::{CONTROLS, percent_encode};
 use reqwest::cookie::Jar;
 use reqwest::header::{self, HeaderMap, HeaderName, HeaderValue};
 use reqwest::{Certificate, Client, Identity, Method, Proxy, RequestBuilder, Response, redirect};
@@ -72,16 +73,16 @@ impl Http {
     }
 
     async fn receive(&self, response: Response, request: &Request<'_>) -> reqwest::Result<Reply> {
-        let text = |value: &HeaderValue| String::from_utf8_lossy(value.as_bytes()).into_owned();
-        let headers =
-            response.headers().iter().map(|(name, value)| (name.to_string(), text(value))).collect();
+        let headers = response.headers().iter().map(header_text).collect();
         let status = response.status().as_u16();
         if !matches!(status, 200 | 206) || request.part == Part::Headers {
             // The status stands even if the rest of the reply never comes.
             let _ = self.read_past(response, MAX_DISCARDED).await;
             return Ok(Reply { status, headers, body: Body::None });
         }
-        Ok(Reply { status, headers, body: Body::Bytes(self.read_past(response, request.limit).await?) })
+        let head = Reply { status, headers, body: Body::None };
+        let limit = if request.wants_body(&head) { request.limit } else { MAX_DISCARDED };
+        Ok(Reply { body: Body::Bytes(self.read_past(response, limit).await?), ..head })
     }
 
     /// Reads the body to its end, or until it is longer than `limit`.
@@ -209,6 +210,15 @@ fn request_headers(request: &Request) -> HeaderMap {
         set(header::ACCEPT_LANGUAGE, language);
     }
     headers
+}
+
+/// An address in a legacy charset must keep its bytes, or it would name another document.
+fn header_text((name, value): (&HeaderName, &HeaderValue)) -> (String, String) {
+    let text = match str::from_utf8(value.as_bytes()) {
+        Err(_) if name == header::LOCATION => percent_encode(value.as_bytes(), CONTROLS).to_string(),
+        _ => String::from_utf8_lossy(value.as_bytes()).into_owned(),
+    };
+    (name.to_string(), text)
 }
 
 /// The innermost cause is the one that tells the operator something.

@@ -167,6 +167,7 @@ impl Session {
                 part: Part::Whole,
                 limit: MAX_LOGIN_PAGE,
                 held: None,
+                reader: None,
                 login: document.login.filter(|_| is_home),
                 with_credentials: is_home,
                 named_host: document.named_host || !is_home,

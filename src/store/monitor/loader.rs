@@ -79,7 +79,7 @@ fn add_child(document: &mut Restored, mut insert: Insert) -> Option<()> {
             let value = if is_poisks(document) { value } else { without_entities(&value) };
             document.stored.push(Stored { name, value });
         }
-        "poisk_checksum" => document.clone_key = Some(text("checksum")?.parse().ok()?),
+        "poisk_checksum" => document.fingerprint = Some(text("fingerprint")?.parse().ok()?),
         // A damaged one is left out: the stored sections stand in for it until the next crawl.
         "poisk_content" => {
             document.content =

@@ -129,3 +129,23 @@ fn other_data_is_indexed_under_check_mp3_but_not_under_check_mp3_only() {
         assert_eq!(crawl.statuses(), ["/notes 200"]);
     }
 }
+
+#[test]
+fn a_location_in_a_legacy_charset_keeps_its_bytes() {
+    let redirect =
+        b"HTTP/1.1 302 Found\r\nLocation: /caf\xE9\r\nContent-Length: 0\r\nConnection: close\r\n\r\n";
+    let crawl = Crawl::answering("Robots no\nServer @SITE@/", |_, _| redirect.to_vec());
+    crawl.run(&[]);
+    assert_eq!(crawl.asked(), ["/", "/caf%E9"]);
+}
+
+#[test]
+fn a_body_that_has_no_parser_is_not_read_to_its_end() {
+    // Its end never comes, which would be a 503.
+    let crawl = Crawl::answering("ReadTimeOut 5\nRobots no\nServer @SITE@/", |_, _| {
+        let head = "HTTP/1.1 200 OK\r\nContent-Type: video/mp4\r\nContent-Length: 900000\r\n\r\n";
+        (head.to_owned() + &"x".repeat(50_000)).into_bytes()
+    });
+    crawl.run(&[]);
+    assert_eq!(crawl.statuses(), ["/ 415"]);
+}

@@ -134,3 +134,28 @@ fn index_time_dates_a_document_by_its_first_crawl() {
     crawl.run(&["-am"]);
     assert_eq!(crawl.sql("SELECT last_mod_time FROM url"), ["5"]);
 }
+
+#[test]
+fn an_imported_section_is_renewed_though_its_document_is_unchanged() {
+    let crawl =
+        Crawl::new("SQLImportSection \"SELECT 'title', note FROM notes\"\nServer file://@DIR@/files/");
+    crawl.scratch.write("files/a.txt", "reed");
+    crawl.run(&["-Ecreate"]);
+    crawl.sql("CREATE TABLE notes AS SELECT 'heron' AS note");
+    crawl.run(&[]);
+    assert_eq!(crawl.words(), ["heron", "reed"]);
+    crawl.sql("UPDATE notes SET note = 'otter'");
+    crawl.run(&["-a"]);
+    assert_eq!(crawl.words(), ["otter", "reed"]);
+}
+
+#[test]
+fn different_texts_with_one_crc32_are_no_clones() {
+    let crawl = Crawl::new("DetectClones yes\nServer file://@DIR@/files/");
+    for (name, text) in [("a", "plumless"), ("b", "buckeroo"), ("c", "buckeroo")] {
+        crawl.scratch.write(&format!("files/{name}.txt"), text);
+    }
+    crawl.run(&[]);
+    assert_eq!(crawl.sql("SELECT COUNT(DISTINCT crc32) FROM url WHERE url LIKE '%.txt'"), ["1"]);
+    assert_eq!(crawl.words(), ["buckeroo", "plumless"]);
+}

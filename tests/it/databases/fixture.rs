@@ -116,7 +116,8 @@ pub fn text(body: &str) -> Text {
     let mut section = Section { name: "body".into(), number: 1, ..Section::default() };
     section.push(body, Role::Text, None);
     let content = PackedContent::new(&Content { sections: vec![section], ..Content::default() });
-    Text::Replaced { content, stored: vec![Stored { name: "body".into(), value: body.into() }] }
+    let stored = vec![Stored { name: "body".into(), value: body.into() }];
+    Text::Replaced { content, stored, fingerprint: u64::MAX - u64::from(crc32fast::hash(body.as_bytes())) }
 }
 
 pub fn visited(document: Known, text: Text) -> Visited {

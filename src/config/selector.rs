@@ -84,13 +84,13 @@ impl Selector {
 }
 
 /// A selector on its way through one page.
-pub(super) struct Matcher<'s> {
+pub struct SelectorMatcher<'s> {
     selector: &'s Selector,
     /// That of each open element, outermost first.
     open: Vec<Progress>,
 }
 
-impl<'s> Matcher<'s> {
+impl<'s> SelectorMatcher<'s> {
     pub fn new(selector: &'s Selector) -> Self {
         Self { selector, open: Vec::new() }
     }

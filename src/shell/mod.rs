@@ -4,5 +4,4 @@ mod line;
 mod process;
 
 pub use line::command;
-pub(super) use process::Group;
-pub use process::{Error, Limits, Output, kill_running, run};
+pub use process::{Error, Group, Limits, Output, kill_running, run};

@@ -1,6 +1,6 @@
 //! Replies that programs, queries and files spell out as text, with CRLF or LF line ends.
 
-use crate::source::{Body, Reply};
+use super::{Body, Reply};
 
 /// Reads a status line, headers, an empty line and a body. Interim replies (1xx) are skipped.
 pub fn parse(mut bytes: &[u8]) -> Option<Reply> {

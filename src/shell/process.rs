@@ -36,7 +36,7 @@ pub struct Output {
 
 impl Output {
     /// Reads to the end, or to `limit`.
-    pub(in crate::extract) fn read(source: impl Read, limit: usize) -> io::Result<Self> {
+    pub fn read(source: impl Read, limit: usize) -> io::Result<Self> {
         let mut bytes = Vec::new();
         source.take((limit as u64).saturating_add(1)).read_to_end(&mut bytes)?;
         let truncated = bytes.len() > limit;
@@ -140,7 +140,7 @@ fn watch_errors(mut stderr: ChildStderr) -> io::Result<Receiver<String>> {
 }
 
 /// A program and its children, killed when dropped unless the program was reaped.
-pub(in crate::extract) struct Group {
+pub struct Group {
     leader: Child,
     id: Pid,
     reaped: bool,
