@@ -7,7 +7,7 @@ use super::names::{link, names};
 use super::wire::{Wire, number, printable, words};
 use super::{message, missing, refused, unexpected};
 use crate::config::Login;
-use crate::source::{Failure, Reply, Request};
+use crate::source::{Failure, MAX_LIST, Reply, Request, list_too_long};
 use crate::url::Scheme;
 
 /// A large group's overview is asked for in parts, since only its IDs are kept.
@@ -93,7 +93,7 @@ impl Nntp {
         let [count, first, last, ..] = figures[..] else { return Err(unexpected(&printable(&answer))) };
         let up = if request.url.path().ends_with('/') { "../" } else { "" };
         let command = if self.has_over { "OVER" } else { "XOVER" };
-        let mut links = Vec::new();
+        let mut links: Vec<String> = Vec::new();
         for start in (first..=last).step_by(OVERVIEW_ARTICLES as usize).take_while(|_| count > 0) {
             let end = last.min(start.saturating_add(OVERVIEW_ARTICLES - 1));
             let pick = |line: &[u8]| Some(format!("{up}{}", link(id_in_overview(line)?, false)?));
@@ -101,6 +101,9 @@ impl Nntp {
                 Ok(_) => links.extend(self.wire.dotted_list(pick).await?),
                 Err(Failure { status: 404, .. }) => {}
                 Err(failure) => return Err(failure),
+            }
+            if links.iter().map(|link| size_of::<String>() + link.len()).sum::<usize>() > MAX_LIST {
+                return Err(list_too_long());
             }
         }
         Ok(Reply::list(links))

@@ -1,9 +1,9 @@
 //! A connection that speaks in lines. Every wait and every read has a bound, and every command is one line.
 
 use std::io::{self, ErrorKind};
-use std::net::{IpAddr, SocketAddr};
 use std::time::Duration;
 
+use socket2::{SockRef, Socket};
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader};
 use tokio::net::{TcpStream, ToSocketAddrs};
 use tokio_rustls::TlsConnector;
@@ -20,7 +20,8 @@ impl<T: AsyncRead + AsyncWrite + Unpin> Stream for T {}
 
 pub struct Wire {
     stream: BufReader<Box<dyn Stream>>,
-    peer: IpAddr,
+    /// The socket beneath `stream`, for its options.
+    socket: Socket,
     tls: Option<Tls>,
     /// `ReadTimeOut`
     timeout: Duration,
@@ -36,13 +37,15 @@ impl Wire {
     pub async fn connect(addresses: impl ToSocketAddrs, timeout: Duration) -> Result<Self, Failure> {
         let stream = within(timeout, TcpStream::connect(addresses)).await?;
         stream.set_nodelay(true).map_err(Failure::unavailable)?;
-        let peer = stream.peer_addr().map_err(Failure::unavailable)?.ip();
-        Ok(Self { stream: BufReader::with_capacity(BUFFER, Box::new(stream)), peer, tls: None, timeout })
+        let socket = SockRef::from(&stream).try_clone().map_err(Failure::unavailable)?;
+        Ok(Self { stream: BufReader::with_capacity(BUFFER, Box::new(stream)), socket, tls: None, timeout })
     }
 
     /// A plain connection to another port of the same address.
     pub async fn connect_beside(&self, port: u16) -> Result<Self, Failure> {
-        Self::connect(SocketAddr::new(self.peer, port), self.timeout).await
+        let mut peer = self.socket.peer_addr().ok().and_then(|peer| peer.as_socket()).ok_or_else(hung_up)?;
+        peer.set_port(port);
+        Self::connect(peer, self.timeout).await
     }
 
     pub fn tls(&self) -> Option<&Tls> {
@@ -72,7 +75,11 @@ impl Wire {
         }
         line.extend(b"\r\n");
         within(self.timeout, self.stream.write_all(&line)).await?;
-        within(self.timeout, self.stream.flush()).await
+        within(self.timeout, self.stream.flush()).await?;
+        // A server that answers in two writes would wait 40 ms for the first to be acknowledged.
+        #[cfg(target_os = "linux")]
+        let _ = rustix::net::sockopt::set_tcp_quickack(&self.socket, true);
+        Ok(())
     }
 
     /// The next line, without its end.
@@ -196,8 +203,9 @@ impl Wire {
     /// Runs `test` on a connection whose server says `script`, and hangs up.
     pub fn scripted<T>(script: &[u8], test: impl AsyncFnOnce(&mut Self) -> T) -> T {
         let stream = Box::new(tokio::io::join(io::Cursor::new(script.to_vec()), tokio::io::sink()));
-        let (peer, timeout) = (IpAddr::from([127, 0, 0, 1]), Duration::from_hours(1));
-        let mut wire = Self { stream: BufReader::new(stream), peer, tls: None, timeout };
+        let socket = Socket::new(socket2::Domain::IPV4, socket2::Type::STREAM, None).unwrap();
+        let mut wire =
+            Self { stream: BufReader::new(stream), socket, tls: None, timeout: Duration::from_hours(1) };
         tokio::runtime::Builder::new_current_thread().enable_time().build().unwrap().block_on(test(&mut wire))
     }
 }

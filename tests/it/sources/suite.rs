@@ -225,3 +225,19 @@ fn an_alias_gives_a_mailbox_or_share_another_address() {
         assert_eq!(source.installation.found("kettle"), [source.at_host(shown, "")], "{log}");
     }
 }
+
+#[test]
+#[ignore = "needs root and the schemes' servers"]
+fn the_tags_at_the_end_of_a_long_song_are_read() {
+    let mut song = [&b"\xFF\xFB\x90\x00"[..], &[0; 1 << 20], b"TAGlullaby"].concat();
+    song.resize(song.len() + 128 - "TAGlullaby".len(), 0);
+    for (url, server) in [("ftp://@/", "vsftpd"), ("ftp://@/", "pyftpdlib"), ("smb://@/docs", "samba")] {
+        let source = Source::new(url, server, "none");
+        source.installation.0.write_bytes("docs/song.mp3", &song);
+        let _server = source.start();
+        let url = source.at_host(url, "ftp:sesame@");
+        let commands = format!("MaxDocSize 20000\nSection MP3.Song 1 64\nCheckMP3Only *.mp3\nServer {url}");
+        let log = source.installation.crawl(&commands);
+        assert_eq!(source.installation.found("lullaby").len(), 1, "{server}: {log}");
+    }
+}
