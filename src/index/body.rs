@@ -10,7 +10,7 @@ use super::error::{Error, Result};
 use super::excerpt::{CHECKPOINT_STRIDE, Text};
 use super::numbers::{Numbers, as_bytes, push_number};
 
-const CHUNK_BYTES: usize = 4096;
+const CHUNK_BYTES: usize = 2048;
 
 /// The packed text. Its blocks are parted by line ends.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -39,7 +39,7 @@ impl Body<'_> {
     /// The anchor nearest above a byte, and the place of its heading; none at the top of the page.
     pub fn anchor_above(&self, offset: usize) -> Option<(String, Range<usize>)> {
         let starts = Numbers::new(self.heading_starts);
-        let at = starts.partition_point(|start| start <= offset).checked_sub(1)?;
+        let at = starts.first_above(offset, 0).checked_sub(1)?;
         let anchor = Numbers::new(self.anchor_ends).piece(self.anchors, at)?;
         let heading = starts.get(at).filter(|&start| start > 0)?..Numbers::new(self.heading_ends).get(at)?;
         Some((String::from_utf8_lossy(anchor).into_owned(), heading))
@@ -64,7 +64,9 @@ impl Text for Body<'_> {
                 .map_err(|error| Error::Damaged(error.to_string()))?;
         }
         let skipped = first * CHUNK_BYTES;
-        Ok(bytes[range.start - skipped..range.end - skipped].to_vec())
+        bytes.truncate(range.end - skipped);
+        bytes.drain(..range.start - skipped);
+        Ok(bytes)
     }
 }
 

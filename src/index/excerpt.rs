@@ -13,6 +13,8 @@ const MAX_PIECES: usize = 4;
 pub const MAX_PIECE_SPAN: u32 = 24;
 const USUAL_WORD_CHARS: usize = 6;
 const MAX_CHAR_BYTES: usize = 4;
+/// What is read for a character of padding. Where characters take more, each also says more.
+const PADDING_CHAR_BYTES: usize = 2;
 /// Bounds what is read where the words lie far apart.
 const MAX_SPAN_BYTES: usize = 64 << 10;
 
@@ -26,10 +28,13 @@ pub trait Text {
     fn read(&self, range: Range<usize>) -> Result<Piece> {
         let end = range.end.min(self.length());
         let start = range.start.min(end);
-        let bytes = self.bytes(start..end)?;
+        let mut bytes = self.bytes(start..end)?;
         let cut_off = bytes.iter().take_while(|&&byte| byte & 0xc0 == 0x80).count();
-        let text = bytes[cut_off..].utf8_chunks().next().map_or("", |chunk| chunk.valid());
-        Ok(Piece { start: start + cut_off, text: text.to_owned() })
+        bytes.drain(..cut_off);
+        let text = String::from_utf8(bytes).unwrap_or_else(|error| {
+            String::from_utf8_lossy(&error.as_bytes()[..error.utf8_error().valid_up_to()]).into_owned()
+        });
+        Ok(Piece { start: start + cut_off, text })
     }
 }
 
@@ -137,7 +142,7 @@ fn cut_around(
     let checkpoint = positions.start() / CHECKPOINT_STRIDE;
     let from = text.checkpoint(checkpoint as usize).unwrap_or(text.length());
     let to = text.checkpoint((positions.end() / CHECKPOINT_STRIDE) as usize + 1).unwrap_or(text.length());
-    let margin = padding.saturating_add(1).saturating_mul(MAX_CHAR_BYTES);
+    let margin = padding.saturating_add(1).saturating_mul(PADDING_CHAR_BYTES);
     let to = to.min(from + MAX_SPAN_BYTES).saturating_add(margin.saturating_mul(2));
     let around = text.read(from.saturating_sub(margin)..to)?;
 
@@ -154,8 +159,13 @@ fn cut_around(
 
     let chars = |range: Range<usize>| around.text[range].chars().count();
     let spare = room.saturating_sub(chars(matched.clone()));
-    let start = start_within(&around.text, matched.start, padding.min(spare / 2));
+    // What was read may begin or end in the middle of a word, so its outermost characters stay out.
+    let before = if around.start == 0 { usize::MAX } else { chars(0..matched.start).saturating_sub(1) };
+    let start = start_within(&around.text, matched.start, padding.min(spare / 2).min(before));
     let after = spare.min(2 * padding).saturating_sub(chars(start..matched.start));
+    let ends_text = around.end() == text.length();
+    let after =
+        if ends_text { after } else { after.min(chars(matched.end..around.text.len()).saturating_sub(1)) };
     let end = end_within(&around.text, matched.end, after);
     Ok((around.part(start..end), around.start + matched.start))
 }

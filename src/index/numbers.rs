@@ -29,9 +29,15 @@ impl<'a> Numbers<'a> {
         bytes.get(start..self.get(at)?)
     }
 
-    /// How many leading numbers pass the test.
-    pub fn partition_point(self, mut test: impl FnMut(usize) -> bool) -> usize {
-        self.0.partition_point(|&bytes| test(u32::from_le_bytes(bytes) as usize))
+    /// The place of the first of these ascending numbers that exceeds `value`. It lies at `from` or
+    /// later, and is found the sooner the nearer it is.
+    pub fn first_above(self, value: usize, from: usize) -> usize {
+        let mut reach = 1;
+        while self.get(from + reach).is_some_and(|number| number <= value) {
+            reach *= 4;
+        }
+        let near = self.0.get(from..self.len().min(from + reach)).unwrap_or_default();
+        from + near.partition_point(|&bytes| u32::from_le_bytes(bytes) as usize <= value)
     }
 }
 

@@ -8,32 +8,42 @@ use std::ops::Range;
 use tantivy::directory::OwnedBytes;
 use tantivy::termdict::TermDictionary;
 
-use super::term::{self, END_MARK, START_MARK, Spelling};
+use super::term::{self, MARKS, Spelling};
 use crate::index::numbers::{Numbers, push_number};
+use crate::text::{Stemmer, without_accents};
 
-/// The parts of a lexicon: the spellings, and for each its end, its documents and its [`Shape`].
+/// The parts of a lexicon: the spellings, and for each its end, its documents, its [`Shape`]
+/// and a one-byte hash of its stem in the segment's main language.
+#[derive(Default)]
 pub struct Lexicon<Bytes = OwnedBytes> {
     pub text: Bytes,
     pub ends: Bytes,
     pub documents: Bytes,
     pub shapes: Bytes,
+    pub stems: Bytes,
 }
 
 impl Lexicon<Vec<u8>> {
-    pub fn build(dictionary: &TermDictionary) -> std::io::Result<Self> {
-        let mut lexicon =
-            Self { text: Vec::new(), ends: Vec::new(), documents: Vec::new(), shapes: Vec::new() };
+    pub fn build(dictionary: &TermDictionary, language: &str) -> std::io::Result<Self> {
+        let (mut lexicon, stemmer) = (Self::default(), Stemmer::of_language(language));
         let (mut terms, mut start, mut documents) = (dictionary.stream()?, 0, Vec::new());
         while let Some((term, info)) = terms.next() {
             let Some((spelling, slot)) = term::split(term) else { continue };
-            if spelling == START_MARK.as_bytes() || spelling == END_MARK.as_bytes() {
+            if MARKS.iter().any(|mark| mark.as_bytes() == spelling) {
                 continue;
             }
             if spelling != &lexicon.text[start..] {
                 start = lexicon.text.len();
                 lexicon.text.extend_from_slice(spelling);
                 push_number(&mut lexicon.ends, lexicon.text.len());
-                push_number(&mut lexicon.shapes, Shape::of(Spelling::parse(spelling).bare).0 as usize);
+                let word = Spelling::parse(spelling);
+                push_number(&mut lexicon.shapes, Shape::of(word.bare).0 as usize);
+                let stemmer = stemmer.unwrap_or_else(|| Stemmer::of_script(word.written));
+                lexicon.stems.push(if has_forms(word.written) {
+                    stem_hash(&stemmer.stem(word.written))
+                } else {
+                    0
+                });
                 documents.push(0);
             }
             if let Some(most) = documents.last_mut().filter(|_| slot.kind.is_shown()) {
@@ -78,14 +88,16 @@ impl Lexicon {
         start..first_failing(start..self.all().end, &|word| word.starts_with(bare.as_bytes()))
     }
 
-    /// The words that hold `bare`, and a few in which it only begins.
+    /// The words in which `bare` stands, with or without their accents.
     pub fn containing(&self, bare: &str) -> Vec<usize> {
         let (ends, finder) = (Numbers::new(&self.ends), memchr::memmem::Finder::new(bare));
-        let (mut numbers, mut from) = (Vec::new(), 0);
+        let (mut numbers, mut number, mut from) = (Vec::new(), 0, 0);
         while let Some(found) = self.text.get(from..).and_then(|rest| finder.find(rest)) {
-            let number = ends.partition_point(|end| end <= from + found);
+            number = ends.first_above(from + found, number);
             let Some(end) = ends.get(number) else { break };
-            numbers.push(number);
+            if from + found + bare.len() <= end {
+                numbers.push(number);
+            }
             from = end;
         }
         numbers
@@ -97,6 +109,15 @@ impl Lexicon {
         let shapes = Numbers::new(&self.shapes).iter().enumerate();
         shapes.filter(move |&(_, other)| shape.is_near(Shape(other), edits)).map(|(number, _)| number)
     }
+}
+
+/// Words with digits are names or numbers.
+pub fn has_forms(word: &str) -> bool {
+    !word.contains(char::is_numeric)
+}
+
+pub fn stem_hash(stem: &str) -> u8 {
+    without_accents(stem).bytes().fold(0, |hash: u8, byte| hash.wrapping_mul(31).wrapping_add(byte))
 }
 
 /// A word's length in the top bits, and the set of its letters, hashed, in the others.

@@ -29,6 +29,7 @@ enum Part {
     WordEnds,
     WordDocuments,
     WordShapes,
+    WordStems,
 }
 const PARTS: Field = Field::from_field_id(0);
 const LENGTHS: Field = Field::from_field_id(1);
@@ -37,6 +38,8 @@ const LENGTHS: Field = Field::from_field_id(1);
 pub struct Summary {
     /// The documents' languages; an unknown one is empty.
     pub languages: Vec<String>,
+    /// The commonest of them.
+    pub main_language: String,
     /// Some document is not public.
     pub has_restricted: bool,
     pub slots: BTreeMap<Slot, SlotSize>,
@@ -77,6 +80,7 @@ impl Tables {
                 ends: part(Part::WordEnds)?,
                 documents: part(Part::WordDocuments)?,
                 shapes: part(Part::WordShapes)?,
+                stems: part(Part::WordStems)?,
             },
             summary,
         })
@@ -168,17 +172,22 @@ impl TablesWriter {
     }
 
     /// tantivy has written its own files of the segment by now.
-    pub fn finish(self, segment: &Segment) -> tantivy::Result<()> {
+    pub fn finish(mut self, segment: &Segment) -> tantivy::Result<()> {
         self.entries.terminate()?;
         let documents = self.languages.len();
         let reader = SegmentReader::open(&segment.clone().with_max_doc(documents as u32))?;
-        let lexicon = Lexicon::build(reader.inverted_index(WORDS)?.terms())?;
+        let speakers =
+            |(number, _): &(usize, &String)| memchr::memchr_iter(*number as u8, &self.languages).count();
+        let commonest = self.summary.languages.iter().enumerate().max_by_key(speakers);
+        self.summary.main_language = commonest.map(|(_, language)| language.clone()).unwrap_or_default();
+        let lexicon = Lexicon::build(reader.inverted_index(WORDS)?.terms(), &self.summary.main_language)?;
         let summary = postcard::to_stdvec(&self.summary).map_err(io::Error::other)?;
 
         let mut file = CompositeWrite::wrap(segment.open_write(component(TABLES))?);
         for (part, bytes) in [
             (Part::WordShapes, lexicon.shapes),
             (Part::WordDocuments, lexicon.documents),
+            (Part::WordStems, lexicon.stems),
             (Part::WordText, lexicon.text),
             (Part::WordEnds, lexicon.ends),
             (Part::EntryEnds, self.entry_ends),

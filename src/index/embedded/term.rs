@@ -15,6 +15,11 @@ const SLOT_BYTES: usize = 3;
 /// Marks stand at the position of the first, and of the last, word of a section, heading or link.
 pub const START_MARK: &str = "^";
 pub const END_MARK: &str = "$";
+/// The same for a paragraph, cell or item of the body.
+pub const BLOCK_START_MARK: &str = "<";
+pub const BLOCK_END_MARK: &str = ">";
+
+pub const MARKS: [&str; 4] = [START_MARK, END_MARK, BLOCK_START_MARK, BLOCK_END_MARK];
 
 /// The part that words play in their section.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]

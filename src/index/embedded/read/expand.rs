@@ -6,6 +6,7 @@ use super::plan::{Form, Term};
 use super::scoring::{form_weight, slot_weight};
 use super::snapshot::Segment;
 use super::view::View;
+use crate::index::embedded::lexicon::{has_forms, stem_hash};
 use crate::index::embedded::term::{self, Spelling};
 use crate::index::error::Result;
 use crate::index::{Forms, Matching, Origin, Request, Stemming, Weights, Word};
@@ -124,7 +125,14 @@ impl<'a> Expander<'a> {
                 found(
                     written,
                     origin,
-                    Term { segment: lookup.segment, slot, info: info.clone(), weight, languages },
+                    Term {
+                        segment: lookup.segment,
+                        slot,
+                        info: info.clone(),
+                        weight,
+                        is_exact: origin == Origin::Typed,
+                        languages,
+                    },
                 );
             }
         }
@@ -134,7 +142,7 @@ impl<'a> Expander<'a> {
     /// The other words of a segment that share a word's stem, each with the languages in which it does.
     fn stem_forms(&self, segment: &'a Segment, word: &str) -> Vec<(&'a str, Vec<bool>)> {
         let mut forms: Vec<(&str, Vec<bool>)> = Vec::new();
-        if self.forms.stemming == Stemming::Off || !word.chars().all(|c| !c.is_numeric()) {
+        if self.forms.stemming == Stemming::Off || !has_forms(word) {
             return forms;
         }
         let languages = &segment.tables.summary.languages;
@@ -170,7 +178,11 @@ impl<'a> Expander<'a> {
             let other_stem = stemmer.stem(other.written);
             other_stem == stem || (self.forms.fold_accents && without_accents(&other_stem) == bare_stem)
         };
-        let words = lexicon.starting_with(&start).map(|number| lexicon.word(number));
+        let hashed_by = Stemmer::of_language(&segment.tables.summary.main_language)
+            .unwrap_or_else(|| Stemmer::of_script(word));
+        let hash = (stemmer == hashed_by).then(|| stem_hash(&stem));
+        let may_share = |&number: &usize| hash.is_none_or(|hash| lexicon.stems.get(number) == Some(&hash));
+        let words = lexicon.starting_with(&start).filter(may_share).map(|number| lexicon.word(number));
         words.filter(shares_stem).map(|other| other.written).collect()
     }
 
@@ -190,6 +202,7 @@ impl<'a> Expander<'a> {
         wanted.then_some(stemmer)
     }
 
+    /// The terms that are the best to show come last.
     fn wildcard(&mut self, word: &Word) -> Result<Vec<Term>> {
         let bare = without_accents(&word.text);
         let mut terms = Vec::new();
@@ -205,16 +218,24 @@ impl<'a> Expander<'a> {
                     (lexicon.all().collect(), usize::MAX)
                 }
             };
-            numbers.retain(|&number| {
-                let other = lexicon.word(number);
-                word.matching.admits(&word.text, other.written)
-                    || (self.forms.fold_accents && word.matching.admits(&bare, other.bare))
-            });
+            // The lexicon's own answer is exact for these.
+            let is_settled =
+                self.forms.fold_accents && matches!(word.matching, Matching::Prefix | Matching::Substring);
+            if !is_settled {
+                numbers.retain(|&number| {
+                    let other = lexicon.word(number);
+                    word.matching.admits(&word.text, other.written)
+                        || (self.forms.fold_accents && word.matching.admits(&bare, other.bare))
+                });
+            }
             let most = most.min(self.words_left);
             if numbers.len() > most {
-                let is_other = |number| lexicon.word(number).written != word.text;
-                numbers.sort_by_cached_key(|&number| (is_other(number), Reverse(lexicon.documents(number))));
+                let itself = lexicon.starting_with(&bare).start;
+                numbers.select_nth_unstable_by_key(most, |&number| {
+                    (number != itself, Reverse(lexicon.documents(number)), number)
+                });
                 numbers.truncate(most);
+                numbers.sort_unstable();
             }
             self.words_left -= numbers.len();
             for other in numbers.into_iter().map(|number| lexicon.word(number).written) {
@@ -224,6 +245,7 @@ impl<'a> Expander<'a> {
                 self.look_up(&lookup, false, &mut |_, _, term| terms.push(term))?;
             }
         }
+        terms.sort_by_key(|term| (term.slot.kind.is_shown(), term.weight.to_bits()));
         Ok(terms)
     }
 }

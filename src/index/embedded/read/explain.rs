@@ -11,7 +11,7 @@ use crate::index::error::Result;
 
 /// What each word adds to a document's score, and where it stands.
 pub fn words(view: &View, plan: &Plan, worths: &[f32], number: u32) -> Result<Vec<(String, f32)>> {
-    let mut positions = Positions::new(view, plan.words.iter());
+    let mut positions = Positions::new(view, plan.words.iter(), None);
     let mut parts = Vec::new();
     for ((sought, worth), list) in plan.words.iter().zip(worths).zip(positions.read(number)?) {
         let mut counts = BTreeMap::<Slot, usize>::new();

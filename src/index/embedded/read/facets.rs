@@ -52,7 +52,7 @@ fn count(view: &View, facet: &FacetRequest, documents: &[u32]) -> Result<FacetCo
             *sums.entry(text.to_owned()).or_default() += ranks.next().map_or(0, |rank| counts[rank]);
         })?;
     }
-    let mut counts: FacetCounts = sums.into_iter().collect();
+    let mut counts: FacetCounts = sums.into_iter().filter(|(value, _)| !value.is_empty()).collect();
     counts.sort_unstable_by(|a, b| (Reverse(a.1), &a.0).cmp(&(Reverse(b.1), &b.0)));
     let mut places = 0..facet.size;
     counts.retain(|(value, _)| places.next().is_some() || facet.chosen.contains(value));

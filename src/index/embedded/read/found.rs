@@ -16,7 +16,7 @@ use crate::index::excerpt::{MAX_PIECE_SPAN, Sighting, Text, passage};
 use crate::index::{Boost, Excerpt, ExcerptSettings, FacetCounts, Highlighter, Hit, Request, WordCount};
 
 /// An excerpt is chosen among so many occurrences of each word, and those near the rarest word's.
-const MAX_SIGHTINGS: usize = 48;
+const MAX_SIGHTINGS: usize = 16;
 const MAX_HEADING_BYTES: usize = 200;
 
 /// The result of a search.
@@ -44,10 +44,10 @@ impl Found {
             matches_within(view, &plan, request)?;
         let facets = facets::count_and_limit(view, &request.facets, &mut documents)?;
 
-        let mut reranker = Reranker::new(view, &plan, &worths);
         let depth = if request.ranks.is_empty() { 0 } else { rerank::depth() };
         let mut leaders = order::best(view, &documents, &scores, depth);
         leaders.sort_unstable();
+        let mut reranker = Reranker::new(view, &plan, &worths, &leaders);
         let mut signals = Vec::with_capacity(leaders.len());
         for &number in &leaders {
             let found = reranker.signals(number)?;
@@ -139,9 +139,10 @@ impl Found {
     fn read_sightings(&self) -> Result<Vec<(u32, Vec<Sighting>)>> {
         let wanted = || self.plan.words.iter().zip(&self.worths).filter(|(sought, _)| !sought.negated);
         let worths: Vec<f32> = wanted().map(|(_, worth)| worth + f32::EPSILON).collect();
-        let mut positions = Positions::new(&self.searcher.view, wanted().map(|(sought, _)| sought));
         let mut numbers: Vec<u32> = self.hits.iter().map(|hit| hit.number).collect();
         numbers.sort_unstable();
+        let mut positions =
+            Positions::new(&self.searcher.view, wanted().map(|(sought, _)| sought), Some(&numbers));
         numbers
             .into_iter()
             .map(|number| Ok((number, sightings_among(positions.read(number)?, &worths))))
@@ -161,7 +162,7 @@ fn sightings_among(lists: &[Vec<Seen>], worths: &[f32]) -> Vec<Sighting> {
         let prominent = rest.iter().filter(|seen| seen.is_in_heading()).take(MAX_SIGHTINGS);
         sightings.extend(first.iter().chain(prominent).map(sighting));
         if lists.len() > 1 && !rest.is_empty() {
-            let leads = rarest.into_iter().flatten().take(4 * MAX_SIGHTINGS);
+            let leads = rarest.into_iter().flatten().take(8 * MAX_SIGHTINGS);
             sightings
                 .extend(leads.flat_map(|lead| around(rest, lead.position, MAX_PIECE_SPAN / 2)).map(sighting));
         }

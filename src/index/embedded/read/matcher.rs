@@ -12,8 +12,12 @@ use super::scoring::{half_saturation, rarity, saturate, tune};
 use super::view::View;
 use crate::index::WordCount;
 use crate::index::embedded::schema::CLONE_KEY;
-use crate::index::embedded::term::{Kind, Slot};
+use crate::index::embedded::term::{END_MARK, Kind, START_MARK, Slot};
 use crate::index::error::Result;
+
+/// A word with so many terms gets witnesses. They take memory, so only a query's first words do.
+const WITNESSED_TERMS: std::ops::Range<usize> = 48..1 << 16;
+const MAX_WITNESSED_WORDS: usize = 16;
 
 pub struct Matches {
     /// Ascending.
@@ -152,8 +156,17 @@ impl Matcher<'_> {
     fn word(&mut self, number: usize) -> Result<FixedBitSet> {
         let sought = &self.plan.words[number];
         let mut found = self.none();
-        for form in &sought.forms {
-            let (with_form, hits) = self.count(form)?;
+        for (place, form) in sought.forms.iter().enumerate() {
+            let is_witnessed =
+                place == 0 && number < MAX_WITNESSED_WORDS && WITNESSED_TERMS.contains(&form.terms.len());
+            let (with_form, hits) = if is_witnessed {
+                let mut witnesses = vec![0; self.view.span];
+                let counted = self.count_and(form, |document, term| witnesses[document] = term as u16)?;
+                sought.witnesses.get_or_init(|| witnesses);
+                counted
+            } else {
+                self.count(form)?
+            };
             let (order, documents) = (sought.word.order, with_form.count_ones(..) as u64);
             // A form that only hidden or deleted documents have must not be named.
             if documents > 0 || sought.was_given(form) {
@@ -185,14 +198,20 @@ impl Matcher<'_> {
 
     /// Adds a form's weighted counts to `counts`. Returns its documents, and its hits.
     fn count(&mut self, form: &Form) -> Result<(FixedBitSet, u64)> {
+        self.count_and(form, |_, _| {})
+    }
+
+    /// Also passes on each document with the place of each term that it has.
+    fn count_and(&mut self, form: &Form, mut each: impl FnMut(usize, usize)) -> Result<(FixedBitSet, u64)> {
         let (mut documents, mut hits) = (self.none(), 0);
         let counts = &mut self.counts[..];
-        for term in &form.terms {
+        for (place, term) in form.terms.iter().enumerate() {
             let norm = self.view.length_norm(term.slot);
             read_postings(self.view, term, |number, count, length| {
                 counts[number] += count as f32 * term.weight * norm.of(length);
                 hits += u64::from(count);
                 documents.insert(number);
+                each(number, place);
             })?;
         }
         Ok((documents, hits))
@@ -224,8 +243,8 @@ impl Matcher<'_> {
         let Some(first) = words.first().map(|&word| &self.plan.words[word]) else { return Ok(candidates) };
 
         let mut found = self.none();
-        let mut positions = Positions::new(self.view, words.iter().map(|&word| &self.plan.words[word]));
-        let mut bounds = Bounds::new(self.view);
+        let mut positions = Positions::new(self.view, words.iter().map(|&word| &self.plan.words[word]), None);
+        let mut bounds = Bounds::new(self.view, [START_MARK, END_MARK]);
         for number in candidates.ones() {
             let lists = positions.read(number as u32)?;
             for (start, seen) in phrase_starts(lists, &offsets) {

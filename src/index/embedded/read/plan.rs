@@ -1,5 +1,8 @@
 //! A query tree with its words looked up.
 
+use std::collections::BTreeSet;
+use std::sync::OnceLock;
+
 use tantivy::postings::TermInfo;
 
 use super::expand::Expander;
@@ -41,6 +44,9 @@ pub struct Sought {
     pub forms: Vec<Form>,
     /// The terms of `Word::symbol_name`.
     pub symbol_name: Option<Form>,
+    /// For a wildcard of very many terms: the last of them that each document has. The matcher notes
+    /// them, so that showing a few documents needn't open every posting list again.
+    pub witnesses: OnceLock<Vec<u16>>,
 }
 
 /// One indexed word, or all that a wildcard covers.
@@ -57,6 +63,8 @@ pub struct Term {
     pub info: TermInfo,
     /// Of its slot and form together.
     pub weight: f32,
+    /// It is the word as typed.
+    pub is_exact: bool,
     /// Whether it counts, for each language of the segment; `None` if it does in all.
     pub languages: Option<Box<[bool]>>,
 }
@@ -67,8 +75,14 @@ impl Sought {
         form.text == self.word.text || self.word.alternatives.iter().any(|(text, _)| *text == form.text)
     }
 
-    pub fn terms(&self) -> impl Iterator<Item = &Term> {
-        self.forms.iter().flat_map(|form| &form.terms)
+    /// Its terms; or, of very many, one that each of some documents has.
+    pub fn terms(&self, documents: Option<&[u32]>) -> Vec<&Term> {
+        let Some((witnesses, documents)) = self.witnesses.get().zip(documents) else {
+            return self.forms.iter().flat_map(|form| &form.terms).collect();
+        };
+        let places: BTreeSet<u16> = documents.iter().map(|&number| witnesses[number as usize]).collect();
+        let seen = places.into_iter().map(|place| &self.forms[0].terms[usize::from(place)]);
+        seen.chain(self.forms[1..].iter().flat_map(|form| &form.terms)).collect()
     }
 }
 
@@ -146,6 +160,7 @@ impl Planner<'_> {
         let symbol_name = word.symbol_name.as_ref().map(|name| self.expander.exactly(name, word.section));
         let sought = Sought {
             word: word.clone(),
+            witnesses: OnceLock::new(),
             negated,
             symbol_name: symbol_name.transpose()?,
             forms: self.expander.forms(word)?,

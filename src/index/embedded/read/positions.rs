@@ -7,7 +7,7 @@ use tantivy::{DocId, DocSet};
 use super::plan::{Sought, Term};
 use super::snapshot::Segment;
 use super::view::View;
-use crate::index::embedded::term::{END_MARK, Kind, START_MARK, Slot, term_of};
+use crate::index::embedded::term::{Kind, Slot, term_of};
 use crate::index::error::Result;
 
 const WITH_POSITIONS: IndexRecordOption = IndexRecordOption::WithFreqsAndPositions;
@@ -17,6 +17,8 @@ const WITH_POSITIONS: IndexRecordOption = IndexRecordOption::WithFreqsAndPositio
 pub struct Seen {
     pub position: u32,
     pub slot: Slot,
+    /// It is the word as typed.
+    pub is_exact: bool,
     /// What it adds to a BM25F count.
     pub weight: f32,
 }
@@ -52,7 +54,8 @@ fn reaches(postings: &mut SegmentPostings, doc: DocId) -> bool {
 /// Reads the positions of some words, for ascending documents.
 pub struct Positions<'a> {
     view: &'a View,
-    words: Vec<&'a Sought>,
+    /// For each word.
+    terms: Vec<Vec<&'a Term>>,
     /// The segment that the cursors are in, by its first document.
     segment: Option<u32>,
     cursors: Vec<(usize, &'a Term, SegmentPostings)>,
@@ -61,10 +64,11 @@ pub struct Positions<'a> {
 }
 
 impl<'a> Positions<'a> {
-    pub fn new(view: &'a View, words: impl Iterator<Item = &'a Sought>) -> Self {
-        let words: Vec<_> = words.collect();
-        let lists = vec![Vec::new(); words.len()];
-        Self { view, words, segment: None, cursors: Vec::new(), lists, buffer: Vec::new() }
+    /// If the `documents` are named, a wide wildcard gives the positions of only some of its words.
+    pub fn new(view: &'a View, words: impl Iterator<Item = &'a Sought>, documents: Option<&[u32]>) -> Self {
+        let terms: Vec<_> = words.map(|word| word.terms(documents)).collect();
+        let lists = vec![Vec::new(); terms.len()];
+        Self { view, terms, segment: None, cursors: Vec::new(), lists, buffer: Vec::new() }
     }
 
     /// For each word, its occurrences in order.
@@ -79,7 +83,12 @@ impl<'a> Positions<'a> {
                 let length = segment.tables.lengths(term.slot).get(doc as usize).copied().unwrap_or(0);
                 let (slot, weight) = (term.slot, term.weight * self.view.length_norm(term.slot).of(length));
                 postings.positions(&mut self.buffer);
-                self.lists[*word].extend(self.buffer.iter().map(|&position| Seen { position, slot, weight }));
+                self.lists[*word].extend(self.buffer.iter().map(|&position| Seen {
+                    position,
+                    slot,
+                    is_exact: term.is_exact,
+                    weight,
+                }));
             }
         }
         // This sort merges the sorted runs that it finds.
@@ -89,10 +98,10 @@ impl<'a> Positions<'a> {
 
     fn enter(&mut self, segment: &Segment) -> Result<()> {
         self.cursors.clear();
-        let here = |term: &&Term| std::ptr::eq(&self.view.segments[term.segment], segment);
-        self.cursors.reserve(self.words.iter().flat_map(|word| word.terms().filter(here)).count());
-        for (number, word) in self.words.iter().enumerate() {
-            for term in word.terms().filter(here) {
+        self.cursors.reserve(self.terms.iter().map(Vec::len).sum());
+        let here = |term: &&&Term| std::ptr::eq(&self.view.segments[term.segment], segment);
+        for (number, terms) in self.terms.iter().enumerate() {
+            for term in terms.iter().filter(here) {
                 self.cursors.push((
                     number,
                     term,
@@ -130,6 +139,7 @@ pub fn phrase_starts<'l>(
 /// Reads where sections, headings and links begin and end, for ascending documents.
 pub struct Bounds<'a> {
     view: &'a View,
+    names: [&'static str; 2],
     marks: Vec<Marks>,
 }
 
@@ -142,8 +152,8 @@ struct Marks {
 }
 
 impl<'a> Bounds<'a> {
-    pub fn new(view: &'a View) -> Self {
-        Self { view, marks: Vec::new() }
+    pub fn new(view: &'a View, names: [&'static str; 2]) -> Self {
+        Self { view, names, marks: Vec::new() }
     }
 
     /// Whether a block of the slot starts at `first`, and whether one ends at `last`.
@@ -156,7 +166,7 @@ impl<'a> Bounds<'a> {
                 Some(info) => segment.words.read_postings_from_terminfo(&info, WITH_POSITIONS),
                 None => Ok(SegmentPostings::empty()),
             };
-            let postings = [open(START_MARK)?, open(END_MARK)?];
+            let postings = [open(self.names[0])?, open(self.names[1])?];
             self.marks.push(Marks { place, postings, doc: None, positions: Default::default() });
         }
         let at = known.unwrap_or(self.marks.len() - 1);

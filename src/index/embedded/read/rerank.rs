@@ -8,7 +8,7 @@ use super::scoring::{half_saturation, saturate, tune};
 use super::view::View;
 use crate::index::Origin;
 use crate::index::embedded::schema::{Number, POPULARITY_SCALE};
-use crate::index::embedded::term::Kind;
+use crate::index::embedded::term::{BLOCK_END_MARK, BLOCK_START_MARK, END_MARK, Kind, START_MARK};
 use crate::index::error::Result;
 
 /// How many documents are re-ranked.
@@ -31,18 +31,22 @@ pub struct Signals {
     passage: f32,
     opens_name: f32,
     is_name: f32,
+    opens_block: f32,
+    is_block: f32,
     popularity: f32,
 }
 
 impl Signals {
     /// Each signal's name, and what it adds as a share of the words' own worth.
-    pub fn shares(self) -> [(&'static str, f32); 6] {
+    pub fn shares(self) -> [(&'static str, f32); 8] {
         [
             ("the words in a row, as typed", self.whole_query * tune("whole", 0.6)),
             ("words near each other", self.neighbours * tune("near", 0.2)),
             ("the best passage", self.passage * tune("passage", 0.1)),
             ("a title, heading, term or link starts with the query", self.opens_name * tune("opens", 0.1)),
             ("a title, heading, term or link is the query", self.is_name * tune("isname", 0.1)),
+            ("a paragraph or cell starts with the query", self.opens_block * tune("ob", 0.2)),
+            ("a paragraph or cell is the query", self.is_block * tune("ib", 0.0)),
             ("links from other pages", self.popularity * tune("pop", 0.05)),
         ]
     }
@@ -60,6 +64,8 @@ pub fn most_bonus() -> f32 {
         passage: 1.0,
         opens_name: 1.0,
         is_name: 1.0,
+        opens_block: 1.0,
+        is_block: 1.0,
         popularity: 1.0,
     }
     .bonus()
@@ -69,6 +75,7 @@ pub struct Reranker<'a> {
     view: &'a View,
     positions: Positions<'a>,
     bounds: Bounds<'a>,
+    blocks: Bounds<'a>,
     /// For each typed word, its place in the query and its share of the query's worth.
     offsets: Vec<u32>,
     shares: Vec<f32>,
@@ -77,7 +84,7 @@ pub struct Reranker<'a> {
 }
 
 impl<'a> Reranker<'a> {
-    pub fn new(view: &'a View, plan: &'a Plan, worths: &[f32]) -> Self {
+    pub fn new(view: &'a View, plan: &'a Plan, worths: &[f32], documents: &[u32]) -> Self {
         let order = |number: usize| plan.words[number].word.order;
         let is_typed =
             |&number: &usize| worths[number] > 0.0 && plan.words[number].word.origin == Origin::Typed;
@@ -88,8 +95,9 @@ impl<'a> Reranker<'a> {
         let worth: f32 = typed.iter().map(|&number| worths[number]).sum();
         Self {
             view,
-            positions: Positions::new(view, typed.iter().map(|&number| &plan.words[number])),
-            bounds: Bounds::new(view),
+            positions: Positions::new(view, typed.iter().map(|&number| &plan.words[number]), Some(documents)),
+            bounds: Bounds::new(view, [START_MARK, END_MARK]),
+            blocks: Bounds::new(view, [BLOCK_START_MARK, BLOCK_END_MARK]),
             offsets: typed.iter().map(|&number| (order(number) - order(typed[0])) as u32).collect(),
             shares: typed.iter().map(|&number| worths[number] / worth).collect(),
             worth,
@@ -103,17 +111,28 @@ impl<'a> Reranker<'a> {
         let (lists, half) = (self.positions.read(number)?, half_saturation());
         let span = self.offsets.last().copied().unwrap_or(0);
         let (mut in_a_row, mut opening, mut whole) = (0.0, 0.0, 0.0);
+        let (mut opens_block, mut is_block) = (0.0, 0.0);
         for (start, seen) in phrase_starts(lists, &self.offsets) {
             in_a_row += seen.weight;
             let is_prose =
                 seen.slot.kind == Kind::Text && Some(seen.slot.section) == self.view.settings().body_section;
-            if !is_prose {
+            if is_prose {
+                let (opens, closes) = self.blocks.fit(number, seen.slot, start, start + span)?;
+                let w = if seen.is_exact { 1.0 } else { tune("obf", 0.3) };
+                if opens && closes {
+                    is_block += w
+                } else if opens {
+                    opens_block += w
+                }
+            } else {
                 let (opens, closes) = self.bounds.fit(number, seen.slot, start, start + span)?;
                 opening += if opens { seen.weight } else { 0.0 };
                 whole += if opens && closes { seen.weight } else { 0.0 };
             }
         }
         signals.opens_name = saturate(opening, half);
+        signals.opens_block = saturate(opens_block + tune("ibo", 1.0) * is_block, tune("k1o", 0.5));
+        signals.is_block = saturate(is_block, tune("k1o", 0.5));
         signals.is_name = saturate(whole, half);
         if lists.len() > 1 {
             signals.whole_query = saturate(in_a_row, tune("k1w", 3.2));

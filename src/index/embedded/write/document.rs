@@ -167,7 +167,10 @@ fn attributes(Incoming { record, area, .. }: &Incoming, content: &Content) -> Ow
     let modified = jiff::Timestamp::from_second(record.modified).ok().filter(|_| record.modified != 0);
     let year =
         modified.map(|time| jiff::tz::Offset::UTC.to_datetime(time).year().to_string()).unwrap_or_default();
-    let stored = record.stored.iter().filter(|stored| !stored.name.eq_ignore_ascii_case(CACHED_COPY));
+    let stored = record
+        .stored
+        .iter()
+        .filter(|stored| !stored.value.is_empty() && !stored.name.eq_ignore_ascii_case(CACHED_COPY));
     let all = [
         (Attribute::Url, &record.url),
         (Attribute::Area, area),
@@ -180,8 +183,9 @@ fn attributes(Incoming { record, area, .. }: &Incoming, content: &Content) -> Ow
     let all =
         all.into_iter().chain(stored.map(|stored| (Attribute::Stored(stored.name.clone()), &stored.value)));
     let keyed = all.filter_map(|(attribute, value)| Some((schema::attribute_key(&attribute)?, value)));
+    // Empty values are kept, since a column without gaps is faster to read.
     let present =
-        keyed.chain([(ACCESS_ATTRIBUTE.to_owned(), &record.access)]).filter(|(_, value)| !value.is_empty());
+        keyed.chain((!record.access.is_empty()).then(|| (ACCESS_ATTRIBUTE.to_owned(), &record.access)));
     OwnedValue::Object(present.map(|(key, value)| (key, value.as_str().into())).collect())
 }
 

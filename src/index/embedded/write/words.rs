@@ -5,7 +5,7 @@ use std::hash::BuildHasher;
 use super::term_list::TermList;
 use crate::document::{Role, Section};
 use crate::index::body::BodyBuilder;
-use crate::index::embedded::term::{END_MARK, Kind, START_MARK, Slot};
+use crate::index::embedded::term::{BLOCK_END_MARK, BLOCK_START_MARK, END_MARK, Kind, START_MARK, Slot};
 use crate::text::{Analyzer, Token, camel_case_parts, decimal_word, symbol_name};
 
 /// No phrase, and no passage, reaches across so many positions.
@@ -80,6 +80,7 @@ impl<'a> Layout<'a> {
         mut body: Option<&mut BodyBuilder>,
     ) {
         let (mut words, mut is_empty) = (self.analyzer.words(text), true);
+        let is_prose = slot.kind == Kind::Text && body.is_some();
         while let Some(token) = words.next_word() {
             if let Some(body) = &mut body {
                 body.add_word(token.span.start);
@@ -93,6 +94,9 @@ impl<'a> Layout<'a> {
                 for opened in unopened.take().into_iter().chain((slot.kind != Kind::Text).then_some(slot)) {
                     self.terms.mark(START_MARK, opened);
                 }
+                if is_prose {
+                    self.terms.mark(BLOCK_START_MARK, slot);
+                }
             }
             if let Some(name) =
                 symbol_name(text, &token.span, token.text).filter(|name| !self.analyzer.is_stopword(name))
@@ -105,6 +109,9 @@ impl<'a> Layout<'a> {
         }
         if !is_empty && slot.kind != Kind::Text {
             self.terms.mark(END_MARK, slot);
+        }
+        if !is_empty && is_prose {
+            self.terms.mark(BLOCK_END_MARK, slot);
         }
     }
 
