@@ -15,11 +15,10 @@ const SLOT_BYTES: usize = 3;
 /// Marks stand at the position of the first, and of the last, word of a section, heading or link.
 pub const START_MARK: &str = "^";
 pub const END_MARK: &str = "$";
-/// The same for a paragraph, cell or item of the body.
-pub const BLOCK_START_MARK: &str = "<";
-pub const BLOCK_END_MARK: &str = ">";
+/// Stands at the first word of each paragraph, cell or item of the body.
+pub const BLOCK_MARK: &str = "<";
 
-pub const MARKS: [&str; 4] = [START_MARK, END_MARK, BLOCK_START_MARK, BLOCK_END_MARK];
+pub const MARKS: [&str; 3] = [START_MARK, END_MARK, BLOCK_MARK];
 
 /// The part that words play in their section.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]

@@ -3,22 +3,22 @@
 use std::collections::BTreeMap;
 
 use super::plan::Plan;
-use super::positions::Positions;
-use super::scoring::{half_saturation, saturate};
+use super::positions::{Focus, Positions};
+use super::scoring::saturate;
 use super::view::View;
 use crate::index::embedded::term::{Kind, Slot};
 use crate::index::error::Result;
 
 /// What each word adds to a document's score, and where it stands.
 pub fn words(view: &View, plan: &Plan, worths: &[f32], number: u32) -> Result<Vec<(String, f32)>> {
-    let mut positions = Positions::new(view, plan.words.iter(), None);
+    let mut positions = Positions::new(view, plan.words.iter(), Focus::ALL);
     let mut parts = Vec::new();
     for ((sought, worth), list) in plan.words.iter().zip(worths).zip(positions.read(number)?) {
         let mut counts = BTreeMap::<Slot, usize>::new();
         list.iter().for_each(|seen| *counts.entry(seen.slot).or_default() += 1);
         let places: Vec<_> =
             counts.into_iter().map(|(slot, count)| format!("{count} in {}", describe(slot))).collect();
-        let part = worth * saturate(list.iter().map(|seen| seen.weight).sum(), half_saturation());
+        let part = worth * saturate(list.iter().map(|seen| seen.weight).sum());
         parts.push((format!("\"{}\": {}", sought.word.text, places.join(", ")), part));
     }
     Ok(parts)
@@ -38,7 +38,7 @@ fn describe(Slot { section, kind }: Slot) -> String {
 /// A line for each part, in points of the printed score. The lines add up to it.
 pub fn lines(mut parts: Vec<(String, f32)>, score: f32, percent: f32) -> Vec<String> {
     let rest = score - parts.iter().map(|(_, part)| part).sum::<f32>();
-    parts.push(("phrases, symbols, user scores and grouping".to_owned(), rest));
+    parts.push(("identifiers, symbols, user scores and grouping".to_owned(), rest));
     let points = parts.into_iter().map(|(name, part)| (name, part * percent));
     points
         .filter(|(_, points)| points.abs() >= 0.001)

@@ -5,8 +5,8 @@ use std::sync::OnceLock;
 use super::limits::matches_within;
 use super::matcher::Matches;
 use super::plan::Plan;
-use super::positions::{Positions, Seen};
-use super::rerank::{self, Reranker, around};
+use super::positions::{Focus, Positions, Seen};
+use super::rerank::{self, Reranker};
 use super::searcher::Searcher;
 use super::view::View;
 use super::{explain, facets, order};
@@ -15,8 +15,9 @@ use crate::index::error::Result;
 use crate::index::excerpt::{MAX_PIECE_SPAN, Sighting, Text, passage};
 use crate::index::{Boost, Excerpt, ExcerptSettings, FacetCounts, Highlighter, Hit, Request, WordCount};
 
-/// An excerpt is chosen among so many occurrences of each word, and those near the rarest word's.
-const MAX_SIGHTINGS: usize = 16;
+/// An excerpt is chosen around so many occurrences of the rarest word. A lone word needs fewer.
+const MAX_SIGHTINGS: usize = 128;
+const MAX_LONE_SIGHTINGS: usize = 8;
 const MAX_HEADING_BYTES: usize = 200;
 
 /// The result of a search.
@@ -44,7 +45,7 @@ impl Found {
             matches_within(view, &plan, request)?;
         let facets = facets::count_and_limit(view, &request.facets, &mut documents)?;
 
-        let depth = if request.ranks.is_empty() { 0 } else { rerank::depth() };
+        let depth = if request.ranks.is_empty() { 0 } else { rerank::DEPTH };
         let mut leaders = order::best(view, &documents, &scores, depth);
         leaders.sort_unstable();
         let mut reranker = Reranker::new(view, &plan, &worths, &leaders);
@@ -141,8 +142,9 @@ impl Found {
         let worths: Vec<f32> = wanted().map(|(_, worth)| worth + f32::EPSILON).collect();
         let mut numbers: Vec<u32> = self.hits.iter().map(|hit| hit.number).collect();
         numbers.sort_unstable();
-        let mut positions =
-            Positions::new(&self.searcher.view, wanted().map(|(sought, _)| sought), Some(&numbers));
+        let most = if worths.len() == 1 { MAX_LONE_SIGHTINGS } else { MAX_SIGHTINGS };
+        let focus = Focus { documents: Some(&numbers), most, reach: MAX_PIECE_SPAN / 2 };
+        let mut positions = Positions::new(&self.searcher.view, wanted().map(|(sought, _)| sought), focus);
         numbers
             .into_iter()
             .map(|number| Ok((number, sightings_among(positions.read(number)?, &worths))))
@@ -150,25 +152,15 @@ impl Found {
     }
 }
 
-/// The occurrences that an excerpt may be about, in order.
+/// The occurrences of all words, in order.
 fn sightings_among(lists: &[Vec<Seen>], worths: &[f32]) -> Vec<Sighting> {
-    let rarest = lists.iter().filter(|list| !list.is_empty()).min_by_key(|list| list.len());
-    let mut sightings = Vec::new();
+    let mut sightings = Vec::with_capacity(lists.iter().map(Vec::len).sum());
     for (word, (list, worth)) in lists.iter().zip(worths).enumerate() {
-        // A match in a heading, or of the very word, is the better one to show.
         let sighting =
             |seen: &Seen| Sighting { position: seen.position, word, worth: worth * seen.prominence() };
-        let (first, rest) = list.split_at(list.len().min(MAX_SIGHTINGS));
-        let prominent = rest.iter().filter(|seen| seen.is_in_heading()).take(MAX_SIGHTINGS);
-        sightings.extend(first.iter().chain(prominent).map(sighting));
-        if lists.len() > 1 && !rest.is_empty() {
-            let leads = rarest.into_iter().flatten().take(8 * MAX_SIGHTINGS);
-            sightings
-                .extend(leads.flat_map(|lead| around(rest, lead.position, MAX_PIECE_SPAN / 2)).map(sighting));
-        }
+        sightings.extend(list.iter().map(sighting));
     }
-    sightings.sort_by_key(|sighting| (sighting.position, sighting.word));
-    sightings.dedup_by_key(|sighting| (sighting.position, sighting.word));
+    sightings.sort_by_key(|sighting| sighting.position);
     sightings
 }
 

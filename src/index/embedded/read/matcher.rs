@@ -7,8 +7,8 @@ use fixedbitset::FixedBitSet;
 use tantivy::schema::IndexRecordOption;
 
 use super::plan::{Form, Node, PhrasePlan, Plan, Term};
-use super::positions::{Bounds, Positions, phrase_starts};
-use super::scoring::{half_saturation, rarity, saturate, tune};
+use super::positions::{Focus, Marks, Positions, phrase_starts};
+use super::scoring::{IDENTIFIER_COUNT, IDENTIFIER_SHARE, rarity, saturate};
 use super::view::View;
 use crate::index::WordCount;
 use crate::index::embedded::schema::CLONE_KEY;
@@ -180,7 +180,7 @@ impl Matcher<'_> {
             }
             found.union_with(&with_form);
         }
-        let importance = if sought.negated { 0.0 } else { sought.word.importance };
+        let importance = sought.importance();
         let worth = importance * self.rarity(&found);
         self.add_scores(&found, worth);
         self.result.worths[number] = worth;
@@ -223,16 +223,16 @@ impl Matcher<'_> {
 
     /// Turns the counts in hand into scores.
     fn add_scores(&mut self, documents: &FixedBitSet, worth: f32) {
-        let (half, counts, scores) = (half_saturation(), &mut self.counts[..], &mut self.result.scores[..]);
+        let (counts, scores) = (&mut self.counts[..], &mut self.result.scores[..]);
         documents
             .ones()
-            .for_each(|number| scores[number] += worth * saturate(std::mem::take(&mut counts[number]), half));
+            .for_each(|number| scores[number] += worth * saturate(std::mem::take(&mut counts[number])));
         if !documents.is_clear() {
             self.result.ceiling += worth;
         }
     }
 
-    /// Its words score as usual, and the phrase as one more word.
+    /// Its words score as they would on their own; re-ranking counts the phrase.
     fn phrase(&mut self, phrase: &PhrasePlan) -> Result<FixedBitSet> {
         let places = phrase.places.iter().zip(0..).filter_map(|(word, offset)| Some((offset, (*word)?)));
         let (offsets, words): (Vec<u32>, Vec<usize>) = places.unzip();
@@ -243,26 +243,27 @@ impl Matcher<'_> {
         let Some(first) = words.first().map(|&word| &self.plan.words[word]) else { return Ok(candidates) };
 
         let mut found = self.none();
-        let mut positions = Positions::new(self.view, words.iter().map(|&word| &self.plan.words[word]), None);
-        let mut bounds = Bounds::new(self.view, [START_MARK, END_MARK]);
-        for number in candidates.ones() {
-            let lists = positions.read(number as u32)?;
-            for (start, seen) in phrase_starts(lists, &offsets) {
+        let length = phrase.places.len() as u32;
+        let sought = words.iter().map(|&word| &self.plan.words[word]);
+        let mut positions = Positions::new(self.view, sought, Focus { reach: length, ..Focus::ALL });
+        let mut marks = Marks::new(self.view);
+        for number in candidates.ones().map(|number| number as u32) {
+            for (start, seen) in phrase_starts(positions.read(number)?, &offsets) {
                 let section = Slot { kind: Kind::Text, ..seen.slot };
-                let end = start + phrase.places.len() as u32 - 1;
-                if !phrase.whole_section || bounds.fit(number as u32, section, start, end)? == (true, true) {
-                    self.counts[number] += seen.weight;
-                    found.insert(number);
+                let mut stands = |mark, position| marks.stands(mark, section, number, position);
+                if !phrase.whole_section
+                    || (stands(START_MARK, start)? && stands(END_MARK, start + length - 1)?)
+                {
+                    found.insert(number as usize);
+                    break;
                 }
             }
         }
-        let importance = if first.negated { 0.0 } else { first.word.importance };
-        self.add_scores(&found, importance * self.rarity(&found) * tune("phrase", 1.0));
         if let Some(joined) = &phrase.joined {
             // Pages that have the name come before those that have only its words in a row.
             let (named, _) = self.count(joined)?;
-            named.ones().for_each(|number| self.counts[number] *= tune("jw", 4.0));
-            self.add_scores(&named, importance * self.rarity(&named) * tune("joined", 1.0));
+            named.ones().for_each(|number| self.counts[number] *= IDENTIFIER_COUNT);
+            self.add_scores(&named, first.importance() * self.rarity(&named) * IDENTIFIER_SHARE);
             self.considered.union_with(&named);
             found.union_with(&named);
         }

@@ -70,6 +70,10 @@ pub struct Term {
 }
 
 impl Sought {
+    pub fn importance(&self) -> f32 {
+        if self.negated { 0.0 } else { self.word.importance }
+    }
+
     /// Whether the request named this form, rather than the index.
     pub fn was_given(&self, form: &Form) -> bool {
         form.text == self.word.text || self.word.alternatives.iter().any(|(text, _)| *text == form.text)

@@ -24,13 +24,9 @@ pub struct Seen {
 }
 
 impl Seen {
-    pub fn is_in_heading(&self) -> bool {
-        matches!(self.slot.kind, Kind::Heading | Kind::DefinedTerm)
-    }
-
     /// How well it shows why the document was found, from 1 towards 2.
     pub fn prominence(&self) -> f32 {
-        1.0 + super::scoring::saturate(self.weight, 4.0)
+        1.0 + super::scoring::saturate(self.weight / 2.0)
     }
 }
 
@@ -51,11 +47,29 @@ fn reaches(postings: &mut SegmentPostings, doc: DocId) -> bool {
     postings.doc() == doc || (postings.doc() < doc && postings.seek(doc) == doc)
 }
 
+/// Which occurrences are wanted. A long page may have a common word thousands of times.
+#[derive(Clone, Copy)]
+pub struct Focus<'a> {
+    /// If the documents are named, a wide wildcard gives the positions of only some of its words.
+    pub documents: Option<&'a [u32]>,
+    /// Of the document's rarest word, so many in each slot.
+    pub most: usize,
+    /// Of the other words, the first few and those within so many positions of the rarest.
+    pub reach: u32,
+}
+
+impl Focus<'_> {
+    pub const ALL: Self = Self { documents: None, most: usize::MAX, reach: u32::MAX };
+    const FIRST_FEW: usize = 16;
+}
+
 /// Reads the positions of some words, for ascending documents.
 pub struct Positions<'a> {
     view: &'a View,
     /// For each word.
     terms: Vec<Vec<&'a Term>>,
+    most: usize,
+    reach: u32,
     /// The segment that the cursors are in, by its first document.
     segment: Option<u32>,
     cursors: Vec<(usize, &'a Term, SegmentPostings)>,
@@ -64,11 +78,11 @@ pub struct Positions<'a> {
 }
 
 impl<'a> Positions<'a> {
-    /// If the `documents` are named, a wide wildcard gives the positions of only some of its words.
-    pub fn new(view: &'a View, words: impl Iterator<Item = &'a Sought>, documents: Option<&[u32]>) -> Self {
+    pub fn new(view: &'a View, words: impl Iterator<Item = &'a Sought>, focus: Focus) -> Self {
+        let Focus { documents, most, reach } = focus;
         let terms: Vec<_> = words.map(|word| word.terms(documents)).collect();
         let lists = vec![Vec::new(); terms.len()];
-        Self { view, terms, segment: None, cursors: Vec::new(), lists, buffer: Vec::new() }
+        Self { view, terms, most, reach, segment: None, cursors: Vec::new(), lists, buffer: Vec::new() }
     }
 
     /// For each word, its occurrences in order.
@@ -77,22 +91,39 @@ impl<'a> Positions<'a> {
         if self.segment.replace(segment.numbers.start) != Some(segment.numbers.start) {
             self.enter(segment)?;
         }
-        self.lists.iter_mut().for_each(Vec::clear);
-        for (word, term, postings) in &mut self.cursors {
+        let (mut counts, mut present) = (vec![0; self.lists.len()], Vec::with_capacity(self.cursors.len()));
+        for (at, (word, term, postings)) in self.cursors.iter_mut().enumerate() {
             if reaches(postings, doc) && term.counts_in(self.view, segment, doc) {
-                let length = segment.tables.lengths(term.slot).get(doc as usize).copied().unwrap_or(0);
-                let (slot, weight) = (term.slot, term.weight * self.view.length_norm(term.slot).of(length));
+                counts[*word] += postings.term_freq();
+                present.push((*word, at));
+            }
+        }
+        self.lists.iter_mut().for_each(Vec::clear);
+        present.sort_by_key(|&(word, _)| (counts[word], word));
+        for of_word in present.chunk_by(|a, b| a.0 == b.0) {
+            let (word, rarest) = (of_word[0].0, present[0].0);
+            for &(_, at) in of_word {
+                let (_, term, postings) = &mut self.cursors[at];
                 postings.positions(&mut self.buffer);
-                self.lists[*word].extend(self.buffer.iter().map(|&position| Seen {
+                if word == rarest {
+                    self.buffer.truncate(self.most);
+                } else if self.buffer.len() > Focus::FIRST_FEW {
+                    keep_near(&mut self.buffer, &self.lists[rarest], self.reach);
+                }
+                let length = segment.tables.lengths(term.slot).get(doc as usize).copied().unwrap_or(0);
+                let (slot, is_exact) = (term.slot, term.is_exact);
+                let weight = term.weight * self.view.length_norm(slot).of(length);
+                self.lists[word].extend(self.buffer.iter().map(|&position| Seen {
                     position,
                     slot,
-                    is_exact: term.is_exact,
+                    is_exact,
                     weight,
                 }));
             }
+            if of_word.len() > 1 {
+                self.lists[word].sort_by_key(|seen| seen.position);
+            }
         }
-        // This sort merges the sorted runs that it finds.
-        self.lists.iter_mut().for_each(|list| list.sort_by_key(|seen| seen.position));
         Ok(&self.lists)
     }
 
@@ -111,6 +142,17 @@ impl<'a> Positions<'a> {
         }
         Ok(())
     }
+}
+
+fn keep_near(positions: &mut Vec<u32>, mut leads: &[Seen], reach: u32) {
+    let last_of_first = positions[Focus::FIRST_FEW - 1];
+    positions.retain(|&position| {
+        while leads.first().is_some_and(|lead| lead.position < position.saturating_sub(reach)) {
+            leads = &leads[1..];
+        }
+        position <= last_of_first
+            || leads.first().is_some_and(|lead| lead.position <= position.saturating_add(reach))
+    });
 }
 
 /// Each place where the words stand at these offsets from a start: that start, and the word of
@@ -136,50 +178,49 @@ pub fn phrase_starts<'l>(
     })
 }
 
-/// Reads where sections, headings and links begin and end, for ascending documents.
-pub struct Bounds<'a> {
+/// Reads where sections, headings, links and blocks begin and end, for ascending documents.
+pub struct Marks<'a> {
     view: &'a View,
-    names: [&'static str; 2],
-    marks: Vec<Marks>,
+    cursors: Vec<MarkCursor>,
 }
 
-/// The start and end marks of one slot in one segment.
-struct Marks {
-    place: (u32, Slot),
-    postings: [SegmentPostings; 2],
+/// One mark of one slot in one segment.
+struct MarkCursor {
+    key: (&'static str, Slot, u32),
+    postings: Box<SegmentPostings>,
     doc: Option<DocId>,
-    positions: [Vec<u32>; 2],
+    positions: Vec<u32>,
 }
 
-impl<'a> Bounds<'a> {
-    pub fn new(view: &'a View, names: [&'static str; 2]) -> Self {
-        Self { view, names, marks: Vec::new() }
+impl<'a> Marks<'a> {
+    pub fn new(view: &'a View) -> Self {
+        Self { view, cursors: Vec::new() }
     }
 
-    /// Whether a block of the slot starts at `first`, and whether one ends at `last`.
-    pub fn fit(&mut self, number: u32, slot: Slot, first: u32, last: u32) -> Result<(bool, bool)> {
+    /// Whether a document has the mark at this position.
+    pub fn stands(&mut self, mark: &'static str, slot: Slot, number: u32, position: u32) -> Result<bool> {
         let (segment, doc) = self.view.locate(number);
-        let place = (segment.numbers.start, slot);
-        let known = self.marks.iter().position(|marks| marks.place == place);
-        if known.is_none() {
-            let open = |mark: &str| match segment.words.terms().get(term_of(mark, slot))? {
-                Some(info) => segment.words.read_postings_from_terminfo(&info, WITH_POSITIONS),
-                None => Ok(SegmentPostings::empty()),
+        let key = (mark, slot, segment.numbers.start);
+        let at = self.cursors.iter().position(|cursor| cursor.key == key).unwrap_or(self.cursors.len());
+        if at == self.cursors.len() {
+            let postings = match segment.words.terms().get(term_of(mark, slot))? {
+                Some(info) => segment.words.read_postings_from_terminfo(&info, WITH_POSITIONS)?,
+                None => SegmentPostings::empty(),
             };
-            let postings = [open(self.names[0])?, open(self.names[1])?];
-            self.marks.push(Marks { place, postings, doc: None, positions: Default::default() });
+            self.cursors.push(MarkCursor {
+                key,
+                postings: postings.into(),
+                doc: None,
+                positions: Vec::new(),
+            });
         }
-        let at = known.unwrap_or(self.marks.len() - 1);
-        let marks = &mut self.marks[at];
-        if marks.doc.replace(doc) != Some(doc) {
-            for (postings, positions) in marks.postings.iter_mut().zip(&mut marks.positions) {
-                positions.clear();
-                if reaches(postings, doc) {
-                    postings.positions(positions);
-                }
+        let cursor = &mut self.cursors[at];
+        if cursor.doc.replace(doc) != Some(doc) {
+            cursor.positions.clear();
+            if reaches(&mut cursor.postings, doc) {
+                cursor.postings.positions(&mut cursor.positions);
             }
         }
-        let [starts, ends] = &marks.positions;
-        Ok((starts.binary_search(&first).is_ok(), ends.binary_search(&last).is_ok()))
+        Ok(cursor.positions.binary_search(&position).is_ok())
     }
 }

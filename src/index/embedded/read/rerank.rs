@@ -3,23 +3,23 @@
 //! The same few are re-ranked whichever page is asked for, and a score only rises, so pages never overlap.
 
 use super::plan::Plan;
-use super::positions::{Bounds, Positions, Seen, phrase_starts};
-use super::scoring::{half_saturation, saturate, tune};
+use super::positions::{Focus, Marks, Positions, Seen, phrase_starts};
+use super::scoring::saturate;
 use super::view::View;
 use crate::index::Origin;
 use crate::index::embedded::schema::{Number, POPULARITY_SCALE};
-use crate::index::embedded::term::{BLOCK_END_MARK, BLOCK_START_MARK, END_MARK, Kind, START_MARK};
+use crate::index::embedded::term::{BLOCK_MARK, END_MARK, Kind, START_MARK};
 use crate::index::error::Result;
 
 /// How many documents are re-ranked.
-pub fn depth() -> usize {
-    tune("depth", 30.0) as usize
-}
+pub const DEPTH: usize = 24;
 
 /// Neighbours of the query count as near each other up to so many words apart.
 const NEAR: u32 = 5;
 /// A passage reaches so many words to each side of the query's rarest word.
 const PASSAGE_REACH: u32 = 15;
+/// A word that a document has more often is judged by its first occurrences.
+const MAX_OCCURRENCES: usize = 96;
 /// Longer queries are ranked by their first words.
 const MAX_WORDS: usize = 32;
 
@@ -32,22 +32,20 @@ pub struct Signals {
     opens_name: f32,
     is_name: f32,
     opens_block: f32,
-    is_block: f32,
     popularity: f32,
 }
 
 impl Signals {
     /// Each signal's name, and what it adds as a share of the words' own worth.
-    pub fn shares(self) -> [(&'static str, f32); 8] {
+    pub fn shares(self) -> [(&'static str, f32); 7] {
         [
-            ("the words in a row, as typed", self.whole_query * tune("whole", 0.6)),
-            ("words near each other", self.neighbours * tune("near", 0.2)),
-            ("the best passage", self.passage * tune("passage", 0.1)),
-            ("a title, heading, term or link starts with the query", self.opens_name * tune("opens", 0.1)),
-            ("a title, heading, term or link is the query", self.is_name * tune("isname", 0.1)),
-            ("a paragraph or cell starts with the query", self.opens_block * tune("ob", 0.2)),
-            ("a paragraph or cell is the query", self.is_block * tune("ib", 0.0)),
-            ("links from other pages", self.popularity * tune("pop", 0.05)),
+            ("the words in a row, as typed", self.whole_query * 0.6),
+            ("words near each other", self.neighbours * 0.2),
+            ("the best passage", self.passage * 0.1),
+            ("a title, heading, term or link starts with the query", self.opens_name * 0.25),
+            ("a title, heading, term or link is the query", self.is_name * 0.3),
+            ("a paragraph or cell starts with the query", self.opens_block * 0.2),
+            ("links from other pages", self.popularity * 0.05),
         ]
     }
 
@@ -65,7 +63,6 @@ pub fn most_bonus() -> f32 {
         opens_name: 1.0,
         is_name: 1.0,
         opens_block: 1.0,
-        is_block: 1.0,
         popularity: 1.0,
     }
     .bonus()
@@ -74,8 +71,7 @@ pub fn most_bonus() -> f32 {
 pub struct Reranker<'a> {
     view: &'a View,
     positions: Positions<'a>,
-    bounds: Bounds<'a>,
-    blocks: Bounds<'a>,
+    marks: Marks<'a>,
     /// For each typed word, its place in the query and its share of the query's worth.
     offsets: Vec<u32>,
     shares: Vec<f32>,
@@ -93,11 +89,11 @@ impl<'a> Reranker<'a> {
         typed.dedup_by_key(|number| order(*number));
         typed.truncate(MAX_WORDS);
         let worth: f32 = typed.iter().map(|&number| worths[number]).sum();
+        let focus = Focus { documents: Some(documents), most: MAX_OCCURRENCES, reach: PASSAGE_REACH };
         Self {
             view,
-            positions: Positions::new(view, typed.iter().map(|&number| &plan.words[number]), Some(documents)),
-            bounds: Bounds::new(view, [START_MARK, END_MARK]),
-            blocks: Bounds::new(view, [BLOCK_START_MARK, BLOCK_END_MARK]),
+            positions: Positions::new(view, typed.iter().map(|&number| &plan.words[number]), focus),
+            marks: Marks::new(view),
             offsets: typed.iter().map(|&number| (order(number) - order(typed[0])) as u32).collect(),
             shares: typed.iter().map(|&number| worths[number] / worth).collect(),
             worth,
@@ -108,39 +104,32 @@ impl<'a> Reranker<'a> {
     pub fn signals(&mut self, number: u32) -> Result<Signals> {
         let popularity = self.view.number(Number::Popularity, number)? as f32 / POPULARITY_SCALE;
         let mut signals = Signals { popularity, ..Signals::default() };
-        let (lists, half) = (self.positions.read(number)?, half_saturation());
+        let lists = self.positions.read(number)?;
         let span = self.offsets.last().copied().unwrap_or(0);
-        let (mut in_a_row, mut opening, mut whole) = (0.0, 0.0, 0.0);
-        let (mut opens_block, mut is_block) = (0.0, 0.0);
-        for (start, seen) in phrase_starts(lists, &self.offsets) {
-            in_a_row += seen.weight;
-            let is_prose =
-                seen.slot.kind == Kind::Text && Some(seen.slot.section) == self.view.settings().body_section;
-            if is_prose {
-                let (opens, closes) = self.blocks.fit(number, seen.slot, start, start + span)?;
-                let w = if seen.is_exact { 1.0 } else { tune("obf", 0.3) };
-                if opens && closes {
-                    is_block += w
-                } else if opens {
-                    opens_block += w
+        let (mut in_a_row, mut opens_name, mut is_name, mut opens_block) = (0.0, 0.0, 0.0, 0.0);
+        for (start, Seen { slot, weight, is_exact, .. }) in phrase_starts(lists, &self.offsets) {
+            in_a_row += weight;
+            if slot.kind == Kind::Text && Some(slot.section) == self.view.settings().body_section {
+                if is_exact && self.marks.stands(BLOCK_MARK, slot, number, start)? {
+                    opens_block += 1.0;
                 }
-            } else {
-                let (opens, closes) = self.bounds.fit(number, seen.slot, start, start + span)?;
-                opening += if opens { seen.weight } else { 0.0 };
-                whole += if opens && closes { seen.weight } else { 0.0 };
+            } else if self.marks.stands(START_MARK, slot, number, start)? {
+                opens_name += weight;
+                if self.marks.stands(END_MARK, slot, number, start + span)? {
+                    is_name += weight;
+                }
             }
         }
-        signals.opens_name = saturate(opening, half);
-        signals.opens_block = saturate(opens_block + tune("ibo", 1.0) * is_block, tune("k1o", 0.5));
-        signals.is_block = saturate(is_block, tune("k1o", 0.5));
-        signals.is_name = saturate(whole, half);
+        signals.opens_name = saturate(opens_name);
+        signals.is_name = saturate(is_name);
+        // One such block is most of the evidence: it is how a definition reads.
+        signals.opens_block = saturate(4.0 * opens_block);
         if lists.len() > 1 {
-            signals.whole_query = saturate(in_a_row, tune("k1w", 3.2));
+            signals.whole_query = saturate(in_a_row);
             signals.passage = best_passage(lists, &self.shares);
             for at in 1..lists.len() {
                 let count = near_count(&lists[at - 1], &lists[at], self.offsets[at] - self.offsets[at - 1]);
-                signals.neighbours +=
-                    self.shares[at - 1].min(self.shares[at]) * saturate(count, tune("k1n", 1.0));
+                signals.neighbours += self.shares[at - 1].min(self.shares[at]) * saturate(2.0 * count);
             }
         }
         Ok(signals)
@@ -178,7 +167,7 @@ fn best_passage(lists: &[Vec<Seen>], shares: &[f32]) -> f32 {
 }
 
 /// The occurrences within `reach` of a position.
-pub fn around(list: &[Seen], position: u32, reach: u32) -> impl Iterator<Item = &Seen> {
+fn around(list: &[Seen], position: u32, reach: u32) -> impl Iterator<Item = &Seen> {
     let from = list.partition_point(|seen| seen.position + reach < position);
     list[from..].iter().take_while(move |seen| seen.position <= position + reach)
 }

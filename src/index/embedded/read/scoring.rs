@@ -9,21 +9,12 @@ use crate::index::embedded::tables::SlotSize;
 use crate::index::embedded::term::{Kind, Slot};
 use crate::index::{Origin, Weights};
 
-pub fn tune(name: &'static str, default: f32) -> f32 {
-    static ALL: std::sync::LazyLock<Vec<(String, f32)>> = std::sync::LazyLock::new(|| {
-        let all = std::env::var("TUNE").unwrap_or_default();
-        all.split(',')
-            .filter_map(|p| p.split_once('='))
-            .map(|(k, v)| (k.into(), v.parse().unwrap()))
-            .collect()
-    });
-    ALL.iter().find(|(k, _)| k == name).map_or(default, |(_, v)| *v)
-}
-
 /// BM25's k1: the weighted count that earns half of a word's score.
-pub fn half_saturation() -> f32 {
-    tune("k1", 3.2)
-}
+const HALF_SATURATION: f32 = 2.0;
+
+/// An identifier found whole scores as this share of one more word, and each time counts so often.
+pub const IDENTIFIER_SHARE: f32 = 0.3;
+pub const IDENTIFIER_COUNT: f32 = 4.0;
 
 /// Slots that average fewer words are titles, names and the like.
 const SHORT_SLOT_WORDS: f32 = 24.0;
@@ -32,11 +23,11 @@ const SHORT_SLOT_WORDS: f32 = 24.0;
 pub fn slot_weight(slot: Slot, weights: &Weights) -> f32 {
     let part = match slot.kind {
         Kind::Text => 1.0,
-        Kind::Heading => tune("wh", 4.0),
-        Kind::DefinedTerm => tune("wt", 6.0),
-        Kind::LinkText => tune("wl", 3.0),
-        Kind::FileName => tune("wfile", 10.0),
-        Kind::Alias => tune("wa", 0.5),
+        Kind::Heading => 4.0,
+        Kind::DefinedTerm => 3.0,
+        Kind::LinkText => 8.0,
+        Kind::FileName => 10.0,
+        Kind::Alias => 0.8,
     };
     part * f32::from(weights.0[usize::from(slot.section)])
 }
@@ -45,8 +36,7 @@ pub fn slot_weight(slot: Slot, weights: &Weights) -> f32 {
 pub fn form_weight(origin: Origin) -> f32 {
     match origin {
         Origin::Typed => 1.0,
-        Origin::Form => tune("wform", 0.5),
-        Origin::Synonym => 0.5,
+        Origin::Form | Origin::Synonym => 0.5,
     }
 }
 
@@ -56,10 +46,10 @@ pub fn rarity(with_word: usize, documents: u64) -> f32 {
     (((documents as f32 - with_word).max(0.0) + 0.5) / (with_word + 0.5)).ln_1p()
 }
 
-/// From 0 towards 1.
+/// What a weighted count earns, from 0 towards 1.
 #[inline]
-pub fn saturate(count: f32, half: f32) -> f32 {
-    count / (count + half)
+pub fn saturate(count: f32) -> f32 {
+    count / (count + HALF_SATURATION)
 }
 
 /// What a count is multiplied by, for each one-byte code of a slot's length.
@@ -72,13 +62,12 @@ impl LengthNorm {
         let average = size.words as f32 / size.documents as f32;
         // BM25's b.
         let strength = match kind {
-            Kind::Text if average >= SHORT_SLOT_WORDS => tune("bb", 0.3),
-            Kind::Text => tune("bs", 0.5),
-            Kind::FileName => tune("bf", 0.5),
-            Kind::Heading => tune("bh", 0.15),
-            Kind::DefinedTerm => tune("bt", 0.15),
-            Kind::LinkText => tune("bl", 0.15),
-            Kind::Alias => tune("ba", 0.3),
+            Kind::Text if average >= SHORT_SLOT_WORDS => 0.45,
+            Kind::FileName => 0.5,
+            Kind::Text | Kind::Alias => 0.3,
+            Kind::Heading | Kind::LinkText => 0.15,
+            // A page that defines many terms defines each of them no less.
+            Kind::DefinedTerm => 0.0,
         };
         Self(std::array::from_fn(|code| {
             let words = FieldNormReader::id_to_fieldnorm(code as u8) as f32;

@@ -5,7 +5,7 @@ use std::hash::BuildHasher;
 use super::term_list::TermList;
 use crate::document::{Role, Section};
 use crate::index::body::BodyBuilder;
-use crate::index::embedded::term::{BLOCK_END_MARK, BLOCK_START_MARK, END_MARK, Kind, START_MARK, Slot};
+use crate::index::embedded::term::{BLOCK_MARK, END_MARK, Kind, START_MARK, Slot};
 use crate::text::{Analyzer, Token, camel_case_parts, decimal_word, symbol_name};
 
 /// No phrase, and no passage, reaches across so many positions.
@@ -95,7 +95,7 @@ impl<'a> Layout<'a> {
                     self.terms.mark(START_MARK, opened);
                 }
                 if is_prose {
-                    self.terms.mark(BLOCK_START_MARK, slot);
+                    self.terms.mark(BLOCK_MARK, slot);
                 }
             }
             if let Some(name) =
@@ -109,9 +109,6 @@ impl<'a> Layout<'a> {
         }
         if !is_empty && slot.kind != Kind::Text {
             self.terms.mark(END_MARK, slot);
-        }
-        if !is_empty && is_prose {
-            self.terms.mark(BLOCK_END_MARK, slot);
         }
     }
 
