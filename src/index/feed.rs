@@ -1,10 +1,9 @@
 //! Prepares changed documents on all cores, and hands them to the writer in their order.
 
 use std::collections::VecDeque;
-use std::sync::Arc;
+use std::sync::{Arc, mpsc};
 
-use tokio::sync::Semaphore;
-use tokio::task::{JoinError, JoinHandle, spawn_blocking};
+use tokio::sync::{Semaphore, oneshot};
 
 use super::commit::Settings;
 use super::embedded::{Batch, Incoming, Prepared, Preparer};
@@ -20,25 +19,28 @@ const MAX_THREADS: usize = 8;
 /// Ids, each with its new document unless it is only removed.
 type Job<Document> = Vec<(i64, Option<Document>)>;
 
+type Task = (Job<Incoming>, oneshot::Sender<Job<Prepared>>);
+
 pub struct Feed {
     batch: Batch,
-    preparer: Arc<Preparer>,
     gathered: Job<Incoming>,
     gathered_bytes: usize,
-    running: VecDeque<JoinHandle<Job<Prepared>>>,
-    threads: usize,
+    running: VecDeque<oneshot::Receiver<Job<Prepared>>>,
+    /// They take turns. tokio's pool would spread the work, and its memory, over any number of threads.
+    threads: VecDeque<mpsc::Sender<Task>>,
     room: Arc<Semaphore>,
 }
 
 impl Feed {
     pub fn new(batch: Batch, settings: &Settings) -> Self {
+        let preparer = Arc::new(Preparer::new(settings));
+        let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
         Self {
             batch,
-            preparer: Arc::new(Preparer::new(settings)),
             gathered: Vec::new(),
             gathered_bytes: 0,
             running: VecDeque::new(),
-            threads: std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS),
+            threads: (0..threads).map(|_| start_thread(preparer.clone())).collect(),
             room: Arc::new(Semaphore::new(MAX_WAITING_KIB)),
         }
     }
@@ -49,7 +51,7 @@ impl Feed {
         self.gathered.push((id, document));
         if self.gathered_bytes >= JOB_BYTES || self.gathered.len() >= JOB_DOCUMENTS {
             self.start_job();
-            self.write_until(self.threads).await?;
+            self.write_until(2 * self.threads.len()).await?;
         }
         Ok(())
     }
@@ -61,18 +63,21 @@ impl Feed {
     }
 
     fn start_job(&mut self) {
-        let (job, preparer) = (std::mem::take(&mut self.gathered), self.preparer.clone());
+        let (sender, receiver) = oneshot::channel();
+        // If the thread has died, the receiver says so.
+        let _ = self.threads[0].send((std::mem::take(&mut self.gathered), sender));
+        self.threads.rotate_left(1);
+        self.running.push_back(receiver);
         self.gathered_bytes = 0;
-        let prepare =
-            move |(id, document): (i64, Option<Incoming>)| (id, document.map(|it| preparer.prepare(&it)));
-        self.running.push_back(spawn_blocking(move || job.into_iter().map(prepare).collect()));
     }
 
     /// Writes the oldest jobs, until only so many are left running.
     async fn write_until(&mut self, running: usize) -> Result<()> {
         let done = self.running.len().saturating_sub(running);
         for job in self.running.drain(..done) {
-            for (id, document) in job.await.map_err(panicked)? {
+            for (id, document) in
+                job.await.map_err(|_| Error::Engine("an indexing thread has failed".into()))?
+            {
                 self.batch.remove(id);
                 let Some(mut document) = document else { continue };
                 let kibibytes = (document.bytes / 1024 + 2).min(MAX_WAITING_KIB) as u32;
@@ -84,10 +89,15 @@ impl Feed {
     }
 }
 
-pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
-    spawn_blocking(work).await.map_err(panicked)?
-}
-
-fn panicked(error: JoinError) -> Error {
-    Error::Engine(error.to_string())
+/// It ends when its sender is dropped.
+fn start_thread(preparer: Arc<Preparer>) -> mpsc::Sender<Task> {
+    let (sender, tasks) = mpsc::channel::<Task>();
+    std::thread::spawn(move || {
+        for (job, done) in tasks {
+            let prepared =
+                job.into_iter().map(|(id, document)| (id, document.map(|it| preparer.prepare(&it))));
+            let _ = done.send(prepared.collect());
+        }
+    });
+    sender
 }

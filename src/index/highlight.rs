@@ -13,12 +13,11 @@ pub struct Highlighter {
     analyzer: std::sync::Arc<Analyzer>,
     /// Each spelling, and the numbers of the query words that it matches.
     spellings: foldhash::HashMap<String, Vec<usize>>,
-    wildcards: Vec<(usize, Matching, String)>,
-    /// A place is a query word's number; `None` takes any word, and leaves it unmarked.
     /// A word on its own is a phrase of one place.
-    phrases: Vec<Vec<Option<usize>>>,
+    phrases: Vec<Vec<Place>>,
     split_identifiers: bool,
-    words: usize,
+    /// The different words of the query. A word's number is its place here.
+    words: Vec<(String, Matching)>,
 }
 
 /// The words of a text, and the query words among them by position.
@@ -28,44 +27,50 @@ struct Reading<'t> {
     found: Vec<(usize, usize)>,
 }
 
-/// Stands in a phrase for any word, which is marked.
-const ANY_WORD: usize = usize::MAX;
+/// One position of a phrase, with the number of a query word.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Place {
+    Word(usize),
+    /// Takes any word, or none at the text's edge. The stopword itself is marked, if it has a number.
+    Stopword(Option<usize>),
+}
 
 impl Highlighter {
     pub(super) fn new(analyzer: std::sync::Arc<Analyzer>, split_identifiers: bool) -> Self {
-        let spellings = Default::default();
-        Self { analyzer, spellings, wildcards: Vec::new(), phrases: Vec::new(), split_identifiers, words: 0 }
+        Self {
+            analyzer,
+            spellings: Default::default(),
+            phrases: Vec::new(),
+            split_identifiers,
+            words: Vec::new(),
+        }
     }
 
-    /// Adds a query word, and returns its place for [`Self::add_phrase`].
+    /// Adds a query word, and returns its number.
     pub(super) fn add_word<'w>(
         &mut self,
         typed: &'w str,
         matching: &Matching,
         forms: impl Iterator<Item = &'w str>,
-    ) -> Option<usize> {
-        let number = self.words;
-        self.words += 1;
-        let whole = *matching == Matching::Whole;
-        if !whole {
-            self.wildcards.push((number, matching.clone(), typed.to_owned()));
-        }
-        for spelling in forms.chain(whole.then_some(typed)) {
+    ) -> usize {
+        let known = self.words.iter().position(|word| word.0 == typed && word.1 == *matching);
+        let number = known.unwrap_or_else(|| {
+            self.words.push((typed.to_owned(), matching.clone()));
+            self.words.len() - 1
+        });
+        for spelling in forms.chain((*matching == Matching::Whole).then_some(typed)) {
             let numbers = self.spellings.entry(spelling.to_owned()).or_default();
-            if numbers.last() != Some(&number) {
+            if !numbers.contains(&number) {
                 numbers.push(number);
             }
         }
-        Some(number)
+        number
     }
 
-    /// The place of a stopword in a phrase.
-    pub(super) fn any_word(marked: bool) -> Option<usize> {
-        marked.then_some(ANY_WORD)
-    }
-
-    pub(super) fn add_phrase(&mut self, places: Vec<Option<usize>>) {
-        self.phrases.push(places);
+    pub(super) fn add_phrase(&mut self, places: Vec<Place>) {
+        if !self.phrases.contains(&places) {
+            self.phrases.push(places);
+        }
     }
 
     /// The text with its matching words marked. Words of a phrase are marked only where it stands.
@@ -86,14 +91,16 @@ impl Highlighter {
     pub fn excerpt(&self, text: &str, settings: &ExcerptSettings) -> Marked {
         let reading = self.read(text);
         let sighting = |(position, word)| Sighting { position: position as u32, word, worth: 1.0 };
-        let words = self.matches(&reading).into_iter().filter(|&(_, word)| word != ANY_WORD);
-        let passage = passage(&reading, words.map(sighting).collect(), &self.analyzer, settings);
+        let sightings = self.matches(&reading).into_iter().map(sighting).collect();
+        let passage = passage(&reading, sightings, &self.analyzer, settings);
         // A text in memory can't fail to be read.
         passage.map(|passage| self.mark(&passage.text)).unwrap_or_default()
     }
 
     fn read<'t>(&self, text: &'t str) -> Reading<'t> {
         let mut reading = Reading { text, spans: Vec::with_capacity(text.len() / 5), found: Vec::new() };
+        let wildcards: Vec<_> =
+            self.words.iter().enumerate().filter(|(_, word)| word.1 != Matching::Whole).collect();
         let mut words = self.analyzer.words(text);
         while let Some(token) = words.next_word() {
             let position = reading.spans.len();
@@ -107,7 +114,7 @@ impl Highlighter {
                 camel_case_parts(written).for_each(|part| note(&self.analyzer.fold(part)));
             }
             let admitted =
-                self.wildcards.iter().filter(|(_, matching, typed)| matching.admits(typed, token.text));
+                wildcards.iter().filter(|(_, (typed, matching))| matching.admits(typed, token.text));
             reading.found.extend(admitted.map(|&(number, ..)| (position, number)));
             reading.spans.push(token.span);
         }
@@ -117,19 +124,22 @@ impl Highlighter {
 
     /// The positions to mark, in order, each with its query word.
     fn matches(&self, reading: &Reading) -> Vec<(usize, usize)> {
-        let is_word = |place: &Option<usize>| place.is_some_and(|word| word != ANY_WORD);
         let mut matches = Vec::new();
         for places in &self.phrases {
-            let Some(lead) = places.iter().position(is_word) else { continue };
-            let leads = reading.found.iter().filter(|&&(_, word)| Some(word) == places[lead]);
-            for start in leads.filter_map(|&(position, _)| position.checked_sub(lead)) {
-                let placed = || {
-                    (start..reading.spans.len()).zip(places).filter_map(|(at, place)| Some((at, (*place)?)))
+            let Some(lead) = places.iter().position(|place| matches!(place, Place::Word(_))) else {
+                continue;
+            };
+            for &(lead_at, _) in reading.found.iter().filter(|&&(_, word)| Place::Word(word) == places[lead])
+            {
+                let found = |(offset, place): (usize, &Place)| {
+                    let (Place::Word(word) | Place::Stopword(Some(word))) = *place else { return None };
+                    let pair = ((lead_at + offset).checked_sub(lead)?, word);
+                    reading.found.binary_search(&pair).is_ok().then_some(pair)
                 };
                 let holds =
-                    |pair: (usize, usize)| pair.1 == ANY_WORD || reading.found.binary_search(&pair).is_ok();
-                if start + places.len() <= reading.spans.len() && placed().all(holds) {
-                    matches.extend(placed());
+                    |place: (usize, &Place)| matches!(place.1, Place::Stopword(_)) || found(place).is_some();
+                if places.iter().enumerate().all(holds) {
+                    matches.extend(places.iter().enumerate().filter_map(found));
                 }
             }
         }

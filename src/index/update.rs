@@ -6,7 +6,7 @@ use super::areas::Roots;
 use super::commit::{Commit, Settings};
 use super::embedded::{Incoming, Scrutiny, Writer};
 use super::error::{Error, Result};
-use super::feed::{Feed, blocking};
+use super::feed::Feed;
 use super::menus::Learner;
 use crate::config::Config;
 use crate::store::Store;
@@ -111,4 +111,8 @@ fn settings(config: &Config) -> Settings {
         body_section: number("body"),
         crosswords_section: number("crosswords").filter(|_| config.indexer.cross_words),
     }
+}
+
+async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
+    tokio::task::spawn_blocking(work).await.map_err(|error| Error::Engine(error.to_string()))?
 }

@@ -56,7 +56,10 @@ fn without_a_match_the_text_starts_and_without_leave_only_the_stored_copy_shows(
 
 #[test]
 fn words_of_a_phrase_are_marked_only_where_it_stands() {
-    let request = request(Query::Phrase(phrase("bed _ reed")));
+    let mut with_stopword = phrase("bed _ reed");
+    with_stopword.places[1] = Place::Stopword("of".into());
+    let request = request(Query::Phrase(with_stopword));
+    assert_eq!(shown(&excerpt("a bed with reed", &request, &SETTINGS).text), "a [bed] with [reed]");
     assert_eq!(
         shown(&excerpt("a reed in a Bed of reed", &request, &SETTINGS).text),
         "a reed in a [Bed] [of] [reed]"

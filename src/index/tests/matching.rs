@@ -214,3 +214,16 @@ fn corrections_and_completions_know_only_live_words() {
     assert_eq!(texts(fixture.searcher().similar("herox", 2).unwrap()), ["heron", "herons"]);
     assert_eq!(fixture.searcher().frequency("hero").unwrap(), 0);
 }
+
+#[test]
+fn a_query_of_a_thousand_like_words_reads_each_once() {
+    let fixture =
+        Fixture::new("", &[page("a", "", &"the reed ".repeat(2_000)), page("b", "", &"the ".repeat(1_001))]);
+    let text = vec!["the"; 1_000].join(" ");
+    assert_eq!(fixture.ranked(&request(Query::Phrase(phrase(&text)))), ["b"]);
+    let wildcards = words(&text).map(|word| Query::Word(Word { matching: Matching::Substring, ..word }));
+    let found = fixture.searcher().search(&request(Query::And(wildcards.collect()))).unwrap();
+    let settings = ExcerptSettings { size: 20, padding: 8, whole_text: true, mark_stopwords: true };
+    assert_eq!(found.total, 2);
+    assert!(!found.excerpt(&found.hits[0], &settings).unwrap().text.marks.is_empty());
+}

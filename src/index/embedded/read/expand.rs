@@ -12,10 +12,13 @@ use crate::index::error::Result;
 use crate::index::{Forms, Matching, Origin, Request, Stemming, Weights, Word};
 use crate::text::{Stemmer, without_accents};
 
-/// A wildcard stands for at most so many words of a segment: the commonest.
+/// A query's first wildcards each stand for at most so many words of a segment, the commonest; the
+/// next as many for half as many, and so on. Once that is none, a wildcard is a whole word.
 const MAX_WILDCARD_WORDS: usize = 1_000;
-/// All wildcards and ranges of a query stand for at most so many words.
-const MAX_EXPANDED_WORDS: usize = 200_000;
+const WILDCARDS_A_STEP: usize = 4;
+/// All ranges of a query stand for at most so many words.
+const MAX_RANGE_WORDS: usize = 200_000;
+const MAX_RANGES: usize = 32;
 /// No ending of a form is longer, in characters.
 const MAX_ENDING: usize = 10;
 
@@ -23,7 +26,9 @@ pub struct Expander<'a> {
     view: &'a View,
     weights: &'a Weights,
     forms: &'a Forms,
-    words_left: usize,
+    wildcards: usize,
+    ranges: usize,
+    range_words_left: usize,
 }
 
 /// One word to look up in one segment.
@@ -41,7 +46,7 @@ impl<'a> Expander<'a> {
     }
 
     pub fn with(view: &'a View, weights: &'a Weights, forms: &'a Forms) -> Self {
-        Self { view, weights, forms, words_left: MAX_EXPANDED_WORDS }
+        Self { view, weights, forms, wildcards: 0, ranges: 0, range_words_left: MAX_RANGE_WORDS }
     }
 
     pub fn splits_identifiers(&self) -> bool {
@@ -62,10 +67,19 @@ impl<'a> Expander<'a> {
         let named = |text: &str, origin| Form { text: text.to_owned(), origin, terms: Vec::new() };
         let mut forms = vec![named(&word.text, word.origin)];
         let mut heads = Vec::with_capacity(1 + word.alternatives.len());
-        if word.matching == Matching::Whole {
-            heads.push((word.text.as_str(), word.origin));
-        } else {
-            forms[0].terms = self.wildcard(word)?;
+        match word.matching {
+            Matching::Between(..) | Matching::Below(_) | Matching::Above(_) => {
+                self.ranges += 1;
+                if self.ranges <= MAX_RANGES {
+                    forms[0].terms = self.covered(word, self.range_words_left)?;
+                    self.range_words_left = self.range_words_left.saturating_sub(forms[0].terms.len());
+                }
+            }
+            Matching::Prefix | Matching::Suffix | Matching::Substring if self.wildcard_words() > 0 => {
+                forms[0].terms = self.covered(word, self.wildcard_words())?;
+                self.wildcards += 1;
+            }
+            _ => heads.push((word.text.as_str(), word.origin)),
         }
         for (text, origin) in &word.alternatives {
             if forms.iter().all(|form| form.text != *text) {
@@ -202,21 +216,20 @@ impl<'a> Expander<'a> {
         wanted.then_some(stemmer)
     }
 
-    /// The terms that are the best to show come last.
-    fn wildcard(&mut self, word: &Word) -> Result<Vec<Term>> {
+    fn wildcard_words(&self) -> usize {
+        MAX_WILDCARD_WORDS >> (self.wildcards / WILDCARDS_A_STEP)
+    }
+
+    /// The terms of at most so many words a segment. Those that are the best to show come last.
+    fn covered(&self, word: &Word, most: usize) -> Result<Vec<Term>> {
         let bare = without_accents(&word.text);
         let mut terms = Vec::new();
         for (number, segment) in self.view.segments.iter().enumerate() {
             let lexicon = &segment.tables.lexicon;
-            let (mut numbers, most) = match word.matching {
-                _ if self.words_left == 0 => break,
-                Matching::Whole | Matching::Prefix => {
-                    (lexicon.starting_with(&bare).collect(), MAX_WILDCARD_WORDS)
-                }
-                Matching::Suffix | Matching::Substring => (lexicon.containing(&bare), MAX_WILDCARD_WORDS),
-                Matching::Between(..) | Matching::Below(_) | Matching::Above(_) => {
-                    (lexicon.all().collect(), usize::MAX)
-                }
+            let mut numbers = match word.matching {
+                Matching::Whole | Matching::Prefix => lexicon.starting_with(&bare).collect(),
+                Matching::Suffix | Matching::Substring => lexicon.containing(&bare),
+                Matching::Between(..) | Matching::Below(_) | Matching::Above(_) => lexicon.all().collect(),
             };
             // The lexicon's own answer is exact for these.
             let is_settled =
@@ -228,7 +241,6 @@ impl<'a> Expander<'a> {
                         || (self.forms.fold_accents && word.matching.admits(&bare, other.bare))
                 });
             }
-            let most = most.min(self.words_left);
             if numbers.len() > most {
                 let itself = lexicon.starting_with(&bare).start;
                 numbers.select_nth_unstable_by_key(most, |&number| {
@@ -237,7 +249,6 @@ impl<'a> Expander<'a> {
                 numbers.truncate(most);
                 numbers.sort_unstable();
             }
-            self.words_left -= numbers.len();
             for other in numbers.into_iter().map(|number| lexicon.word(number).written) {
                 let origin = if other == word.text { word.origin } else { word.origin.max(Origin::Form) };
                 let lookup =

@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use super::limits::matches_within;
 use super::matcher::Matches;
-use super::plan::Plan;
+use super::plan::{Plan, Sought};
 use super::positions::{Focus, Positions, Seen};
 use super::rerank::{self, Reranker};
 use super::searcher::Searcher;
@@ -18,6 +18,8 @@ use crate::index::{Boost, Excerpt, ExcerptSettings, FacetCounts, Highlighter, Hi
 /// An excerpt is chosen around so many occurrences of the rarest word. A lone word needs fewer.
 const MAX_SIGHTINGS: usize = 128;
 const MAX_LONE_SIGHTINGS: usize = 8;
+/// A longer query is shown by its first different words.
+const MAX_EXCERPT_WORDS: usize = 32;
 const MAX_HEADING_BYTES: usize = 200;
 
 /// The result of a search.
@@ -138,13 +140,19 @@ impl Found {
     }
 
     fn read_sightings(&self) -> Result<Vec<(u32, Vec<Sighting>)>> {
-        let wanted = || self.plan.words.iter().zip(&self.worths).filter(|(sought, _)| !sought.negated);
-        let worths: Vec<f32> = wanted().map(|(_, worth)| worth + f32::EPSILON).collect();
+        let mut wanted: Vec<(&Sought, f32)> = Vec::new();
+        for (sought, worth) in self.plan.words.iter().zip(&self.worths).filter(|(sought, _)| !sought.negated)
+        {
+            if wanted.len() < MAX_EXCERPT_WORDS && !wanted.iter().any(|(known, _)| known.is_like(sought)) {
+                wanted.push((sought, worth + f32::EPSILON));
+            }
+        }
+        let (words, worths): (Vec<_>, Vec<_>) = wanted.into_iter().unzip();
         let mut numbers: Vec<u32> = self.hits.iter().map(|hit| hit.number).collect();
         numbers.sort_unstable();
         let most = if worths.len() == 1 { MAX_LONE_SIGHTINGS } else { MAX_SIGHTINGS };
         let focus = Focus { documents: Some(&numbers), most, reach: MAX_PIECE_SPAN / 2 };
-        let mut positions = Positions::new(&self.searcher.view, wanted().map(|(sought, _)| sought), focus);
+        let mut positions = Positions::new(&self.searcher.view, words.into_iter(), focus);
         numbers
             .into_iter()
             .map(|number| Ok((number, sightings_among(positions.read(number)?, &worths))))

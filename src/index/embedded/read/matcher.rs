@@ -6,7 +6,7 @@
 use fixedbitset::FixedBitSet;
 use tantivy::schema::IndexRecordOption;
 
-use super::plan::{Form, Node, PhrasePlan, Plan, Term};
+use super::plan::{Form, Node, PhrasePlan, Plan, Sought, Term};
 use super::positions::{Focus, Marks, Positions, phrase_starts};
 use super::scoring::{IDENTIFIER_COUNT, IDENTIFIER_SHARE, rarity, saturate};
 use super::view::View;
@@ -234,21 +234,25 @@ impl Matcher<'_> {
 
     /// Its words score as they would on their own; re-ranking counts the phrase.
     fn phrase(&mut self, phrase: &PhrasePlan) -> Result<FixedBitSet> {
-        let places = phrase.places.iter().zip(0..).filter_map(|(word, offset)| Some((offset, (*word)?)));
-        let (offsets, words): (Vec<u32>, Vec<usize>) = places.unzip();
-        let mut candidates = self.all();
-        for &word in &words {
-            candidates.intersect_with(&self.word(word)?);
+        // A word that the phrase repeats is read once.
+        let (mut candidates, mut words, mut places) = (self.all(), Vec::<&Sought>::new(), Vec::new());
+        for (offset, place) in (0..).zip(&phrase.places) {
+            let Node::Word(number) = *place else { continue };
+            candidates.intersect_with(&self.word(number)?);
+            let sought = &self.plan.words[number];
+            let list = words.iter().position(|known| known.is_like(sought)).unwrap_or(words.len());
+            words.extend((list == words.len()).then_some(sought));
+            places.push((list, offset));
         }
-        let Some(first) = words.first().map(|&word| &self.plan.words[word]) else { return Ok(candidates) };
+        let Some(&first) = words.first() else { return Ok(candidates) };
 
         let mut found = self.none();
         let length = phrase.places.len() as u32;
-        let sought = words.iter().map(|&word| &self.plan.words[word]);
-        let mut positions = Positions::new(self.view, sought, Focus { reach: length, ..Focus::ALL });
+        let mut positions =
+            Positions::new(self.view, words.into_iter(), Focus { reach: length, ..Focus::ALL });
         let mut marks = Marks::new(self.view);
         for number in candidates.ones().map(|number| number as u32) {
-            for (start, seen) in phrase_starts(positions.read(number)?, &offsets) {
+            for (start, seen) in phrase_starts(positions.read(number)?, &places) {
                 let section = Slot { kind: Kind::Text, ..seen.slot };
                 let mut stands = |mark, position| marks.stands(mark, section, number, position);
                 if !phrase.whole_section

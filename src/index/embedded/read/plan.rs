@@ -9,7 +9,7 @@ use super::expand::Expander;
 use super::view::View;
 use crate::index::embedded::term::Slot;
 use crate::index::error::Result;
-use crate::index::{Highlighter, Matching, Origin, Phrase, Place, Query, Request, Word};
+use crate::index::{Highlighter, Matching, Origin, Phrase, Place, Query, Request, Word, highlight};
 
 pub struct Plan {
     pub root: Node,
@@ -29,8 +29,8 @@ pub enum Node {
 }
 
 pub struct PhrasePlan {
-    /// `None` is a stopword.
-    pub places: Vec<Option<usize>>,
+    /// Each a `Node::Word` or a `Node::Stopword`.
+    pub places: Vec<Node>,
     pub whole_section: bool,
     /// The terms of its words written as one, if it is an identifier.
     pub joined: Option<Form>,
@@ -70,6 +70,13 @@ pub struct Term {
 }
 
 impl Sought {
+    /// Whether the two stand for the same terms, as a word that is typed twice does.
+    pub fn is_like(&self, other: &Self) -> bool {
+        let (a, b) = (&self.word, &other.word);
+        (&a.text, &a.matching, a.section, &a.alternatives)
+            == (&b.text, &b.matching, b.section, &b.alternatives)
+    }
+
     pub fn importance(&self) -> f32 {
         if self.negated { 0.0 } else { self.word.importance }
     }
@@ -104,23 +111,32 @@ impl Plan {
     }
 
     fn highlight(&self, node: &Node, highlighter: &mut Highlighter, mark_stopwords: bool) {
-        let mut place = |number: usize| {
-            let Sought { word, forms, .. } = &self.words[number];
-            highlighter.add_word(&word.text, &word.matching, forms[1..].iter().map(|form| form.text.as_str()))
+        let plain = |highlighter: &mut Highlighter, word: &str| {
+            highlighter.add_word(word, &Matching::Whole, std::iter::empty())
         };
         let alone = |highlighter: &mut Highlighter, word: &str| {
-            let place = highlighter.add_word(word, &Matching::Whole, std::iter::empty());
-            highlighter.add_phrase(vec![place]);
+            let number = plain(highlighter, word);
+            highlighter.add_phrase(vec![highlight::Place::Word(number)]);
+        };
+        let mut add_phrase = |places: &[Node]| {
+            let place = |node: &Node| match node {
+                Node::Word(number) => {
+                    let Sought { word, forms, .. } = &self.words[*number];
+                    let forms = forms[1..].iter().map(|form| form.text.as_str());
+                    highlight::Place::Word(highlighter.add_word(&word.text, &word.matching, forms))
+                }
+                Node::Stopword(word) if mark_stopwords => {
+                    highlight::Place::Stopword(Some(plain(highlighter, word)))
+                }
+                _ => highlight::Place::Stopword(None),
+            };
+            let places = places.iter().map(place).collect();
+            highlighter.add_phrase(places);
         };
         match node {
-            Node::Word(number) => {
-                let places = vec![place(*number)];
-                highlighter.add_phrase(places);
-            }
+            Node::Word(_) => add_phrase(std::slice::from_ref(node)),
             Node::Phrase(phrase) => {
-                let any = Highlighter::any_word(mark_stopwords);
-                let places = phrase.places.iter().map(|number| number.map_or(any, &mut place)).collect();
-                highlighter.add_phrase(places);
+                add_phrase(&phrase.places);
                 phrase.joined.iter().for_each(|joined| alone(highlighter, &joined.text));
             }
             Node::Stopword(word) if mark_stopwords => alone(highlighter, word),
@@ -178,12 +194,12 @@ impl Planner<'_> {
         for place in &phrase.places {
             match place {
                 Place::Word(word) => {
-                    places.push(Some(self.word(word, negated)?));
+                    places.push(Node::Word(self.word(word, negated)?));
                     joined.push_str(&word.text);
                     section = word.section;
                 }
                 Place::Stopword(word) => {
-                    places.push(None);
+                    places.push(Node::Stopword(word.clone()));
                     joined.push_str(word);
                 }
             }

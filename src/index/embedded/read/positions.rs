@@ -155,21 +155,21 @@ fn keep_near(positions: &mut Vec<u32>, mut leads: &[Seen], reach: u32) {
     });
 }
 
-/// Each place where the words stand at these offsets from a start: that start, and the word of
-/// the least weight there.
+/// Each place where a phrase stands: its start, and the word of the least weight there. For each
+/// of its words, `places` names a list and an offset from the start.
 pub fn phrase_starts<'l>(
     lists: &'l [Vec<Seen>],
-    offsets: &'l [u32],
+    places: &'l [(usize, u32)],
 ) -> impl Iterator<Item = (u32, Seen)> + 'l {
-    let lead = (0..lists.len()).min_by_key(|&word| lists[word].len()).unwrap_or(0);
+    let lead = places.iter().copied().min_by_key(|&(list, _)| lists[list].len());
     let in_text = |seen: &&Seen| seen.slot.kind != Kind::Alias;
-    lists.get(lead).into_iter().flatten().filter(in_text).filter_map(move |&first| {
-        let start = first.position.checked_sub(offsets[lead])?;
+    lead.into_iter().flat_map(|(list, _)| &lists[list]).filter(in_text).filter_map(move |&first| {
+        let start = first.position.checked_sub(lead?.1)?;
         let mut least = first;
-        for (_, (list, offset)) in lists.iter().zip(offsets).enumerate().filter(|&(word, _)| word != lead) {
-            let from = list.partition_point(|seen| seen.position < start + offset);
-            let seen =
-                list[from..].iter().take_while(|seen| seen.position == start + offset).find(in_text)?;
+        for &(list, offset) in places.iter().filter(|&&place| Some(place) != lead) {
+            let (list, position) = (&lists[list], start + offset);
+            let from = list.partition_point(|seen| seen.position < position);
+            let seen = list[from..].iter().take_while(|seen| seen.position == position).find(in_text)?;
             if seen.weight < least.weight {
                 least = *seen;
             }

@@ -73,7 +73,7 @@ pub struct Reranker<'a> {
     positions: Positions<'a>,
     marks: Marks<'a>,
     /// For each typed word, its place in the query and its share of the query's worth.
-    offsets: Vec<u32>,
+    places: Vec<(usize, u32)>,
     shares: Vec<f32>,
     /// The worth of the typed words together.
     pub worth: f32,
@@ -94,7 +94,11 @@ impl<'a> Reranker<'a> {
             view,
             positions: Positions::new(view, typed.iter().map(|&number| &plan.words[number]), focus),
             marks: Marks::new(view),
-            offsets: typed.iter().map(|&number| (order(number) - order(typed[0])) as u32).collect(),
+            places: typed
+                .iter()
+                .map(|&number| (order(number) - order(typed[0])) as u32)
+                .enumerate()
+                .collect(),
             shares: typed.iter().map(|&number| worths[number] / worth).collect(),
             worth,
         }
@@ -105,9 +109,9 @@ impl<'a> Reranker<'a> {
         let popularity = self.view.number(Number::Popularity, number)? as f32 / POPULARITY_SCALE;
         let mut signals = Signals { popularity, ..Signals::default() };
         let lists = self.positions.read(number)?;
-        let span = self.offsets.last().copied().unwrap_or(0);
+        let span = self.places.last().map_or(0, |place| place.1);
         let (mut in_a_row, mut opens_name, mut is_name, mut opens_block) = (0.0, 0.0, 0.0, 0.0);
-        for (start, Seen { slot, weight, is_exact, .. }) in phrase_starts(lists, &self.offsets) {
+        for (start, Seen { slot, weight, is_exact, .. }) in phrase_starts(lists, &self.places) {
             in_a_row += weight;
             if slot.kind == Kind::Text && Some(slot.section) == self.view.settings().body_section {
                 if is_exact && self.marks.stands(BLOCK_MARK, slot, number, start)? {
@@ -128,7 +132,7 @@ impl<'a> Reranker<'a> {
             signals.whole_query = saturate(in_a_row);
             signals.passage = best_passage(lists, &self.shares);
             for at in 1..lists.len() {
-                let count = near_count(&lists[at - 1], &lists[at], self.offsets[at] - self.offsets[at - 1]);
+                let count = near_count(&lists[at - 1], &lists[at], self.places[at].1 - self.places[at - 1].1);
                 signals.neighbours += self.shares[at - 1].min(self.shares[at]) * saturate(2.0 * count);
             }
         }
