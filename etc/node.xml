@@ -34,7 +34,7 @@ HlEnd </b>
   <description>$&(body)</description>
   <updated>$(Last-Modified-ISO)</updated>
   <content-length>$(Content-Length)</content-length>
-  <content-type>$(Content-Type)</content-type>
+  <content-type>$(MediaType)</content-type>
   <cached>$(stored_href)</cached>
   <siteid>$(Site_id)</siteid>
   <persite>$(PerSite)</persite>
@@ -60,7 +60,7 @@ HlEnd </b>
   <title>$(title)</title>
   <updated>$(Last-Modified-ISO)</updated>
   <content-length>$(Content-Length)</content-length>
-  <content-type>$(Content-Type)</content-type>
+  <content-type>$(MediaType)</content-type>
   <cached-content>$(CachedCopyBase64)</cached-content>
 </item>
 </channel>

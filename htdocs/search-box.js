@@ -118,7 +118,10 @@
       for (const [name, value] of new FormData(this.input.form ?? undefined)) {
         if (typeof value === "string" && value !== "") address.searchParams.append(name, value);
       }
-      address.searchParams.set("q", query);
+      // An address is always encoded as UTF-8, which a search page in another charset would misread.
+      const isUtf8 = /^utf-?8$/i.test(this.input.form?.acceptCharset || document.characterSet);
+      const reference = (/** @type {string} */ letter) => `&#${letter.codePointAt(0)};`;
+      address.searchParams.set("q", isUtf8 ? query : query.replace(/\P{ASCII}/gu, reference));
       return address;
     }
 

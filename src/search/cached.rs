@@ -104,7 +104,7 @@ impl Engine {
 
     fn copy_on_node(&self, node: (usize, &Node), request: &Request) -> Result<Option<CachedCopy>, Error> {
         let query_string = node::without_first(request.query_string, "dbnum");
-        let answers = self.ask(&[node], &query_string, request.parameters)?;
+        let answers = self.ask(&[node], &query_string, request)?;
         let Some(item) = answers.into_iter().flat_map(|(_, answer)| answer.documents).next() else {
             return Ok(None);
         };

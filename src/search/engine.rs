@@ -40,6 +40,8 @@ pub struct Request<'a> {
     pub visitor: &'a Visitor,
     /// As it was sent; nodes get it.
     pub query_string: &'a str,
+    /// The template's variables, by lower-case name, for `${NAME}` in a node's address.
+    pub variable: &'a dyn Fn(&str) -> Option<String>,
     /// Fill `Document::explanation`.
     pub explain: bool,
 }

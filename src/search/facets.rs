@@ -7,6 +7,9 @@ use super::interpret::Interpreter;
 use super::{Facet, FacetValue};
 use crate::index::{Attribute, FacetRequest, Found, Limit};
 
+/// Each listed choice gets a link that repeats all the others, so a page would grow as their square.
+const MAX_RARE_CHOICES: usize = 20;
+
 impl Interpreter<'_> {
     /// One for each `Facet` command.
     pub fn facet_requests(&self) -> Vec<FacetRequest> {
@@ -70,7 +73,7 @@ fn values<'a>(
         let chosen = request.chosen.contains(value);
         (chosen || place < request.size).then(|| FacetValue { value: value.clone(), count, chosen })
     });
-    listed.collect()
+    listed.take(request.size.saturating_add(MAX_RARE_CHOICES)).collect()
 }
 
 #[cfg(test)]
@@ -85,5 +88,7 @@ mod tests {
         let listed = values(counts.iter(), &request);
         let listed: Vec<_> = listed.iter().map(|it| (it.value.as_str(), it.count, it.chosen)).collect();
         assert_eq!(listed, [("b", 4, false), ("a", 3, false), ("z", 0, true)]);
+        let flood = FacetRequest { chosen: (0..900).map(|n| n.to_string()).collect(), ..request.clone() };
+        assert_eq!(values(counts.iter(), &flood).len(), 2 + MAX_RARE_CHOICES);
     }
 }

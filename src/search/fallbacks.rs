@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::interpret::{Reading, Wording};
 use super::query::{Mode, rewrite};
+use super::questions::topic;
 use super::run::{Outcome, Search};
 use super::{Error, Results};
 use crate::index::ExcerptSettings;
@@ -14,7 +15,8 @@ const PASTED_TEXT_HITS: usize = 3;
 impl Search<'_> {
     /// The outcome to show. What was done to get it is noted in `notes`.
     pub fn best_outcome(&mut self, notes: &mut Results) -> Result<Outcome, Error> {
-        let typed = self.interpreter.read(self.interpreter.wording())?;
+        let typed = self.first_wording()?;
+        let typed = self.interpreter.read(typed)?;
         let reading = self.as_pasted(&typed)?.unwrap_or(typed);
         let typed = self.run(reading)?;
         // The words that nodes know can't be listed, so none can be called a typo.
@@ -32,6 +34,15 @@ impl Search<'_> {
             notes.suggestion = self.suggestion(&outcome)?;
         }
         Ok(outcome)
+    }
+
+    /// The query as typed; or of a question its topic, since the page that answers seldom asks.
+    fn first_wording(&mut self) -> Result<Wording, Error> {
+        let typed = self.interpreter.wording();
+        let relaxes = self.request.settings.relax_queries && self.may_reword() && typed.mode == Mode::All;
+        let Some(text) = topic(&typed.text).filter(|_| relaxes) else { return Ok(typed) };
+        let topic = Wording { text: text.to_owned(), mode: Mode::All };
+        Ok(if self.count(topic.clone())? > 0 { topic } else { typed })
     }
 
     fn may_reword(&self) -> bool {

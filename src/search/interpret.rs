@@ -30,6 +30,8 @@ pub(super) struct Reading {
 pub(super) enum WordRole {
     /// It is looked up as it is spelt, so it can be misspelt.
     Whole,
+    /// It is matched in part, as `wm` says.
+    Part,
     /// A wildcard, a range, a number or `AlwaysFoundWord`.
     Pattern,
     Stopword,
@@ -94,6 +96,7 @@ impl<'a> Interpreter<'a> {
         let role = |position| match compiler.matching_at(position) {
             _ if compiler.is_stopword_at(position) => WordRole::Stopword,
             Matching::Whole if compiler.is_plain_at(position) => WordRole::Whole,
+            _ if compiler.is_plain_at(position) => WordRole::Part,
             _ => WordRole::Pattern,
         };
         let roles: Vec<_> = (0..parsed.words.len()).map(role).collect();

@@ -4,11 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::engine::Database;
 use super::interpret::Interpreter;
-use super::parameters::leading_integer;
 use super::{Error, Parameters, Role, dates};
 use crate::config::{self, Fillable, ListKind};
 use crate::index::{Attribute, Limit};
-use crate::text::Wildcard;
+use crate::text::{Wildcard, leading_integer};
 
 /// The most values of limits in one request. Leaving some out would widen the search, so more is an error.
 pub(super) const MAX_LIMITS: usize = 1000;

@@ -1,6 +1,7 @@
 //! The parameters of a search: the one table of them, and a request's values.
 
 use crate::config::{self, Piece};
+use crate::text::leading_integer;
 
 /// A row of [`PARAMETERS`].
 #[derive(Clone, Copy, Debug)]
@@ -82,6 +83,9 @@ pub const PARAMETERS: &[Parameter] = &[
     row(Role::Page, "cc", "0", "`1` shows the cached copy of `URL`."),
     row(Role::Page, "URL", "", "For `cc=1`: the document's address."),
     row(Role::Page, "dbnum", "0", "For `cc=1`: its `DBAddr`, from 0."),
+    row(Role::Page, "explain", "no", "`yes` fills `$(ScoreDetails)`."),
+    row(Role::Page, "format", "", "With `JSONAPI`, `json` answers with [data](api.md) in place of the page."),
+    row(Role::Page, "complete", "", "For `format=json`: how many completions of the query to offer."),
 ];
 
 impl Parameter {
@@ -184,16 +188,6 @@ fn declared(name: &str) -> &'static Parameter {
     PARAMETERS.iter().find(|parameter| parameter.name == name).expect("only declared parameters are read")
 }
 
-/// The signed digits that `text` starts with, else 0. It saturates.
-pub(super) fn leading_integer(text: &str) -> i64 {
-    let text = text.trim_start();
-    let sign = if text.starts_with('-') { -1 } else { 1 };
-    let digits = text.strip_prefix(['-', '+']).unwrap_or(text).bytes().take_while(u8::is_ascii_digit);
-    digits.fold(0, |number: i64, digit| {
-        number.saturating_mul(10).saturating_add(sign * i64::from(digit - b'0'))
-    })
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -215,13 +209,6 @@ mod tests {
         let parameters: Parameters =
             [("sp", "on"), ("sy", "0"), ("tl", "maybe"), ("exact", "YES")].into_iter().collect();
         assert_eq!(["sp", "sy", "tl", "exact"].map(|name| parameters.flag(name)), [true, false, false, true]);
-    }
-
-    #[test]
-    fn numbers_saturate() {
-        assert_eq!(leading_integer("99999999999999999999"), i64::MAX);
-        assert_eq!(leading_integer(" -9223372036854775808"), i64::MIN);
-        assert_eq!(leading_integer("x1"), 0);
     }
 
     #[test]

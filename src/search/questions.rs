@@ -1,4 +1,4 @@
-//! `RelaxQueries`: the words of a long question that are worth seeking one by one.
+//! `RelaxQueries`: the topic of a short question, and the words of a long one that are worth seeking.
 
 use std::collections::HashSet;
 use std::ops::Range;
@@ -14,6 +14,10 @@ const MIN_RELAXED_TERMS: usize = 3;
 const MIN_COMMON_DOCUMENTS: u64 = 20;
 /// The rarest so many terms are kept.
 const MAX_BEST_TERMS: usize = 24;
+/// A page that has all the words of a longer topic has them by chance.
+const MAX_TOPIC_WORDS: usize = 6;
+
+const OPENING_WORDS: [&str; 8] = ["can", "how", "what", "when", "where", "which", "who", "why"];
 
 /// The words that make a question of a topic. Pages that answer seldom have them, so by their
 /// rarity they would pass for the topic itself.
@@ -22,6 +26,20 @@ const QUESTION_WORDS: &str = "am any anybody anyone are can could did do does ha
 
 pub(super) fn is_question_word(word: &str) -> bool {
     QUESTION_WORDS.split(' ').any(|known| known == word)
+}
+
+/// What a short question is about: `create an index`, for `how do I create an index`. One opening
+/// word is not enough to tell, as in `where current of`.
+pub(super) fn topic(question: &str) -> Option<&str> {
+    let (first, rest) = question.trim_start().split_once(' ')?;
+    OPENING_WORDS.iter().find(|word| word.eq_ignore_ascii_case(first))?;
+    let is_filler = |word: &&str| {
+        let word = word.trim_end_matches([' ', '?']).to_lowercase();
+        word == "to" || is_question_word(&word)
+    };
+    let fillers: usize = rest.split_inclusive(' ').take_while(is_filler).map(str::len).sum();
+    let topic = &rest[fillers..];
+    (fillers > 0 && (1..=MAX_TOPIC_WORDS).contains(&topic.split_whitespace().count())).then_some(topic)
 }
 
 impl Search<'_> {

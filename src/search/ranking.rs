@@ -13,7 +13,7 @@ const MAX_PAGE_SIZE: usize = 1000;
 const STRONGEST_BOOST: f32 = 16.0;
 
 impl Page {
-    pub(super) fn new(parameters: &Parameters, results_limit: usize) -> Self {
+    pub fn new(parameters: &Parameters, results_limit: usize) -> Self {
         let number = parameters.count("np");
         let size = match parameters.count("ps") {
             0 => DEFAULT_PAGE_SIZE,

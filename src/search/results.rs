@@ -147,7 +147,7 @@ pub struct Facet {
     pub name: String,
     /// The parameter that chooses a value; it may be repeated.
     pub parameter: String,
-    /// Commonest first. A chosen value is always among them.
+    /// Commonest first. Chosen values are among them, however rare.
     pub values: Vec<FacetValue>,
 }
 

@@ -182,7 +182,7 @@ impl<'a> Search<'a> {
         ];
         let added: Vec<_> = added.into_iter().flatten().collect();
         let query_string = node::query_string(self.request.query_string, &["np", "offs"], &added);
-        let mut answers = engine.ask(&nodes, &query_string, self.request.parameters)?;
+        let mut answers = engine.ask(&nodes, &query_string, &self.request)?;
         for (number, answer) in &mut answers {
             answer.total =
                 answer.total.min(engine.config.databases[*number].max_results.unwrap_or(usize::MAX));

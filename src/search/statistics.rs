@@ -1,6 +1,6 @@
 //! How often each word of a query, and each of its forms, was found in all the databases.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use super::interpret::{Reading, WordRole};
 use super::{WordOrigin, WordStat};
@@ -18,7 +18,12 @@ pub(super) fn word_stats<'a>(
     });
     let mut stats: Vec<_> = typed.collect();
     let mut forms = BTreeMap::new();
-    let of_indexes = found.iter().flat_map(|found| &found.words).map(|count| {
+    // A word is counted again for each spelling of a phrase that has it.
+    let once_each = |found: &'a Found| {
+        let mut seen = HashSet::new();
+        found.words.iter().filter(move |count| seen.insert((count.order, &count.word)))
+    };
+    let of_indexes = found.iter().flat_map(once_each).map(|count| {
         let origin = match count.origin {
             Origin::Typed => WordOrigin::Typed,
             Origin::Form => WordOrigin::Form,

@@ -94,7 +94,7 @@ impl Search<'_> {
         let Reading { parsed, roles, .. } = &outcome.reading;
         let mut unknown = Vec::new();
         for (position, documents) in documents_by_word(&outcome.words).into_iter().enumerate() {
-            let is_missing = documents == 0 && roles[position] == WordRole::Whole;
+            let is_missing = documents == 0 && matches!(roles[position], WordRole::Whole | WordRole::Part);
             if is_missing && self.frequency(&parsed.words[position].text)? == 0 {
                 unknown.push(position);
             }
@@ -135,13 +135,14 @@ impl Search<'_> {
         let words = &reading.parsed.words;
         let mut fixes = self.joins(reading, 0..words.len())?;
         for (position, documents) in documents_by_word(&outcome.words).into_iter().enumerate() {
-            let is_suspect =
-                words.len() > 1 && documents <= RARE_DOCUMENTS && is_correctable(reading, position);
-            // A word that is found only through its forms is spelt well enough.
-            if is_suspect && self.frequency(&words[position].text)? > 0 {
-                fixes.extend(
-                    self.respellings(&words[position], 1)?.into_iter().filter(|it| it.documents > documents),
-                );
+            if words.len() == 1 || !is_correctable(reading, position) {
+                continue;
+            }
+            // A slip may also have the stem of some other word: `mathes` finds `math`.
+            let as_typed = self.frequency(&words[position].text)?;
+            if as_typed == 0 || documents <= RARE_DOCUMENTS {
+                let commoner = |fix: &Fix| fix.documents > as_typed.min(documents);
+                fixes.extend(self.respellings(&words[position], 1)?.into_iter().filter(commoner));
             }
         }
         self.best_in_context(reading, &fixes, &[], &[])

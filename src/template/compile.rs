@@ -112,7 +112,7 @@ impl<'s> Compiler<'s> {
         let mut states = Vec::new();
         for attribute in &tag.attributes {
             if let Some((name, addition)) = form_state(attribute, self.source) {
-                self.replace(attribute.whole.clone());
+                self.replace(self.span_to_drop(attribute));
                 states
                     .push(Step::FormState(Operands { name, content: self.content(tag, "value") }, addition));
             }
@@ -121,6 +121,15 @@ impl<'s> Compiler<'s> {
             self.replace(tag.attributes_end..tag.attributes_end);
             self.steps.extend(states);
         }
+    }
+
+    /// What to leave out for an attribute. Its leading space stays if an unquoted value would
+    /// otherwise run on into what follows, as in `value=a checked="$(x)"/>`.
+    fn span_to_drop(&self, attribute: &Attribute) -> Range<usize> {
+        let Range { start, end } = attribute.whole;
+        let would_run_on = !self.source[..start].ends_with(['"', '\''])
+            && self.source[end..].starts_with(|c: char| !c.is_ascii_whitespace() && c != '>');
+        start + usize::from(would_run_on)..end
     }
 
     fn read_operator(&mut self, tag: &Tag, offset: usize) -> Result<(), Slip> {

@@ -10,7 +10,6 @@ mod compile;
 mod context;
 pub mod escape;
 mod include;
-mod number;
 mod operator;
 mod outline;
 mod output;
@@ -26,7 +25,6 @@ mod value;
 
 pub use charset::{Charset, browser_charset};
 pub use context::AttributeKind;
-pub use number::integer;
 pub use outline::Section;
 pub use output::Output;
 pub use render::Renderer;

@@ -2,10 +2,9 @@
 
 use std::sync::OnceLock;
 
-use super::number::{decimal, integer};
 use super::{Charset, Slip, Trust, Value, escape};
 use crate::config::{BadValue, Fillable, Pattern, PatternKind, Piece};
-use crate::text::Wildcard;
+use crate::text::{Wildcard, leading_decimal, leading_integer};
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Comparison {
@@ -37,7 +36,7 @@ impl Comparison {
             Self::Different => !value.eq_ignore_ascii_case(content),
             Self::EqualWithCase => value == content,
             Self::Like => Wildcard::glob(content, true).matches(value),
-            Self::Numeric(compare) => compare(&decimal(value), &decimal(content)),
+            Self::Numeric(compare) => compare(&leading_decimal(value), &leading_decimal(content)),
         }
     }
 }
@@ -109,7 +108,7 @@ impl Function {
 
 fn arithmetic(left: &Value, operation: fn(i64, i64) -> i64, right: &Value) -> Value {
     let trust = if left.overall_trust() == Trust::Operator { right.overall_trust() } else { Trust::Outside };
-    Value::new(operation(integer(left.text()), integer(right.text())).to_string(), trust)
+    Value::new(operation(leading_integer(left.text()), leading_integer(right.text())).to_string(), trust)
 }
 
 fn in_case(value: &Value, convert: fn(&str) -> String) -> Value {

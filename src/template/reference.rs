@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::number::integer;
 use super::{Trust, Value};
+use crate::text::leading_integer;
 
 /// Template text, or a reference in it.
 #[derive(Debug)]
@@ -68,7 +68,7 @@ impl Reference {
         let (inside, rest) = rest.split_at(memchr::memchr3(b')', b'<', b'\n', rest.as_bytes())?);
         let rest = rest.strip_prefix(')')?;
         let (name, length) = inside.split_once(':').unwrap_or((inside, ""));
-        Some((Self { name: name.to_ascii_lowercase().into(), format, length: integer(length) }, rest))
+        Some((Self { name: name.to_ascii_lowercase().into(), format, length: leading_integer(length) }, rest))
     }
 
     /// The value, cut as `:N` asks.

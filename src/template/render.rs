@@ -1,10 +1,10 @@
 //! Prints the sections of one page.
 
-use super::number::integer;
 use super::output::{Output, Sink};
 use super::run::{MAX_ROUNDS_OF_PAGE, Run};
 use super::scope::{Assigned, Scope};
 use super::{Definition, Host, Section, Template, Trust, Value, Variables};
+use crate::text::leading_integer;
 
 /// One request's way through a template: what its sections have set so far.
 pub struct Renderer<'t> {
@@ -90,7 +90,7 @@ fn choose<'t>(template: &'t Template, section: Section, scope: &Scope) -> Option
     let mut definitions = template.definitions.iter().filter(|definition| definition.section == section);
     let first = definitions.next()?;
     let later = definitions.clone().next().and_then(|_| {
-        let number = usize::try_from(integer(scope.value("o").text())).ok()?;
+        let number = usize::try_from(leading_integer(scope.value("o").text())).ok()?;
         definitions.nth(number.checked_sub(1)?)
     });
     Some(later.unwrap_or(first))

@@ -3,13 +3,13 @@
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 
-use super::number::integer;
 use super::operator::Comparison;
 use super::output::Sink;
 use super::reference::{Format, Part, Reference};
 use super::scope::Scope;
 use super::step::{LoopTest, Operands, Step};
 use super::{Template, Trust, Value, escape, include};
+use crate::text::leading_integer;
 
 const MAX_ROUNDS_OF_LOOP: u32 = 10_000;
 pub(super) const MAX_ROUNDS_OF_PAGE: u32 = 1_000_000;
@@ -100,8 +100,8 @@ impl Run<'_> {
 
     fn start_counting(&mut self, operands: &Operands, to: &[Part]) -> Loop {
         let (from, to) = (self.expand(&operands.content), self.expand(to));
-        self.set(&operands.name, Value::new(integer(from.text()).to_string(), from.overall_trust()));
-        Loop { rounds: 0, last: integer(to.text()) }
+        self.set(&operands.name, Value::new(leading_integer(from.text()).to_string(), from.overall_trust()));
+        Loop { rounds: 0, last: leading_integer(to.text()) }
     }
 
     fn next_round(&mut self, running: &mut Loop, test: &LoopTest) -> bool {
@@ -109,7 +109,7 @@ impl Run<'_> {
             && *self.rounds_left > 0
             && match test {
                 LoopTest::Holds(comparison, operands) => self.holds(*comparison, operands),
-                LoopTest::Counts(name) => integer(self.scope.value(name).text()) <= running.last,
+                LoopTest::Counts(name) => leading_integer(self.scope.value(name).text()) <= running.last,
             };
         running.rounds += 1;
         *self.rounds_left -= u32::from(goes_on);

@@ -74,7 +74,7 @@ impl<'a> Forms<'a> {
                 }
                 if self.interpreter.parameters.flag("tl") {
                     for other in transliterate::transliterations(&word.text) {
-                        add(1, vec![other], Origin::Synonym, roles[position] == WordRole::Pattern);
+                        add(1, vec![other], Origin::Synonym, roles[position] == WordRole::Part);
                     }
                 }
             }

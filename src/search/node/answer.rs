@@ -4,9 +4,8 @@ use quick_xml::events::{BytesStart, Event};
 use quick_xml::{Reader, XmlVersion};
 
 use crate::search::error::NodeError;
-use crate::search::parameters::leading_integer;
 use crate::search::{Document, Section, WordOrigin, WordStat};
-use crate::text::Marked;
+use crate::text::{Marked, leading_integer};
 
 #[derive(Debug, Default)]
 pub(in crate::search) struct Answer {

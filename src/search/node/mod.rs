@@ -8,7 +8,7 @@ use url::Url;
 pub(super) use self::answer::Answer;
 use super::error::NodeError;
 use super::fetch::{Bounds, fetch_all};
-use super::{Engine, Error, Parameters};
+use super::{Engine, Error, Request};
 use crate::config::{Backend, Node};
 
 /// What is escaped in a parameter's value.
@@ -32,9 +32,10 @@ impl Engine {
         &self,
         nodes: &[(usize, &Node)],
         query_string: &str,
-        parameters: &Parameters,
+        request: &Request,
     ) -> Result<Vec<(usize, Answer)>, Error> {
-        let urls: Vec<_> = nodes.iter().map(|(_, node)| address(node, query_string, parameters)).collect();
+        let urls: Vec<_> =
+            nodes.iter().map(|(_, node)| address(node, query_string, request.variable)).collect();
         let valid = urls
             .iter()
             .zip(nodes)
@@ -64,12 +65,16 @@ impl Engine {
     }
 }
 
-fn address(node: &Node, query_string: &str, parameters: &Parameters) -> Result<Url, url::ParseError> {
+fn address(
+    node: &Node,
+    query_string: &str,
+    variable: &dyn Fn(&str) -> Option<String>,
+) -> Result<Url, url::ParseError> {
     let url = node.url.fill(|name| {
         if name.eq_ignore_ascii_case("NODE_QUERY_STRING") {
             return Some(utf8_percent_encode(query_string, QUERY).to_string());
         }
-        let value = parameters.get(name)?;
+        let value = &variable(&name.to_ascii_lowercase())?;
         Some(utf8_percent_encode(value, VALUE).to_string()).filter(|_| !leaves_folder(value))
     });
     Url::parse(&url)
@@ -119,8 +124,9 @@ mod tests {
     #[test]
     fn a_variable_stays_within_its_place() {
         let url = Fillable::with_variables("http://h/${a}/${up}x?${NODE_QUERY_STRING}&b=${a}");
-        let parameters = [("a", "1/2?&"), ("up", "../")].into_iter().collect();
-        let url = address(&Node { url, login: None }, "q=a b#c", &parameters).unwrap();
+        let given: crate::search::Parameters = [("a", "1/2?&"), ("up", "../")].into_iter().collect();
+        let variable = |name: &str| given.get(name).map(String::from);
+        let url = address(&Node { url, login: None }, "q=a b#c", &variable).unwrap();
         assert_eq!(url.as_str(), "http://h/1%2F2%3F%26/x?q=a%20b%23c&b=1%2F2%3F%26");
     }
 }

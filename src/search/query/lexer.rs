@@ -153,7 +153,7 @@ impl Lexer<'_> {
                 _ if self.quote != Quote::Outside => {}
                 '&' | '+' => self.push_operator(Token::And),
                 '|' => self.push_operator(Token::Or),
-                '~' if !(web && text[at..].starts_with("~/")) => self.push_operator(Token::Not),
+                '~' if !web || text[at + 1..].starts_with(starts_operand) => self.push_operator(Token::Not),
                 '(' => self.push_operator(Token::Open),
                 ')' => self.push_operator(Token::Close),
                 '-' if self.is_exclusion(at) => {
@@ -180,7 +180,7 @@ impl Lexer<'_> {
         let before = self.text[..minus].chars().next_back();
         self.minus_excludes
             && before.is_none_or(|c| c.is_whitespace() || c == '(')
-            && self.text[minus + 1..].starts_with(|c: char| c.is_alphabetic() || matches!(c, '"' | '“' | '('))
+            && self.text[minus + 1..].starts_with(|c: char| starts_operand(c) && !c.is_numeric())
     }
 
     /// Reads a capital `OR` that has words on both sides.
@@ -310,6 +310,11 @@ impl Lexer<'_> {
         self.out.words.push(Word { section: self.section, importance, ..word });
         self.after_operator = false;
     }
+}
+
+/// In pasted text, as in `~/src` and `a ~* b`, something else follows what looks like an operator.
+fn starts_operand(c: char) -> bool {
+    c.is_alphanumeric() || matches!(c, '"' | '“' | '(')
 }
 
 /// The digits that `text` starts with, and their fraction, unless they are part of a longer word.

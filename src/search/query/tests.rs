@@ -187,6 +187,7 @@ fn pasted_text_has_no_web_operators() {
             ("SELECT * count(*) ab*cd x*", "(select & count & ab & cd & x)"),
             ("OR a or b OR", "(or & a & or & b & or)"),
             ("cd ~/src", "(cd & src)"),
+            ("x ~* y ~ z ~w", "(x & y & z & ~w)"),
         ],
     );
 }

@@ -178,6 +178,10 @@ fn form_state_follows_every_value_of_a_variable() {
             .count(),
         2
     );
+    assert_eq!(
+        option("<input value=z checked='$ul'/><option value=z selected='ul'id=b>"),
+        "<input value=z /><option value=z id=b>"
+    );
     let literal = "<option selected><option selected='selected'><input checked=ul><p selected=ul>";
     assert_eq!(option(literal), literal);
 }

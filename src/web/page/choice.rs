@@ -33,12 +33,25 @@ impl Choice {
                 ));
             };
         let choice = Self { path: environment.conf_dir().join(path(&name)), by_visitor: true };
-        if stays_in_folder { Ok(choice) } else { Err(LoadError::missing(&choice)) }
+        if stays_in_folder && !holds_outside_text(&name) {
+            Ok(choice)
+        } else {
+            Err(LoadError::missing(&choice))
+        }
     }
 
     fn by_operator(path: PathBuf) -> Self {
         Self { path, by_visitor: false }
     }
+}
+
+/// Poisk's own files of other people's text may lie in the folder: mirrored pages, queries to be
+/// tracked, the index. A template can read files and run SQL, so none of them may pass for one.
+fn holds_outside_text(name: &[u8]) -> bool {
+    let endings: [&[u8]; 4] = [b".body", b".header", b".spool", b".index"];
+    name.to_ascii_lowercase()
+        .split(|byte| *byte == b'/')
+        .any(|part| endings.iter().any(|it| part.ends_with(it)))
 }
 
 fn named_by_operator(environment: Environment) -> Option<PathBuf> {

@@ -9,7 +9,8 @@ use super::parameters::Sent;
 use super::{Environment, QueryString, Setup, table};
 use crate::config::{self, SearchSettings, ValuePart};
 use crate::search::{self, Categories, Category, Results, WordOrigin, WordStat};
-use crate::template::{Charset, Host, Trust, Value, Variables, integer};
+use crate::template::{Charset, Host, Trust, Value, Variables};
+use crate::text::leading_integer;
 
 /// A request, and what is known of its answer so far.
 pub(super) struct Page<'a> {
@@ -192,7 +193,7 @@ impl Page<'_> {
     fn random(&self, digit: &str) -> Option<u32> {
         let bound = (*nth(&self.setup.config.random_bounds, digit)?)?;
         let seed = self.once.seed.get_or_init(|| fastrand::u64(..));
-        Some(fastrand::Rng::with_seed(seed.wrapping_add_signed(integer(digit))).u32(..=bound))
+        Some(fastrand::Rng::with_seed(seed.wrapping_add_signed(leading_integer(digit))).u32(..=bound))
     }
 
     /// The value that a command gave a variable, with the request's text filled in.

@@ -9,7 +9,8 @@ use super::variables::Page;
 use super::{Answer, Environment, QueryString, Setup, lists, log_failure, overrides};
 use crate::config::{self, flag};
 use crate::search::{self, Parameters, Results};
-use crate::template::{Charset, Output, Renderer, Section, Template, Value, integer};
+use crate::template::{Charset, Output, Renderer, Section, Template, Value, Variables};
+use crate::text::leading_integer;
 use crate::web::{Response, api};
 
 pub(super) fn answer(setup: &Setup, environment: Environment, query_string: QueryString) -> Answer {
@@ -57,7 +58,8 @@ impl<'a> Visit<'a> {
         let mut renderer = Renderer::new(template);
         renderer.capture(Section::Variables, &page, None, &mut Value::default());
         let parameters = overrides::apply(&mut page, &renderer);
-        let columns = parameters.get("catcolumns").and_then(|columns| usize::try_from(integer(columns)).ok());
+        let columns =
+            parameters.get("catcolumns").and_then(|columns| usize::try_from(leading_integer(columns)).ok());
         let path = parameters.get("cat").unwrap_or_default();
         page.category = columns.filter(|columns| *columns > 0).map(|columns| (columns, path.into()));
         Self { template, renderer, page, parameters }
@@ -67,7 +69,7 @@ impl<'a> Visit<'a> {
         if let Some(answer) = self.data() {
             return answer;
         }
-        match self.parameters.get("cc").map(integer) {
+        match self.parameters.get("cc").map(leading_integer) {
             None | Some(0) => self.search(),
             Some(_) => self.cached_copy().into(),
         }
@@ -104,7 +106,9 @@ impl<'a> Visit<'a> {
                 (self.page.results, self.page.search_time) = (results, Some(started.elapsed()))
             }
             Some(Err(error)) => return self.error_page(&error).into(),
-            None => {}
+            None => {
+                self.page.results.page = search::Page::new(&self.parameters, self.page.settings.results_limit)
+            }
         }
         let afterwards = self.tracking();
         let response = self.print_page(200, |visit, output| match has_query {
@@ -130,9 +134,16 @@ impl<'a> Visit<'a> {
             settings: &self.page.settings,
             visitor: &self.page.environment.visitor(),
             query_string: &String::from_utf8_lossy(self.page.query_string.0),
+            variable: &|name| self.variable(name),
             explain: self.parameters.get("explain").and_then(flag) == Some(true)
                 && self.template.may_read("scoredetails"),
         })
+    }
+
+    fn variable(&self, name: &str) -> Option<String> {
+        let assigned =
+            self.renderer.assigned().find(|(known, _)| *known == name).map(|(_, value)| value.clone());
+        Some(assigned.or_else(|| self.page.get(name))?.text().to_owned())
     }
 
     fn tracking(&self) -> Option<Box<dyn FnOnce() + Send>> {

@@ -46,6 +46,10 @@ fn a_visitor_reaches_only_templates_in_the_folder() {
     scratch.write("huge.htm", &top(&"x".repeat(1 << 20)));
     let names = ["sub/a.htm", ".hidden", "indexer.conf", "site.db", "huge.htm", "sub", "absent%0A%00"];
     let mut requests = names.map(|name| ("QUERY_STRING", format!("tmplt={name}"))).to_vec();
+    for crawled in ["mirror/http/h/a.html.body", "a.header", "site.db.spool/1"] {
+        scratch.write(crawled, &top("crawled"));
+        requests.push(("PATH_INFO", format!("/{crawled}")));
+    }
     requests.extend(
         ["/sub/../sub/a.htm".into(), format!("/{}/sub/a.htm", scratch.dir().display())]
             .map(|path| ("PATH_INFO", path)),

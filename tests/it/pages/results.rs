@@ -26,7 +26,7 @@ fn a_result_has_its_variables() {
         .set_modified(modified)
         .unwrap();
     scratch.indexer(&["-am"]);
-    let res = "$(Order) $&(title) $(URL) $(Content-Type) $(Content-Length)\n$(MatchURL) $&(MatchHeading)\n$(DisplayURL) $(Last-Modified)";
+    let res = "$(Order) $&(title) $(URL) $(MediaType)$(Content-Type) $(Content-Length)\n$(MatchURL) $&(MatchHeading)\n$(DisplayURL) $(Last-Modified)";
     let commands = "HlBeg [\nHlEnd ]\nAlias http://fen.example/ https://m.example/%C3%A9/\nLocale fr_FR\nDateFormat \"%d %B %Y\"";
     template(
         &scratch,
@@ -199,4 +199,25 @@ fn the_operators_limit_holds_against_another_name_of_its_parameter() {
     let scratch = fen();
     template(&scratch, "ReplaceVar t public", &[("top", "$(total)")]);
     assert_eq!(scratch.search("q=reed&tag=%25"), ["0"]);
+}
+
+#[test]
+fn a_nodes_address_may_hold_any_variable() {
+    let scratch = Scratch::new();
+    let node = Site::start(|_, _| reply(200, &[], "<rss><channel></channel></rss>"));
+    let address = format!("{}/n?a=${{ENV.REMOTE_ADDR}}&b=${{ExcerptSize}}&c=${{c}}", node.url);
+    scratch.write("search.htm", &format!("<!--variables\nDBAddr {address}\nExcerptSize 7\n-->\n"));
+    ask(
+        &Pages::new(),
+        &scratch,
+        &[("QUERY_STRING", "q=x&c=%26&ENV.REMOTE_ADDR=me&ExcerptSize=9"), ("REMOTE_ADDR", "10.0.0.1")],
+    );
+    assert!(node.take_requests()[0].contains("/n?a=10.0.0.1&b=7&c=%26"));
+}
+
+#[test]
+fn the_page_offset_is_known_without_a_query() {
+    let scratch = Scratch::new();
+    template(&scratch, "", &[("noquery", "$(pn)")]);
+    assert_eq!(scratch.search("np=2&ps=3"), ["6"]);
 }

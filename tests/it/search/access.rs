@@ -1,5 +1,8 @@
 //! A hidden document leaves no trace: `search.cgi` answers as if it had never been indexed.
 
+use poisk::index::Visitor;
+use poisk::search::Request;
+
 use super::{Shelf, address};
 use crate::support::{SEARCH_CGI, succeeded};
 
@@ -146,4 +149,19 @@ fn a_local_copy_is_read_only_for_one_who_may_see_the_document() {
     let copy = format!("cc=1&URL=file://{}", file.display());
     assert!(page(&shelf, &copy, "ann").contains("secret"));
     assert_eq!(page(&shelf, &copy, "bob"), "copy");
+}
+
+#[test]
+fn a_group_admits_its_members() {
+    let shelf = installation(STAFF);
+    let template = shelf.template("");
+    let total = |user: &str| {
+        let groups_of = |user: &str| vec![if user == "cy" { "nosuchgroup" } else { "ann" }.to_owned()];
+        let visitor = &Visitor::new(Some(user.into()), groups_of);
+        template
+            .ask("secret", |engine, request| engine.search(&Request { visitor, ..*request }))
+            .unwrap()
+            .total
+    };
+    assert_eq!((total("cy"), total("bob")), (1, 0));
 }

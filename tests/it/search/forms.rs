@@ -90,3 +90,10 @@ fn hyphens_numbers_and_scripts_are_bridged_on_request() {
     let bridging = shelf.template("Dehyphenate yes\nHyphenateNumbers yes");
     bridging.finds(&[("bee-hive", "c d"), ("\"the bee-hive\"", "c"), ("\"mk2 smoker\"", "d")]);
 }
+
+#[test]
+fn a_word_is_counted_once_however_many_spellings_its_phrase_has() {
+    let shelf = Shelf::new("", &[("a", "Tools: the old mk4"), ("b", "More tools: an old mk 4")]);
+    let results = shelf.template("HyphenateNumbers yes").search("\"old mk4\"");
+    assert_eq!((results.total, results.words[0].hits), (2, 2));
+}

@@ -120,3 +120,35 @@ fn a_best_bet_leads_the_first_page_of_queries_with_its_words() {
         assert!(titles(query).is_empty(), "{query}");
     }
 }
+
+#[test]
+fn a_slip_that_has_the_stem_of_another_word_is_corrected() {
+    let shelf = Shelf::new("", &[("a", "Patterns: regexp_matches"), ("b", "Sums: math")]);
+    let results = shelf.template(HELPFUL).search("regexp_mathes");
+    assert_eq!((results.corrected.as_deref(), results.total), (Some("regexp_matches"), 1));
+}
+
+#[test]
+fn a_suggestion_is_made_whatever_part_of_a_word_is_matched() {
+    let shelf = Shelf::new("", PAGES);
+    let template = shelf.template("Suggest yes\nAlwaysFoundWord wix");
+    for matching in ["wrd", "beg", "end", "sub"] {
+        let results = template.search(&format!("wix laddre&wm={matching}"));
+        assert_eq!(results.suggestion.as_deref(), Some("wix ladder"), "{matching}");
+    }
+}
+
+#[test]
+fn a_short_question_is_searched_as_its_topic() {
+    let pages = [("a", "Pruning: prune a pear"), ("b", "Diary: how do I prune a pear, and who are you")];
+    let shelf = Shelf::new("", &pages);
+    shelf.template(HELPFUL).finds(&[
+        ("How do I prune a pear?", "a b"),
+        ("how to prune", "a b"),
+        ("How do I prune a pear?&exact=1", "b"),
+        ("\"how do I prune\"", "b"),
+        ("how prune", "b"),
+        ("who are you?", "b"),
+    ]);
+    shelf.template("").finds(&[("how do I prune", "b")]);
+}

@@ -85,6 +85,7 @@ impl Template {
                 settings: &self.config.search,
                 visitor: &Visitor::default(),
                 query_string,
+                variable: &|name| parameters.get(name).map(String::from),
                 explain: false,
             },
         )
