@@ -36,13 +36,14 @@ impl Search<'_> {
         Ok(outcome)
     }
 
-    /// The query as typed; or of a question its topic, since the page that answers seldom asks.
+    /// The query as typed; or the topic of a question that no page asks in those very words.
     fn first_wording(&mut self) -> Result<Wording, Error> {
         let typed = self.interpreter.wording();
         let relaxes = self.request.settings.relax_queries && self.may_reword() && typed.mode == Mode::All;
         let Some(text) = topic(&typed.text).filter(|_| relaxes) else { return Ok(typed) };
         let topic = Wording { text: text.to_owned(), mode: Mode::All };
-        Ok(if self.count(topic.clone())? > 0 { topic } else { typed })
+        let is_asked = self.count(Wording { mode: Mode::Phrase, ..typed.clone() })? > 0;
+        Ok(if !is_asked && self.count(topic.clone())? > 0 { topic } else { typed })
     }
 
     fn may_reword(&self) -> bool {

@@ -35,7 +35,7 @@ pub(super) fn topic(question: &str) -> Option<&str> {
     OPENING_WORDS.iter().find(|word| word.eq_ignore_ascii_case(first))?;
     let is_filler = |word: &&str| {
         let word = word.trim_end_matches([' ', '?']).to_lowercase();
-        word == "to" || is_question_word(&word)
+        matches!(&*word, "to" | "a" | "an" | "the") || is_question_word(&word)
     };
     let fillers: usize = rest.split_inclusive(' ').take_while(is_filler).map(str::len).sum();
     let topic = &rest[fillers..];

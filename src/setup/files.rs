@@ -12,6 +12,7 @@ use super::site::{Site, folder_url};
 
 pub(super) const INDEXER_CONF: &str = "indexer.conf";
 const DATABASE: &str = "poisk.db";
+pub(super) const INDEX: &str = "poisk.db.index";
 
 const FILES: [(&str, &str); 4] = [
     (INDEXER_CONF, include_str!("../../etc/init/indexer.conf")),

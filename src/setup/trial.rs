@@ -5,14 +5,15 @@ use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use axum::http::header;
 use axum::http::request::Parts;
 use axum::http::uri::Authority;
-use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use tempfile::TempDir;
 
 use super::site::Site;
 use super::{Error, files, folder};
+use crate::index::{self, Index, Visitor};
 use crate::web::page::failure;
 use crate::web::transport::{Front, http};
 
@@ -48,7 +49,8 @@ impl Trial {
         }
         let dir = TempDir::with_prefix("poisk-try-").map_err(Error::writing(&std::env::temp_dir()))?;
         files::write(dir.path(), &site, &commands)?;
-        let pages = Showroom { front: Front::in_folder(dir.path().into()), root, is_private };
+        let index = Index::new(dir.path().join(files::INDEX));
+        let pages = Showroom { front: Front::in_folder(dir.path().into()), index, root, is_private };
         Ok(Self { server: http::Server::start(listener, Arc::new(pages))?, dir, url })
     }
 
@@ -70,6 +72,7 @@ impl Trial {
 /// The search page at `/`, and the folder's files around it, so that their links to `/style.css` hold.
 struct Showroom {
     front: Front,
+    index: Index,
     root: Option<PathBuf>,
     /// It listens on loopback only.
     is_private: bool,
@@ -82,14 +85,23 @@ impl http::Handler for Showroom {
         }
         let path = request.uri.path();
         let file = self.root.as_deref().filter(|_| path != "/").and_then(|root| folder::serve(root, path));
-        let response = file.unwrap_or_else(|| self.front.get(request, visitor));
-        if response.status() != StatusCode::SERVICE_UNAVAILABLE {
-            return response;
+        if let Some(file) = file {
+            return file;
+        }
+        if !(has_query(request)
+            && matches!(self.index.searcher(&Visitor::default()), Err(index::Error::Missing)))
+        {
+            return self.front.get(request, visitor);
         }
         // The usual advice, to run `indexer`, would mislead: the first pages are on their way.
         let notice = failure(503, "The site is being indexed. Your results will appear here in a moment.");
         ([(header::REFRESH, "1")], notice).into_response()
     }
+}
+
+fn has_query(request: &Parts) -> bool {
+    let mut pairs = request.uri.query().unwrap_or_default().split('&');
+    pairs.any(|pair| pair.strip_prefix("q=").is_some_and(|words| !words.is_empty()))
 }
 
 /// Any web site can point a name of its own at 127.0.0.1, and would then be let read the folder.

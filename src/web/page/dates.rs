@@ -3,7 +3,6 @@
 use std::borrow::Cow;
 
 use jiff::Timestamp;
-use jiff::fmt::strtime::{BrokenDownTime, Config, PosixCustom};
 use jiff::tz::TimeZone;
 
 use super::locales::Names;
@@ -27,8 +26,7 @@ fn in_zone(time: i64, zone: &TimeZone, format: &str, locale: &str) -> Option<Str
     let (weekday, month) = (time.weekday().to_sunday_zero_offset() as usize, time.month() as usize - 1);
     let format =
         Names::of(locale).map_or(Cow::from(format), |names| with_names(format, names, weekday, month).into());
-    let like_libc = Config::new().custom(PosixCustom::new()).lenient(true);
-    BrokenDownTime::from(&time).to_string_with_config(&like_libc, &*format).ok()
+    config::strftime(&time, &format)
 }
 
 /// The format with a locale's names in the place of the directives for them.

@@ -140,15 +140,14 @@ fn a_suggestion_is_made_whatever_part_of_a_word_is_matched() {
 
 #[test]
 fn a_short_question_is_searched_as_its_topic() {
-    let pages = [("a", "Pruning: prune a pear"), ("b", "Diary: how do I prune a pear, and who are you")];
+    let pages = [("a", "Pruning: prune a pear"), ("b", "Diary: I do know how to prune a pear")];
     let shelf = Shelf::new("", &pages);
     shelf.template(HELPFUL).finds(&[
         ("How do I prune a pear?", "a b"),
-        ("how to prune", "a b"),
+        ("what is the pear", "a b"),
         ("How do I prune a pear?&exact=1", "b"),
-        ("\"how do I prune\"", "b"),
+        ("how to prune", "b"),
         ("how prune", "b"),
-        ("who are you?", "b"),
     ]);
     shelf.template("").finds(&[("how do I prune", "b")]);
 }
