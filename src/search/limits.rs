@@ -79,7 +79,7 @@ pub(super) fn sites(parameters: &Parameters) -> impl Iterator<Item = i64> {
 fn pattern_limits(parameters: &Parameters) -> Vec<Limit> {
     let patterns = |name| parameters.all(name).map(Wildcard::like).collect::<Vec<_>>();
     let url_parts = |name| parameters.all(name).map(url_part).collect::<Vec<_>>();
-    let categories = parameters.all("cat").map(|path| Wildcard::like(&format!("{path}%"))).collect();
+    let categories = parameters.all("cat").map(Wildcard::starting_with).collect();
     let mut sections = BTreeMap::<_, Vec<_>>::new();
     for (name, pattern) in parameters.family("sl.NAME") {
         sections.entry(name.to_lowercase()).or_default().push(Wildcard::like(pattern));

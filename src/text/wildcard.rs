@@ -22,6 +22,14 @@ impl Wildcard {
         Self::new(pattern, '%', '_', true)
     }
 
+    /// Any text that starts with exactly these characters, in any letter case.
+    pub fn starting_with(start: &str) -> Self {
+        Self {
+            parts: vec![start.chars().map(|c| Some(fold(c, true))).collect(), Part::new()],
+            ignore_case: true,
+        }
+    }
+
     fn new(pattern: &str, run: char, one: char, ignore_case: bool) -> Self {
         let part = |text: &str| text.chars().map(|c| (c != one).then(|| fold(c, ignore_case))).collect();
         Self { parts: pattern.split(run).map(part).collect(), ignore_case }
@@ -91,5 +99,11 @@ mod tests {
         assert!(Wildcard::like("%/ц_пля/%").matches("http://h/Цапля/1"));
         assert!(Wildcard::like("a%%b%c").matches("aXbYbc"));
         assert!(!Wildcard::like("a_").matches("a"));
+    }
+
+    #[test]
+    fn a_start_has_no_wildcards() {
+        assert!(Wildcard::starting_with("0a").matches("0A03"));
+        assert!(!Wildcard::starting_with("0_").matches("0A03"));
     }
 }

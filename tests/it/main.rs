@@ -4,6 +4,7 @@ mod browser;
 mod cli;
 mod crawl;
 mod databases;
+mod docs;
 mod formats;
 mod pages;
 mod search;
