@@ -24,8 +24,9 @@ const CLAIM_SIZE: usize = 2048;
 const MAX_WAITING: usize = 200_000;
 /// With fewer documents waiting, new links are written at once rather than with the next batch.
 const RUNNING_DRY: usize = 128;
-const BATCH_OUTCOMES: usize = 2048;
-const BATCH_BYTES: usize = 8 << 20;
+/// Each commit rewrites pages all over the index of checksums, so a large table needs large batches.
+const BATCH_OUTCOMES: usize = 16_384;
+const BATCH_BYTES: usize = 12 << 20;
 /// No visit starts while bodies of this size wait for a worker.
 const MAX_BYTES_IN_HAND: usize = 64 << 20;
 /// The most work that a killed run loses.

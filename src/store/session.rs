@@ -87,7 +87,7 @@ impl Store {
         let mut session = self.session().await?;
         while session.dialect() == Dialect::Sqlite {
             let sql =
-                "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 4000";
+                "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 16000";
             match session.run(sql).await {
                 // This is the one lock that SQLite may not wait for by itself.
                 Err(error) if error.refusal().and_then(|it| it.code()).is_some_and(|code| code == BUSY) => {
