@@ -78,7 +78,7 @@ def parse_options() -> Options:
     add_list("--site", "sites", list(sites.SOURCES), "speed, features: use this site")
     add_list("--set", "sets", list(judged.SETS), "relevance: use this set of queries")
     add_list("--form", "forms", list(TABLE_FORMS), "table: read it in this way")
-    add("--rows", action="append", default=[], type=positive, help="table, sources: use this size")
+    add("--rows", action="append", default=[], type=positive, help="use so many documents")
 
     target = Path(os.environ.get("CARGO_TARGET_DIR", PROJECT / "target"))
     cache = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"))
@@ -93,7 +93,7 @@ def parse_options() -> Options:
     add("--queries", type=positive, default=3000, help="speed: pages to serve (%(default)s)")
     add("--rounds", type=positive, default=1, help="index this often; the median counts (1)")
     add("--seed", type=int, default=1, help="chooses other queries (%(default)s)")
-    add("--reuse", action="store_true", help="features, relevance: keep the last indexes")
+    add("--reuse", action="store_true", help="search the last indexes again")
     add("--worst", type=positive, default=0, metavar="N", help="relevance: list N worst queries")
 
     chosen = parser.parse_args()

@@ -40,12 +40,16 @@ def prepare(count: int, cache: Path) -> Posts:
 
 def rows(count: int) -> Iterator[tuple[str, str]]:
     chance = random.Random(0)
-    # Zipf's law. Drawing evenly from a weighted sample is several times as fast as weighted draws.
-    weights = [1 / rank for rank in range(1, VOCABULARY + 1)]
-    pool = chance.choices(vocabulary(), weights, k=20 * VOCABULARY)
+    pool = word_pool(chance)
     for _ in range(count):
         words = chance.choices(pool, k=ROW_WORDS)
         yield " ".join(words[:TITLE_WORDS]), " ".join(words[TITLE_WORDS:])
+
+
+def word_pool(chance: random.Random) -> list[str]:
+    """Words by Zipf's law. Drawing evenly from these is several times as fast as weighted draws."""
+    weights = [1 / rank for rank in range(1, VOCABULARY + 1)]
+    return chance.choices(vocabulary(), weights, k=20 * VOCABULARY)
 
 
 def vocabulary() -> list[str]:

@@ -2,6 +2,7 @@
 
 import http.client
 import json
+import re
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -16,7 +17,7 @@ from ..queries import Query
 from ..sites import SITE_URL, Site
 from .base import Engine, Hits, Page
 
-RESULT_LINKS = [f'href="{SITE_URL}'.encode(), f'"url":"{SITE_URL}'.encode()]
+RESULT_LINK = re.compile(rb'(href=|"url":)"http://(\w+\.)?site\.invalid/')
 
 SQLITE = "HTDBAddr sqlite3://{database}/"
 ONE_QUERY = 'HTDBQuery "SELECT id, title, body FROM posts --!!!PKW!!!--" id'
@@ -132,4 +133,4 @@ def query_string(query: Query) -> str:
 
 
 def page(seconds: float, reply: bytes) -> Page:
-    return Page(seconds, any(link in reply for link in RESULT_LINKS))
+    return Page(seconds, RESULT_LINK.search(reply) is not None)
