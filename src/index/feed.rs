@@ -3,36 +3,34 @@
 use std::collections::VecDeque;
 use std::sync::{Arc, mpsc};
 
-use tokio::sync::{Semaphore, oneshot};
+use tokio::sync::oneshot;
 
+use super::analysis::{Incoming, Preparer};
+use super::backend::Batch;
 use super::commit::Settings;
-use super::embedded::{Batch, Incoming, Prepared, Preparer};
 use super::error::{Error, Result};
 
 /// A thread takes documents until they have so many packed bytes, or are so many.
 const JOB_BYTES: usize = 64 << 10;
 const JOB_DOCUMENTS: usize = 128;
-/// Bounds the prepared documents that wait for the writer.
-const MAX_WAITING_KIB: usize = 16 << 10;
 const MAX_THREADS: usize = 8;
 
-/// Ids, each with its new document unless it is only removed.
-type Job<Document> = Vec<(i64, Option<Document>)>;
+/// Ids, each with the number of its change, and its new document unless it is only removed.
+type Job<Document> = Vec<(i64, i64, Option<Document>)>;
 
-type Task = (Job<Incoming>, oneshot::Sender<Job<Prepared>>);
+type Task<Prepared> = (Job<Incoming>, oneshot::Sender<Job<Prepared>>);
 
-pub struct Feed {
-    batch: Batch,
+pub struct Feed<B: Batch> {
+    batch: B,
     gathered: Job<Incoming>,
     gathered_bytes: usize,
-    running: VecDeque<oneshot::Receiver<Job<Prepared>>>,
+    running: VecDeque<oneshot::Receiver<Job<B::Prepared>>>,
     /// They take turns. tokio's pool would spread the work, and its memory, over any number of threads.
-    threads: VecDeque<mpsc::Sender<Task>>,
-    room: Arc<Semaphore>,
+    threads: VecDeque<mpsc::Sender<Task<B::Prepared>>>,
 }
 
-impl Feed {
-    pub fn new(batch: Batch, settings: &Settings) -> Self {
+impl<B: Batch> Feed<B> {
+    pub fn new(batch: B, settings: &Settings) -> Self {
         let preparer = Arc::new(Preparer::new(settings));
         let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
         Self {
@@ -40,15 +38,14 @@ impl Feed {
             gathered: Vec::new(),
             gathered_bytes: 0,
             running: VecDeque::new(),
-            threads: (0..threads).map(|_| start_thread(preparer.clone())).collect(),
-            room: Arc::new(Semaphore::new(MAX_WAITING_KIB)),
+            threads: (0..threads).map(|_| start_thread::<B>(preparer.clone())).collect(),
         }
     }
 
     /// Replaces a document, or with `None` removes it.
-    pub async fn push(&mut self, id: i64, document: Option<Incoming>) -> Result<()> {
+    pub async fn push(&mut self, id: i64, change: i64, document: Option<Incoming>) -> Result<()> {
         self.gathered_bytes += document.as_ref().map_or(0, |document| document.record.content.bytes());
-        self.gathered.push((id, document));
+        self.gathered.push((id, change, document));
         if self.gathered_bytes >= JOB_BYTES || self.gathered.len() >= JOB_DOCUMENTS {
             self.start_job();
             self.write_until(2 * self.threads.len()).await?;
@@ -56,7 +53,7 @@ impl Feed {
         Ok(())
     }
 
-    pub async fn finish(mut self) -> Result<Batch> {
+    pub async fn finish(mut self) -> Result<B> {
         self.start_job();
         self.write_until(0).await?;
         Ok(self.batch)
@@ -75,14 +72,10 @@ impl Feed {
     async fn write_until(&mut self, running: usize) -> Result<()> {
         let done = self.running.len().saturating_sub(running);
         for job in self.running.drain(..done) {
-            for (id, document) in
+            for (id, change, document) in
                 job.await.map_err(|_| Error::Engine("an indexing thread has failed".into()))?
             {
-                self.batch.remove(id);
-                let Some(mut document) = document else { continue };
-                let kibibytes = (document.bytes / 1024 + 2).min(MAX_WAITING_KIB) as u32;
-                document.room = self.room.clone().acquire_many_owned(kibibytes).await.ok();
-                self.batch.add(document)?;
+                self.batch.put(id, change, document).await?;
             }
         }
         Ok(())
@@ -90,12 +83,13 @@ impl Feed {
 }
 
 /// It ends when its sender is dropped.
-fn start_thread(preparer: Arc<Preparer>) -> mpsc::Sender<Task> {
-    let (sender, tasks) = mpsc::channel::<Task>();
+fn start_thread<B: Batch>(preparer: Arc<Preparer>) -> mpsc::Sender<Task<B::Prepared>> {
+    let (sender, tasks) = mpsc::channel::<Task<B::Prepared>>();
     std::thread::spawn(move || {
         for (job, done) in tasks {
-            let prepared =
-                job.into_iter().map(|(id, document)| (id, document.map(|it| preparer.prepare(&it))));
+            let prepared = job
+                .into_iter()
+                .map(|(id, change, document)| (id, change, document.map(|it| preparer.analyse(&it).into())));
             let _ = done.send(prepared.collect());
         }
     });

@@ -2,7 +2,17 @@
 
 use std::ops::RangeBounds;
 
-use super::Matching;
+use super::term::Spelling;
+use super::{Matching, Word};
+
+impl Word {
+    /// Whether it stands for an indexed word. `bare` is its text without accents, if they are folded.
+    #[inline]
+    pub(super) fn covers(&self, other: Spelling, bare: Option<&str>) -> bool {
+        self.matching.admits(&self.text, other.written)
+            || bare.is_some_and(|bare| self.matching.admits(bare, other.bare))
+    }
+}
 
 impl Matching {
     /// Whether `word` matches the query word `typed`.

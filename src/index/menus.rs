@@ -2,18 +2,15 @@
 //! of a site repeat.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use super::areas::Area;
-use super::embedded::replace_file;
 use super::error::Result;
 use crate::document::{Content, Role, Section};
 use crate::store::{PackedContent, Store};
 
-const FILE: &str = "menus";
 const SAMPLE_PAGES: usize = 48;
 /// Fewer pages show no pattern. A folder needs more, since its pages may well be alike.
 const MIN_SITE_PAGES: usize = 4;
@@ -62,13 +59,12 @@ fn is_guessable(content: &Content) -> bool {
     content.media_type.contains("html") && !content.selected
 }
 
-/// The repeated blocks with which the index was built, by URL prefix. It is kept in the index's folder.
+/// The repeated blocks with which the index was built, by URL prefix. It is kept with the index.
 #[derive(Default, Serialize, Deserialize)]
 struct Learned(BTreeMap<String, BTreeSet<u32>>);
 
 /// Learns what is repeated under each prefix that an update touches, from a sample of its pages.
 pub struct Learner {
-    file: PathBuf,
     learned: Learned,
     /// The prefixes sampled in this update.
     fresh: HashMap<String, Repeated>,
@@ -77,12 +73,10 @@ pub struct Learner {
 }
 
 impl Learner {
-    pub fn new(folder: &Path, rebuilding: bool) -> Self {
-        let file = folder.join(FILE);
-        // If the file is lost, all is learned again, and the pages concerned are indexed again.
-        let saved = || postcard::from_bytes(&std::fs::read(&file).ok()?).ok();
-        let learned = if rebuilding { None } else { saved() }.unwrap_or_default();
-        Self { file, learned, fresh: HashMap::new(), rebuilding, changed: rebuilding }
+    /// If what was saved is lost, all is learned again, and the pages concerned are indexed again.
+    pub fn new(saved: &[u8], rebuilding: bool) -> Self {
+        let learned = if rebuilding { None } else { postcard::from_bytes(saved).ok() }.unwrap_or_default();
+        Self { learned, fresh: HashMap::new(), rebuilding, changed: rebuilding }
     }
 
     /// Where the menus have changed, it gives the pages around new change numbers.
@@ -110,11 +104,9 @@ impl Learner {
         Ok(self.fresh.entry(prefix.to_owned()).or_insert(Arc::new(repeated)).clone())
     }
 
-    pub fn save(&self) -> Result<()> {
-        if self.changed {
-            replace_file(&self.file, &postcard::to_stdvec(&self.learned)?)?;
-        }
-        Ok(())
+    /// What to save, if it has changed.
+    pub fn news(&self) -> Result<Option<Vec<u8>>> {
+        Ok(self.changed.then(|| postcard::to_stdvec(&self.learned)).transpose()?)
     }
 }
 

@@ -2,6 +2,8 @@
 
 use std::ops::{Bound, Range, RangeInclusive};
 
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+
 use crate::text::Wildcard;
 
 /// One search in one index.
@@ -22,6 +24,12 @@ pub struct Request {
     pub facets: Vec<FacetRequest>,
     /// Fill `Hit::explanation`.
     pub explain: bool,
+}
+
+impl Request {
+    pub(super) fn is_by_score(&self) -> bool {
+        matches!(self.order[..], [] | [Order { key: OrderKey::Score, descending: true }])
+    }
 }
 
 /// What a document must hold. Only documents with at least one of the tree's words, negated or
@@ -183,6 +191,29 @@ pub enum Attribute {
     Year,
     /// A stored section, by its name in any letter case.
     Stored(String),
+}
+
+impl Attribute {
+    /// Its name in an index. It has no dots, which would part a field's path.
+    pub(super) fn key(&self) -> String {
+        let key = match self {
+            Self::Url => "url",
+            Self::Area => "area",
+            Self::Tag => "tag",
+            Self::Category => "category",
+            Self::MediaType => "type",
+            Self::Language => "language",
+            Self::Year => "year",
+            Self::Stored(name) => {
+                return format!("_{}", utf8_percent_encode(&name.to_lowercase(), NON_ALPHANUMERIC));
+            }
+        };
+        key.to_owned()
+    }
+
+    pub(super) fn is_body(&self) -> bool {
+        matches!(self, Self::Stored(name) if name.eq_ignore_ascii_case("body"))
+    }
 }
 
 /// One key of the order.

@@ -2,9 +2,11 @@
 
 use std::path::Path;
 
+use super::analysis::Incoming;
 use super::areas::Roots;
+use super::backend::{Batch, Writer, blocking};
 use super::commit::{Commit, Settings};
-use super::embedded::{Incoming, Scrutiny, Writer};
+use super::embedded::{self, Scrutiny};
 use super::error::{Error, Result};
 use super::feed::Feed;
 use super::menus::Learner;
@@ -24,12 +26,12 @@ pub struct Updated {
 
 /// Applies what has changed in a database since its index's last commit. Searches see all of it or none.
 pub async fn update(config: &Config, store: &Store) -> Result<Updated> {
-    follow(config, store, Scrutiny::Quick).await
+    open_and_follow(config, store, Scrutiny::Quick).await
 }
 
 /// As [`update`], but first reads the whole index, and rebuilds it if a checksum is wrong.
 pub async fn repair(config: &Config, store: &Store) -> Result<Updated> {
-    follow(config, store, Scrutiny::Checksums).await
+    open_and_follow(config, store, Scrutiny::Checksums).await
 }
 
 /// Deletes an index, if there is one.
@@ -42,13 +44,12 @@ pub fn remove(folder: &Path) -> Result<()> {
     }
 }
 
-async fn follow(config: &Config, store: &Store, scrutiny: Scrutiny) -> Result<Updated> {
+async fn open_and_follow(config: &Config, store: &Store, scrutiny: Scrutiny) -> Result<Updated> {
     let folder = store.address().index_dir(&config.var_dir);
-    let writer = blocking({
-        let folder = folder.clone();
-        move || Writer::open(&folder, scrutiny)
-    })
-    .await?;
+    follow(config, store, blocking(move || embedded::Writer::open(&folder, scrutiny)).await?).await
+}
+
+async fn follow(config: &Config, store: &Store, writer: impl Writer) -> Result<Updated> {
     store.refresh(config).await?;
 
     let (empty, mut last) = (Commit::empty(store.identity(), settings(config)), store.last_change().await?);
@@ -66,10 +67,10 @@ async fn follow(config: &Config, store: &Store, scrutiny: Scrutiny) -> Result<Up
     // Change numbers have gaps, so in a rebuild the rows are the better guess.
     let changes = (last - commit.change) as u64;
     let changes = if updated.rebuilt && public_rows > 0 { changes.min(public_rows) } else { changes };
-    let mut feed = Feed::new(writer.begin(&commit, changes as usize)?, &commit.settings);
+    let (roots, mut learner) = (Roots::new(config), Learner::new(&writer.menus().await?, updated.rebuilt));
+    let mut feed = Feed::new(writer.begin(&commit, changes as usize).await?, &commit.settings);
     commit.public_rows = public_rows;
 
-    let (roots, mut learner) = (Roots::new(config), Learner::new(&folder, updated.rebuilt));
     // The second round takes the pages whose menus the first found changed. It stops there, since
     // other indexers may be adding more all the time.
     for _ in 0..2 {
@@ -79,24 +80,20 @@ async fn follow(config: &Config, store: &Store, scrutiny: Scrutiny) -> Result<Up
             for change in changes {
                 updated.changes += 1;
                 let Some(record) = change.record else {
-                    feed.push(change.id, None).await?;
+                    feed.push(change.id, change.number, None).await?;
                     continue;
                 };
                 let area = roots.area(&record.url);
                 let menus =
                     if commit.settings.drop_menus { Some(learner.menus(store, area).await?) } else { None };
                 let area = area.folder.to_owned();
-                feed.push(change.id, Some(Incoming { id: change.id, record, area, menus })).await?;
+                feed.push(change.id, change.number, Some(Incoming { id: change.id, record, area, menus }))
+                    .await?;
             }
         }
         last = store.last_change().await?;
     }
-    let batch = feed.finish().await?;
-    blocking(move || {
-        learner.save()?;
-        batch.commit(&commit)
-    })
-    .await?;
+    feed.finish().await?.commit(commit, learner.news()?).await?;
     Ok(updated)
 }
 
@@ -111,8 +108,4 @@ fn settings(config: &Config) -> Settings {
         body_section: number("body"),
         crosswords_section: number("crosswords").filter(|_| config.indexer.cross_words),
     }
-}
-
-async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
-    tokio::task::spawn_blocking(work).await.map_err(|error| Error::Engine(error.to_string()))?
 }

@@ -71,7 +71,7 @@ impl<'a> Interpreter<'a> {
 
     /// Folds as the index does, whatever the template says, since nothing else could match.
     pub fn analyzer(&self) -> &Analyzer {
-        self.searchers.first().map_or(self.engine.analyzer(), Searcher::analyzer)
+        self.searchers.first().map_or(self.engine.analyzer(), |searcher| searcher.analyzer())
     }
 
     /// A word that an index left out can't be required, even if the template doesn't list it.

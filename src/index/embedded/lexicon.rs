@@ -8,8 +8,9 @@ use std::ops::Range;
 use tantivy::directory::OwnedBytes;
 use tantivy::termdict::TermDictionary;
 
-use super::term::{self, MARKS, Spelling};
+use crate::index::expand::has_forms;
 use crate::index::numbers::{Numbers, push_number};
+use crate::index::term::{self, MARKS, Spelling};
 use crate::text::{Stemmer, without_accents};
 
 /// The parts of a lexicon: the spellings, and for each its end, its documents, its [`Shape`]
@@ -109,11 +110,6 @@ impl Lexicon {
         let shapes = Numbers::new(&self.shapes).iter().enumerate();
         shapes.filter(move |&(_, other)| shape.is_near(Shape(other), edits)).map(|(number, _)| number)
     }
-}
-
-/// Words with digits are names or numbers.
-pub fn has_forms(word: &str) -> bool {
-    !word.contains(char::is_numeric)
 }
 
 pub fn stem_hash(stem: &str) -> u8 {

@@ -4,18 +4,15 @@
 //! more files of ours: its documents' entries, and tables of its words and section lengths.
 //! Matching and scoring are our own, since tantivy has no BM25F.
 
-mod entry;
 mod folder;
 mod lexicon;
 mod read;
 mod schema;
 mod tables;
-mod term;
 mod write;
 
-pub use folder::replace_file;
-pub use read::{Found, Index, Searcher};
-pub use write::{Batch, Incoming, Prepared, Preparer, Scrutiny, Writer};
+pub use read::Index;
+pub use write::{Scrutiny, Writer};
 
 use super::error::Error;
 

@@ -1,6 +1,5 @@
 //! The fields of the index. tantivy fixes them when the index is made.
 
-use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use tantivy::schema::{FAST, Field, IndexRecordOption, STRING, Schema, TextFieldIndexing, TextOptions};
 
 use crate::index::Attribute;
@@ -28,8 +27,6 @@ pub enum Number {
     /// In hundred-thousandths.
     Popularity,
 }
-
-pub const POPULARITY_SCALE: f32 = 100_000.0;
 
 impl Number {
     pub const ALL: [Self; 4] = [Self::Id, Self::Site, Self::Modified, Self::Popularity];
@@ -68,21 +65,7 @@ pub fn clone_key(crc32: i32) -> String {
 
 /// An attribute's key in the JSON object. `body` has none: its copy is too long for a column.
 pub fn attribute_key(attribute: &Attribute) -> Option<String> {
-    let key = match attribute {
-        Attribute::Url => "url",
-        Attribute::Area => "area",
-        Attribute::Tag => "tag",
-        Attribute::Category => "category",
-        Attribute::MediaType => "type",
-        Attribute::Language => "language",
-        Attribute::Year => "year",
-        Attribute::Stored(name) if name.eq_ignore_ascii_case("body") => return None,
-        // Dots would part the column's path.
-        Attribute::Stored(name) => {
-            return Some(format!("_{}", utf8_percent_encode(&name.to_lowercase(), NON_ALPHANUMERIC)));
-        }
-    };
-    Some(key.to_owned())
+    (!attribute.is_body()).then(|| attribute.key())
 }
 
 pub fn attribute_column(key: &str) -> String {

@@ -10,11 +10,12 @@ use tantivy::index::SegmentComponent;
 use tantivy::schema::Field;
 use tantivy::{DocId, Segment, SegmentReader};
 
-use super::entry::{Entry, Head};
 use super::lexicon::Lexicon;
 use super::schema::WORDS;
-use super::term::Slot;
+use crate::index::entry::{Entry, Head};
 use crate::index::error::{Error, Result};
+use crate::index::ranking::scoring::SlotSize;
+use crate::index::term::Slot;
 
 pub const ENTRIES: &str = "entries";
 pub const TABLES: &str = "tables";
@@ -43,13 +44,6 @@ pub struct Summary {
     /// Some document is not public.
     pub has_restricted: bool,
     pub slots: BTreeMap<Slot, SlotSize>,
-}
-
-/// The words in a slot, and the documents that have any.
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-pub struct SlotSize {
-    pub words: u64,
-    pub documents: u64,
 }
 
 /// The files of one segment, mapped.

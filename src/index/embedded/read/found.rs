@@ -2,132 +2,105 @@
 
 use std::sync::OnceLock;
 
+use super::dictionary::Plan;
 use super::limits::matches_within;
 use super::matcher::Matches;
-use super::plan::{Plan, Sought};
-use super::positions::{Focus, Positions, Seen};
-use super::rerank::{self, Reranker};
+use super::positions::{Marks, Positions};
 use super::searcher::Searcher;
 use super::view::View;
-use super::{explain, facets, order};
+use super::{facets, order};
+use crate::index::analysis::POPULARITY_SCALE;
+use crate::index::backend::Details;
 use crate::index::embedded::schema::Number;
 use crate::index::error::Result;
-use crate::index::excerpt::{MAX_PIECE_SPAN, Sighting, Text, passage};
-use crate::index::{Boost, Excerpt, ExcerptSettings, FacetCounts, Highlighter, Hit, Request, WordCount};
+use crate::index::excerpt::Sighting;
+use crate::index::ranking::explain;
+use crate::index::ranking::positions::Focus;
+use crate::index::ranking::rerank::{self, Reranker};
+use crate::index::showing::Spotter;
+use crate::index::{Boost, Excerpt, ExcerptSettings, Found, Highlighter, Hit, Request};
 
-/// An excerpt is chosen around so many occurrences of the rarest word. A lone word needs fewer.
-const MAX_SIGHTINGS: usize = 128;
-const MAX_LONE_SIGHTINGS: usize = 8;
-/// A longer query is shown by its first different words.
-const MAX_EXCERPT_WORDS: usize = 32;
-const MAX_HEADING_BYTES: usize = 200;
-
-/// The result of a search.
-pub struct Found {
-    pub total: usize,
-    /// The ranks that the request asked for.
-    pub hits: Vec<Hit>,
-    /// Each word of the query, followed by its forms.
-    pub words: Vec<WordCount>,
-    pub facets: Vec<FacetCounts>,
+/// What excerpts are made from.
+struct Kept {
     searcher: Searcher,
     plan: Plan,
     worths: Vec<f32>,
-    /// Without and with the stopwords.
-    highlighters: [OnceLock<Highlighter>; 2],
+    /// Of the hits, ascending.
+    numbers: Vec<u32>,
     /// For each hit, by ascending number. They are read together, when the first excerpt is made.
     sightings: OnceLock<Vec<(u32, Vec<Sighting>)>>,
 }
 
-impl Found {
-    pub(super) fn search(searcher: &Searcher, request: &Request) -> Result<Self> {
-        let view = &searcher.view;
-        let plan = Plan::new(view, request)?;
-        let Matches { mut documents, mut scores, ceiling, worths, word_counts } =
-            matches_within(view, &plan, request)?;
-        let facets = facets::count_and_limit(view, &request.facets, &mut documents)?;
+pub fn search(searcher: &Searcher, request: &Request) -> Result<Found> {
+    let view = &searcher.view;
+    let plan = Plan::new(view, request)?;
+    let Matches { mut documents, mut scores, ceiling, worths, word_counts } =
+        matches_within(view, &plan, request)?;
+    let facets = facets::count_and_limit(view, &request.facets, &mut documents)?;
 
-        let depth = if request.ranks.is_empty() { 0 } else { rerank::DEPTH };
-        let mut leaders = order::best(view, &documents, &scores, depth);
-        leaders.sort_unstable();
-        let mut reranker = Reranker::new(view, &plan, &worths, &leaders);
-        let mut signals = Vec::with_capacity(leaders.len());
-        for &number in &leaders {
-            let found = reranker.signals(number)?;
-            scores[number as usize] += reranker.worth * found.bonus();
-            signals.push(found);
-        }
-        let reranked_worth = reranker.worth;
-        let percent = 100.0 / (ceiling + reranked_worth * rerank::most_bonus()).max(f32::MIN_POSITIVE);
+    let depth = if request.ranks.is_empty() { 0 } else { rerank::DEPTH };
+    let mut leaders = order::best(view, &documents, &scores, depth);
+    leaders.sort_unstable();
+    let reranker = Reranker::new(&plan, &worths, view.commit.settings.body_section);
+    let typed = reranker.typed.iter().map(|&number| &plan.words[number]);
+    let (mut positions, mut marks) =
+        (Positions::new(view, typed, Some(&leaders), rerank::FOCUS), Marks::new(view));
+    let mut signals = Vec::with_capacity(leaders.len());
+    for &number in &leaders {
+        let popularity = view.number(Number::Popularity, number)? as f32 / POPULARITY_SCALE;
+        let stands = |mark, slot, position| marks.stands(mark, slot, number, position);
+        let found = reranker.signals(positions.read(number)?, popularity, stands)?;
+        scores[number as usize] += reranker.worth * found.bonus();
+        signals.push(found);
+    }
+    let percent = reranker.percent(ceiling);
 
-        for boost in &request.boosts {
-            apply(view, boost, &documents, &mut scores)?;
-        }
-        let per_site = order::group(view, request.grouping, &mut documents, &mut scores)?;
-        // The leaders stay ahead of the rest, unless something has changed the scores or the order.
-        let leaders_suffice = request.ranks.end <= leaders.len()
-            && order::is_by_score(&request.order)
-            && request.boosts.is_empty()
-            && per_site.is_empty();
-        let contenders = if leaders_suffice { &leaders } else { &documents };
-        let first = order::first(view, &request.order, contenders, &scores, request.ranks.end)?;
+    for boost in &request.boosts {
+        apply(view, boost, &documents, &mut scores)?;
+    }
+    let per_site = order::group(view, request.grouping, &mut documents, &mut scores)?;
+    // The leaders stay ahead of the rest, unless something has changed the scores or the order.
+    let leaders_suffice = request.ranks.end <= leaders.len()
+        && request.is_by_score()
+        && request.boosts.is_empty()
+        && per_site.is_empty();
+    let contenders = if leaders_suffice { &leaders } else { &documents };
+    let first = order::first(view, request, contenders, &scores, request.ranks.end)?;
 
-        let mut hits = Vec::new();
-        for &number in first.iter().skip(request.ranks.start) {
-            let mut hit = searcher.hit(number)?;
-            hit.score = (scores[number as usize] * percent).min(100.0);
-            hit.per_site = per_site.get(&hit.site_id).copied().unwrap_or(0);
-            if request.explain {
-                let mut parts = explain::words(view, &plan, &worths, number)?;
-                let shares = leaders.binary_search(&number).into_iter().flat_map(|at| signals[at].shares());
-                parts.extend(shares.map(|(name, share)| (name.to_owned(), share * reranked_worth)));
-                hit.explanation = explain::lines(parts, scores[number as usize], percent);
-            }
-            hits.push(hit);
+    let mut hits = Vec::new();
+    for &number in first.iter().skip(request.ranks.start) {
+        let mut hit = searcher.hit(number)?;
+        hit.score = (scores[number as usize] * percent).min(100.0);
+        hit.per_site = per_site.get(&hit.site_id).copied().unwrap_or(0);
+        if request.explain {
+            let mut positions = Positions::new(view, plan.words.iter(), None, Focus::ALL);
+            let mut parts = explain::words(&plan, &worths, positions.read(number)?);
+            parts.extend(
+                leaders.binary_search(&number).into_iter().flat_map(|at| reranker.parts(signals[at])),
+            );
+            hit.explanation = explain::lines(parts, scores[number as usize], percent);
         }
-        Ok(Self {
-            total: documents.len(),
-            hits,
-            words: word_counts,
-            facets,
-            searcher: searcher.clone(),
-            plan,
-            worths,
-            highlighters: Default::default(),
-            sightings: OnceLock::new(),
-        })
+        hits.push(hit);
+    }
+    let mut numbers: Vec<u32> = hits.iter().map(|hit| hit.number).collect();
+    numbers.sort_unstable();
+    let kept = Kept { searcher: searcher.clone(), plan, worths, numbers, sightings: OnceLock::new() };
+    Ok(Found::new(documents.len(), hits, word_counts, facets, kept))
+}
+
+impl Details for Kept {
+    fn highlighter(&self, mark_stopwords: bool) -> Highlighter {
+        let view = &self.searcher.view;
+        self.plan.highlighter(view.analyzer.clone(), &view.commit.settings, mark_stopwords)
     }
 
-    pub fn highlighter(&self, mark_stopwords: bool) -> &Highlighter {
-        self.highlighters[usize::from(mark_stopwords)]
-            .get_or_init(|| self.plan.highlighter(&self.searcher.view, mark_stopwords))
+    fn excerpt(&self, hit: &Hit, highlighter: &Highlighter, settings: &ExcerptSettings) -> Result<Excerpt> {
+        let sightings = || Ok(self.sightings(hit.number)?.to_vec());
+        self.searcher.entry(hit)?.excerpt(sightings, highlighter, &self.searcher.view.analyzer, settings)
     }
+}
 
-    /// The text around the matches in one of `hits`. Without a cached copy or `whole_text`, it is
-    /// taken from the stored copy of `body`.
-    pub fn excerpt(&self, hit: &Hit, settings: &ExcerptSettings) -> Result<Excerpt> {
-        let (entry, highlighter) = (self.searcher.entry(hit)?, self.highlighter(settings.mark_stopwords));
-        let body = &entry.body;
-        if body.length() == 0 || (entry.cached_copy.is_empty() && !settings.whole_text) {
-            return Ok(Excerpt {
-                text: highlighter.excerpt(entry.stored("body"), settings),
-                ..Excerpt::default()
-            });
-        }
-        let sightings =
-            self.sightings(hit.number)?.iter().take_while(|sighting| sighting.position < body.words);
-        let passage = passage(body, sightings.copied().collect(), self.searcher.analyzer(), settings)?;
-        let mut excerpt = Excerpt { text: highlighter.mark(&passage.text), ..Excerpt::default() };
-        if let Some((anchor, heading)) = passage.best_match.and_then(|offset| body.anchor_above(offset)) {
-            excerpt.anchor = Some(anchor);
-            if !heading.is_empty() {
-                excerpt.heading =
-                    Some(body.read(heading.start..heading.end.min(heading.start + MAX_HEADING_BYTES))?.text);
-            }
-        }
-        Ok(excerpt)
-    }
-
+impl Kept {
     fn sightings(&self, number: u32) -> Result<&[Sighting]> {
         let all = match self.sightings.get() {
             Some(all) => all,
@@ -140,36 +113,11 @@ impl Found {
     }
 
     fn read_sightings(&self) -> Result<Vec<(u32, Vec<Sighting>)>> {
-        let mut wanted: Vec<(&Sought, f32)> = Vec::new();
-        for (sought, worth) in self.plan.words.iter().zip(&self.worths).filter(|(sought, _)| !sought.negated)
-        {
-            if wanted.len() < MAX_EXCERPT_WORDS && !wanted.iter().any(|(known, _)| known.is_like(sought)) {
-                wanted.push((sought, worth + f32::EPSILON));
-            }
-        }
-        let (words, worths): (Vec<_>, Vec<_>) = wanted.into_iter().unzip();
-        let mut numbers: Vec<u32> = self.hits.iter().map(|hit| hit.number).collect();
-        numbers.sort_unstable();
-        let most = if worths.len() == 1 { MAX_LONE_SIGHTINGS } else { MAX_SIGHTINGS };
-        let focus = Focus { documents: Some(&numbers), most, reach: MAX_PIECE_SPAN / 2 };
-        let mut positions = Positions::new(&self.searcher.view, words.into_iter(), focus);
-        numbers
-            .into_iter()
-            .map(|number| Ok((number, sightings_among(positions.read(number)?, &worths))))
-            .collect()
+        let spotter = Spotter::new(&self.plan, &self.worths);
+        let words = spotter.words.iter().map(|&number| &self.plan.words[number]);
+        let mut positions = Positions::new(&self.searcher.view, words, Some(&self.numbers), spotter.focus());
+        self.numbers.iter().map(|&number| Ok((number, spotter.sightings(positions.read(number)?)))).collect()
     }
-}
-
-/// The occurrences of all words, in order.
-fn sightings_among(lists: &[Vec<Seen>], worths: &[f32]) -> Vec<Sighting> {
-    let mut sightings = Vec::with_capacity(lists.iter().map(Vec::len).sum());
-    for (word, (list, worth)) in lists.iter().zip(worths).enumerate() {
-        let sighting =
-            |seen: &Seen| Sighting { position: seen.position, word, worth: worth * seen.prominence() };
-        sightings.extend(list.iter().map(sighting));
-    }
-    sightings.sort_by_key(|sighting| sighting.position);
-    sightings
 }
 
 fn apply(view: &View, boost: &Boost, documents: &[u32], scores: &mut [f32]) -> Result<()> {

@@ -1,8 +1,8 @@
 //! Drops the documents that a request's limits exclude.
 
 use super::attributes::Values;
+use super::dictionary::Plan;
 use super::matcher::{Matches, matches};
-use super::plan::Plan;
 use super::view::View;
 use crate::index::embedded::schema::Number;
 use crate::index::error::Result;

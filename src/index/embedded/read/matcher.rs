@@ -6,14 +6,16 @@
 use fixedbitset::FixedBitSet;
 use tantivy::schema::IndexRecordOption;
 
-use super::plan::{Form, Node, PhrasePlan, Plan, Sought, Term};
-use super::positions::{Focus, Marks, Positions, phrase_starts};
-use super::scoring::{IDENTIFIER_COUNT, IDENTIFIER_SHARE, rarity, saturate};
+use super::dictionary::{Form, Node, PhrasePlan, Plan, Sought, Term};
+use super::positions::{Marks, Positions};
 use super::view::View;
 use crate::index::WordCount;
 use crate::index::embedded::schema::CLONE_KEY;
-use crate::index::embedded::term::{END_MARK, Kind, START_MARK, Slot};
 use crate::index::error::Result;
+use crate::index::ranking::positions::{Focus, phrase_starts};
+use crate::index::ranking::rerank::symbol_lead;
+use crate::index::ranking::scoring::{IDENTIFIER_COUNT, IDENTIFIER_SHARE, rarity, saturate};
+use crate::index::term::{END_MARK, Kind, START_MARK, Slot};
 
 /// A word with so many terms gets witnesses. They take memory, so only a query's first words do.
 const WITNESSED_TERMS: std::ops::Range<usize> = 48..1 << 16;
@@ -186,8 +188,7 @@ impl Matcher<'_> {
         self.result.worths[number] = worth;
         if let Some(name) = &sought.symbol_name {
             let (named, _) = self.count(name)?;
-            // No page with the bare word can catch up, whatever re-ranking adds.
-            let lead = worth * (1.0 + super::rerank::most_bonus());
+            let lead = symbol_lead(worth);
             named.ones().for_each(|number| self.result.scores[number] += lead);
             self.result.ceiling += lead;
             self.add_scores(&named, importance * self.rarity(&named));
@@ -249,7 +250,7 @@ impl Matcher<'_> {
         let mut found = self.none();
         let length = phrase.places.len() as u32;
         let mut positions =
-            Positions::new(self.view, words.into_iter(), Focus { reach: length, ..Focus::ALL });
+            Positions::new(self.view, words.into_iter(), None, Focus { reach: length, ..Focus::ALL });
         let mut marks = Marks::new(self.view);
         for number in candidates.ones().map(|number| number as u32) {
             for (start, seen) in phrase_starts(positions.read(number)?, &places) {

@@ -1,25 +1,20 @@
 //! Searches the embedded index.
 //!
-//! A search expands the query into a `plan`, matches and scores a word at a time (`matcher`),
-//! applies the `limits`, re-ranks the best by position (`rerank`), and puts them in `order`.
+//! A search expands the query into a plan (`dictionary`), matches and scores a word at a time (`matcher`),
+//! applies the `limits`, re-ranks the best by position, and puts them in `order`.
 
 mod attributes;
-mod expand;
-mod explain;
+mod dictionary;
 mod facets;
 mod found;
 mod limits;
 mod matcher;
 mod order;
-mod plan;
 mod positions;
-mod rerank;
-mod scoring;
 mod searcher;
 mod snapshot;
 mod view;
 mod vocabulary;
 
-pub use found::Found;
-pub use searcher::{Index, Searcher};
+pub use searcher::Index;
 pub(super) use snapshot::Snapshot;

@@ -7,7 +7,7 @@ use super::snapshot::Segment;
 use super::view::View;
 use crate::index::embedded::schema::Number;
 use crate::index::error::Result;
-use crate::index::{Grouping, Order, OrderKey};
+use crate::index::{Grouping, Order, OrderKey, Request};
 
 /// The `count` least items, sorted. Memory and time follow `count` rather than the items.
 fn least<T: Copy>(
@@ -49,24 +49,20 @@ enum Key {
     Descending(Reverse<String>),
 }
 
-pub fn is_by_score(order: &[Order]) -> bool {
-    matches!(order, [] | [Order { key: OrderKey::Score, descending: true }])
-}
-
 /// The first `count` of the ascending documents in an order.
 pub fn first(
     view: &View,
-    order: &[Order],
+    request: &Request,
     documents: &[u32],
     scores: &[f32],
     count: usize,
 ) -> Result<Vec<u32>> {
-    if is_by_score(order) {
+    if request.is_by_score() {
         return Ok(best(view, documents, scores, count));
     }
     let mut leaders: Vec<(Vec<Key>, u32)> = Vec::new();
     for (segment, documents) in view.by_segment(documents) {
-        let columns = order.iter().map(|order| Column::read(view, segment, order, documents, scores));
+        let columns = request.order.iter().map(|order| Column::read(view, segment, order, documents, scores));
         let columns: Vec<Column> = columns.collect::<Result<_>>()?;
         let places = least(0..documents.len(), count, |&a, &b| {
             let differing =

@@ -1,32 +1,29 @@
 //! Where a query's words stand in a document.
 
+use std::collections::BTreeSet;
+
 use tantivy::postings::{Postings, SegmentPostings};
 use tantivy::schema::IndexRecordOption;
 use tantivy::{DocId, DocSet};
 
-use super::plan::{Sought, Term};
+use super::dictionary::{Sought, Term};
 use super::snapshot::Segment;
 use super::view::View;
-use crate::index::embedded::term::{Kind, Slot, term_of};
 use crate::index::error::Result;
+use crate::index::ranking::positions::{Focus, Seen};
+use crate::index::term::{Slot, term_of};
 
 const WITH_POSITIONS: IndexRecordOption = IndexRecordOption::WithFreqsAndPositions;
 
-/// One occurrence of a word.
-#[derive(Clone, Copy, Debug)]
-pub struct Seen {
-    pub position: u32,
-    pub slot: Slot,
-    /// It is the word as typed.
-    pub is_exact: bool,
-    /// What it adds to a BM25F count.
-    pub weight: f32,
-}
-
-impl Seen {
-    /// How well it shows why the document was found, from 1 towards 2.
-    pub fn prominence(&self) -> f32 {
-        1.0 + super::scoring::saturate(self.weight / 2.0)
+impl Sought {
+    /// Its terms; or, of very many, one that each of some documents has.
+    fn terms(&self, documents: Option<&[u32]>) -> Vec<&Term> {
+        let Some((witnesses, documents)) = self.witnesses.get().zip(documents) else {
+            return self.forms.iter().flat_map(|form| &form.terms).collect();
+        };
+        let places: BTreeSet<u16> = documents.iter().map(|&number| witnesses[number as usize]).collect();
+        let seen = places.into_iter().map(|place| &self.forms[0].terms[usize::from(place)]);
+        seen.chain(self.forms[1..].iter().flat_map(|form| &form.terms)).collect()
     }
 }
 
@@ -47,29 +44,12 @@ fn reaches(postings: &mut SegmentPostings, doc: DocId) -> bool {
     postings.doc() == doc || (postings.doc() < doc && postings.seek(doc) == doc)
 }
 
-/// Which occurrences are wanted. A long page may have a common word thousands of times.
-#[derive(Clone, Copy)]
-pub struct Focus<'a> {
-    /// If the documents are named, a wide wildcard gives the positions of only some of its words.
-    pub documents: Option<&'a [u32]>,
-    /// Of the document's rarest word, so many in each slot.
-    pub most: usize,
-    /// Of the other words, the first few and those within so many positions of the rarest.
-    pub reach: u32,
-}
-
-impl Focus<'_> {
-    pub const ALL: Self = Self { documents: None, most: usize::MAX, reach: u32::MAX };
-    const FIRST_FEW: usize = 16;
-}
-
 /// Reads the positions of some words, for ascending documents.
 pub struct Positions<'a> {
     view: &'a View,
     /// For each word.
     terms: Vec<Vec<&'a Term>>,
-    most: usize,
-    reach: u32,
+    focus: Focus,
     /// The segment that the cursors are in, by its first document.
     segment: Option<u32>,
     cursors: Vec<(usize, &'a Term, SegmentPostings)>,
@@ -78,11 +58,16 @@ pub struct Positions<'a> {
 }
 
 impl<'a> Positions<'a> {
-    pub fn new(view: &'a View, words: impl Iterator<Item = &'a Sought>, focus: Focus) -> Self {
-        let Focus { documents, most, reach } = focus;
+    /// If the documents are named, a wide wildcard gives the positions of only some of its words.
+    pub fn new(
+        view: &'a View,
+        words: impl Iterator<Item = &'a Sought>,
+        documents: Option<&[u32]>,
+        focus: Focus,
+    ) -> Self {
         let terms: Vec<_> = words.map(|word| word.terms(documents)).collect();
         let lists = vec![Vec::new(); terms.len()];
-        Self { view, terms, most, reach, segment: None, cursors: Vec::new(), lists, buffer: Vec::new() }
+        Self { view, terms, focus, segment: None, cursors: Vec::new(), lists, buffer: Vec::new() }
     }
 
     /// For each word, its occurrences in order.
@@ -105,11 +90,7 @@ impl<'a> Positions<'a> {
             for &(_, at) in of_word {
                 let (_, term, postings) = &mut self.cursors[at];
                 postings.positions(&mut self.buffer);
-                if word == rarest {
-                    self.buffer.truncate(self.most);
-                } else if self.buffer.len() > Focus::FIRST_FEW {
-                    keep_near(&mut self.buffer, &self.lists[rarest], self.reach);
-                }
+                self.focus.trim(&mut self.buffer, (word != rarest).then(|| &self.lists[rarest][..]));
                 let length = segment.tables.lengths(term.slot).get(doc as usize).copied().unwrap_or(0);
                 let (slot, is_exact) = (term.slot, term.is_exact);
                 let weight = term.weight * self.view.length_norm(slot).of(length);
@@ -142,40 +123,6 @@ impl<'a> Positions<'a> {
         }
         Ok(())
     }
-}
-
-fn keep_near(positions: &mut Vec<u32>, mut leads: &[Seen], reach: u32) {
-    let last_of_first = positions[Focus::FIRST_FEW - 1];
-    positions.retain(|&position| {
-        while leads.first().is_some_and(|lead| lead.position < position.saturating_sub(reach)) {
-            leads = &leads[1..];
-        }
-        position <= last_of_first
-            || leads.first().is_some_and(|lead| lead.position <= position.saturating_add(reach))
-    });
-}
-
-/// Each place where a phrase stands: its start, and the word of the least weight there. For each
-/// of its words, `places` names a list and an offset from the start.
-pub fn phrase_starts<'l>(
-    lists: &'l [Vec<Seen>],
-    places: &'l [(usize, u32)],
-) -> impl Iterator<Item = (u32, Seen)> + 'l {
-    let lead = places.iter().copied().min_by_key(|&(list, _)| lists[list].len());
-    let in_text = |seen: &&Seen| seen.slot.kind != Kind::Alias;
-    lead.into_iter().flat_map(|(list, _)| &lists[list]).filter(in_text).filter_map(move |&first| {
-        let start = first.position.checked_sub(lead?.1)?;
-        let mut least = first;
-        for &(list, offset) in places.iter().filter(|&&place| Some(place) != lead) {
-            let (list, position) = (&lists[list], start + offset);
-            let from = list.partition_point(|seen| seen.position < position);
-            let seen = list[from..].iter().take_while(|seen| seen.position == position).find(in_text)?;
-            if seen.weight < least.weight {
-                least = *seen;
-            }
-        }
-        Some((start, least))
-    })
 }
 
 /// Reads where sections, headings, links and blocks begin and end, for ascending documents.

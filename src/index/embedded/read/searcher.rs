@@ -4,13 +4,15 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use super::attributes::Values;
-use super::found::Found;
+use super::found;
 use super::snapshot::Snapshot;
 use super::view::View;
-use crate::index::embedded::entry::Entry;
-use crate::index::embedded::schema::{self, Number, POPULARITY_SCALE};
+use crate::index::analysis::POPULARITY_SCALE;
+use crate::index::backend::Reader;
+use crate::index::embedded::schema::{self, Number};
+use crate::index::entry::Entry;
 use crate::index::error::Result;
-use crate::index::{Attribute, Document, Hit, Request, Visitor};
+use crate::index::{Attribute, Document, Found, Hit, Request, Visitor};
 use crate::text::Analyzer;
 
 /// An index in a folder. Keep it between requests: it is opened again only after a commit.
@@ -47,66 +49,59 @@ impl Index {
     }
 }
 
-/// One commit of an index. A [`Hit`] belongs to the searcher that found it.
+/// One commit of an index.
 #[derive(Clone)]
 pub struct Searcher {
     pub(super) view: View,
 }
 
-impl Searcher {
-    /// The documents in the database, with words or without, that the visitor may know of.
-    pub fn documents(&self) -> u64 {
+impl Reader for Searcher {
+    fn documents(&self) -> u64 {
         self.view.known()
     }
 
-    /// The random identity of the database that the index follows.
-    pub fn identity(&self) -> i64 {
+    fn identity(&self) -> i64 {
         self.view.commit.database
     }
 
-    /// Finds words as they were found when the index was built.
-    pub fn analyzer(&self) -> &Analyzer {
+    fn analyzer(&self) -> &Analyzer {
         &self.view.analyzer
     }
 
-    pub fn search(&self, request: &Request) -> Result<Found> {
-        Found::search(self, request)
+    fn search(&self, request: &Request) -> Result<Found> {
+        found::search(self, request)
     }
 
-    pub fn document(&self, hit: &Hit) -> Result<Document> {
-        let entry = self.entry(hit)?;
-        Ok(Document {
-            id: hit.id,
-            site_id: hit.site_id,
-            url: entry.url.to_owned(),
-            modified: hit.modified,
-            size: entry.size,
-            crc32: entry.crc32,
-            tag: entry.tag.to_owned(),
-            media_type: entry.media_type.to_owned(),
-            language: entry.head.language.to_owned(),
-            stored: entry.all_stored(),
-            has_cached_copy: !entry.cached_copy.is_empty(),
-        })
+    fn document(&self, hit: &Hit) -> Result<Document> {
+        Ok(self.entry(hit)?.document(hit))
     }
 
-    pub fn attribute(&self, hit: &Hit, attribute: &Attribute) -> Result<String> {
+    fn attribute(&self, hit: &Hit, attribute: &Attribute) -> Result<String> {
         let values = Values::read(self.view.locate(hit.number).0, attribute, &[hit.number])?;
         let mut value = String::new();
         values.texts(values.ranks.iter().copied(), |text| value.push_str(text))?;
         Ok(value)
     }
 
-    /// The document of exactly this address.
-    pub fn find_url(&self, url: &str) -> Result<Option<Hit>> {
+    fn find_url(&self, url: &str) -> Result<Option<Hit>> {
         self.number_of(url)?.filter(|&number| self.shows(number)).map(|number| self.hit(number)).transpose()
     }
 
-    /// Whether the address is that of a document which the visitor may not see.
-    pub fn hides(&self, url: &str) -> Result<bool> {
+    fn hides(&self, url: &str) -> Result<bool> {
         Ok(self.view.hides_any() && self.number_of(url)?.is_some_and(|number| !self.shows(number)))
     }
 
+    fn cached_copy(&self, hit: &Hit) -> Result<Option<String>> {
+        Ok(self.entry(hit)?.copy())
+    }
+
+    fn clones(&self, hit: &Hit, most: usize) -> Result<Vec<Document>> {
+        let clones = self.view.with_key(&schema::clone_key(self.entry(hit)?.crc32))?;
+        clones.into_iter().take(most).map(|number| self.document(&self.hit(number)?)).collect()
+    }
+}
+
+impl Searcher {
     fn shows(&self, number: u32) -> bool {
         let (segment, doc) = self.view.locate(number);
         self.view.shows(segment, doc)
@@ -128,18 +123,6 @@ impl Searcher {
             }
         }
         Ok(None)
-    }
-
-    /// The `CachedCopy` section: zlib in Base64.
-    pub fn cached_copy(&self, hit: &Hit) -> Result<Option<String>> {
-        let copy = self.entry(hit)?.cached_copy;
-        Ok((!copy.is_empty()).then(|| String::from_utf8_lossy(copy).into_owned()))
-    }
-
-    /// The documents that `DetectClones` left out for having this one's text.
-    pub fn clones(&self, hit: &Hit, most: usize) -> Result<Vec<Document>> {
-        let clones = self.view.with_key(&schema::clone_key(self.entry(hit)?.crc32))?;
-        clones.into_iter().take(most).map(|number| self.document(&self.hit(number)?)).collect()
     }
 
     pub(super) fn entry(&self, hit: &Hit) -> Result<Entry<'_>> {

@@ -9,16 +9,17 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use tantivy::columnar::{ColumnValues, StrColumn};
+use tantivy::fieldnorm::FieldNormReader;
 use tantivy::{DocId, InvertedIndexReader, SegmentReader};
 
-use super::scoring::LengthNorm;
 use super::view::Screens;
-use crate::index::commit::{Commit, Settings};
+use crate::index::commit::Commit;
 use crate::index::embedded::folder::{Folder, META_FILE};
 use crate::index::embedded::schema::{self, Number, WORDS};
-use crate::index::embedded::tables::{SlotSize, Tables};
-use crate::index::embedded::term::Slot;
+use crate::index::embedded::tables::Tables;
 use crate::index::error::{Error, Result};
+use crate::index::ranking::scoring::{LengthEffect, SlotSize};
+use crate::index::term::Slot;
 use crate::text::Analyzer;
 
 /// Tells one `meta.json` from the next.
@@ -101,13 +102,9 @@ impl Snapshot {
         self.stamp.is_current(folder)
     }
 
-    pub fn settings(&self) -> &Settings {
-        &self.commit.settings
-    }
-
     pub fn length_norm(&self, slot: Slot) -> &LengthNorm {
         match self.norms.get(&slot) {
-            Some((size, norm)) => norm.get_or_init(|| LengthNorm::new(slot.kind, *size)),
+            Some((size, norm)) => norm.get_or_init(|| LengthNorm::new(LengthEffect::new(slot.kind, *size))),
             None => &LengthNorm::NONE,
         }
     }
@@ -139,6 +136,22 @@ impl Snapshot {
     pub fn number(&self, column: Number, document: u32) -> Result<i64> {
         let (segment, doc) = self.locate(document);
         Ok(segment.column(column)?.get_val(doc))
+    }
+}
+
+/// What a count is multiplied by, for each one-byte code of a slot's length.
+pub struct LengthNorm([f32; 256]);
+
+impl LengthNorm {
+    const NONE: Self = Self([1.0; 256]);
+
+    fn new(effect: LengthEffect) -> Self {
+        Self(std::array::from_fn(|code| effect.of(FieldNormReader::id_to_fieldnorm(code as u8))))
+    }
+
+    #[inline]
+    pub fn of(&self, code: u8) -> f32 {
+        self.0[usize::from(code)]
     }
 }
 

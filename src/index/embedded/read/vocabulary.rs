@@ -2,26 +2,21 @@
 
 use std::cmp::Reverse;
 
-use super::expand::Expander;
 use super::matcher::documents_with;
 use super::searcher::Searcher;
+use crate::index::backend::{MAX_SIMILAR, Vocabulary};
 use crate::index::error::Result;
+use crate::index::expand::Expander;
 use crate::index::{Forms, KnownWord, Weights};
 use crate::text::without_accents;
 
-/// No more corrections are offered for one word.
-const MAX_SIMILAR: usize = 16;
-
-impl Searcher {
-    /// The number of documents that have this very word.
-    pub fn frequency(&self, word: &str) -> Result<u64> {
-        let form = Expander::with(&self.view, &Weights::default(), &Forms::default()).exactly(word, None)?;
+impl Vocabulary for Searcher {
+    fn frequency(&self, word: &str) -> Result<u64> {
+        let form = Expander::new(&self.view, &Weights::default(), &Forms::default()).exactly(word, None)?;
         Ok(documents_with(&self.view, &form)? as u64)
     }
 
-    /// Other words within so many edits: the nearest first, then the commonest. Swapping two
-    /// neighbouring letters is one edit.
-    pub fn similar(&self, word: &str, max_edits: u8) -> Result<Vec<KnownWord>> {
+    fn similar(&self, word: &str, max_edits: u8) -> Result<Vec<KnownWord>> {
         let (bare, mut near) = (without_accents(word), Vec::new());
         for lexicon in self.view.segments.iter().map(|segment| &segment.tables.lexicon) {
             for number in lexicon.shaped_like(&bare, max_edits.into()) {
@@ -35,8 +30,7 @@ impl Searcher {
         self.commonest(near, MAX_SIMILAR)
     }
 
-    /// The commonest words that start so, accents aside.
-    pub fn completions(&self, start: &str, count: usize) -> Result<Vec<KnownWord>> {
+    fn completions(&self, start: &str, count: usize) -> Result<Vec<KnownWord>> {
         let (bare, mut words) = (without_accents(start), Vec::new());
         for lexicon in self.view.segments.iter().map(|segment| &segment.tables.lexicon) {
             let shown =
@@ -55,7 +49,9 @@ impl Searcher {
         }
         self.commonest(words, count)
     }
+}
 
+impl Searcher {
     /// Sums each word's documents over the segments, and keeps the first words that shown documents have.
     fn commonest(&self, mut words: Vec<(&str, u8, usize)>, count: usize) -> Result<Vec<KnownWord>> {
         words.sort_unstable();

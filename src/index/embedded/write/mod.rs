@@ -3,28 +3,31 @@
 mod document;
 mod merging;
 mod plugin;
-mod term_list;
-mod words;
+mod tokens;
 
 use std::fs::File;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use tantivy::indexer::{IndexWriterOptions, NoMergePolicy};
 use tantivy::store::Compressor;
 use tantivy::{IndexSettings, IndexWriter, Term};
+use tokio::sync::Semaphore;
 
-pub use document::{Incoming, Prepared, Preparer};
-
+use self::document::Prepared;
 use self::plugin::TablesPlugin;
-use self::term_list::TermListTokenizer;
-use super::folder::{Folder, META_FILE};
+use self::tokens::TermListTokenizer;
+use super::folder::{Folder, META_FILE, replace_file};
 use super::read::Snapshot;
 use super::schema::{self, KEYS, Number};
+use crate::index::backend::{self, blocking};
 use crate::index::commit::Commit;
 use crate::index::error::{Error, Result};
 
 const LOCK_FILE: &str = "writer.lock";
+const MENUS_FILE: &str = "menus";
+/// Bounds the prepared documents that wait for the indexing threads.
+const MAX_WAITING_KIB: usize = 16 << 10;
 /// What all indexing threads together hold before they write segments.
 const MEMORY_BYTES: usize = 240 << 20;
 /// Each thread makes its own segments, and every search pays for each: so one for so many changes.
@@ -45,6 +48,7 @@ pub enum Scrutiny {
 /// The right to write an index.
 pub struct Writer {
     lock: File,
+    menus_file: PathBuf,
     folder: Folder,
     found: Option<Snapshot>,
 }
@@ -75,15 +79,22 @@ impl Writer {
                 None
             }
         };
-        Ok(Self { lock, folder, found })
+        Ok(Self { lock, menus_file: path.join(MENUS_FILE), folder, found })
     }
+}
 
-    pub fn commit_found(&self) -> Option<Commit> {
+impl backend::Writer for Writer {
+    type Batch = Batch;
+
+    fn commit_found(&self) -> Option<Commit> {
         self.found.as_ref().map(|snapshot| snapshot.commit.clone())
     }
 
-    /// Starts from a commit: the one found, or else an empty one.
-    pub fn begin(self, from: &Commit, changes: usize) -> Result<Batch> {
+    async fn menus(&self) -> Result<Vec<u8>> {
+        Ok(std::fs::read(&self.menus_file).unwrap_or_default())
+    }
+
+    async fn begin(self, from: &Commit, changes: usize) -> Result<Batch> {
         let plugin = Arc::new(TablesPlugin);
         // tantivy's own store is not used.
         let settings = IndexSettings {
@@ -114,7 +125,14 @@ impl Writer {
             }
             None => drop(writer.delete_all_documents()?),
         }
-        Ok(Batch { writer, highest_id, added: Default::default(), _lock: self.lock })
+        Ok(Batch {
+            writer,
+            highest_id,
+            added: Default::default(),
+            room: Arc::new(Semaphore::new(MAX_WAITING_KIB)),
+            menus_file: self.menus_file,
+            _lock: self.lock,
+        })
     }
 }
 
@@ -124,19 +142,23 @@ pub struct Batch {
     /// Of the documents that the index held before.
     highest_id: i64,
     added: foldhash::HashSet<i64>,
+    room: Arc<Semaphore>,
+    menus_file: PathBuf,
     _lock: File,
 }
 
-impl Batch {
-    pub fn remove(&mut self, id: i64) {
+impl backend::Batch for Batch {
+    type Prepared = Prepared;
+
+    async fn put(&mut self, id: i64, _: i64, document: Option<Prepared>) -> Result<()> {
         // tantivy keeps each deletion in memory and tries it on each segment.
         if id <= self.highest_id || self.added.contains(&id) {
             self.writer.delete_term(Term::from_field_text(KEYS, &schema::id_key(id)));
         }
-    }
-
-    pub fn add(&mut self, document: Prepared) -> Result<()> {
-        self.added.insert(document.id);
+        let Some(mut document) = document else { return Ok(()) };
+        let kibibytes = (document.bytes / 1024 + 2).min(MAX_WAITING_KIB) as u32;
+        document.room = self.room.clone().acquire_many_owned(kibibytes).await.ok();
+        self.added.insert(id);
         match self.writer.add_document(document) {
             Ok(_) => Ok(()),
             // Only joining the threads tells why one has failed: a full disk, say.
@@ -144,8 +166,18 @@ impl Batch {
         }
     }
 
-    /// Then merges small segments, since every search pays for each.
-    pub fn commit(mut self, commit: &Commit) -> Result<()> {
+    async fn commit(self, commit: Commit, menus: Option<Vec<u8>>) -> Result<()> {
+        blocking(move || {
+            menus.map(|menus| replace_file(&self.menus_file, &menus)).transpose()?;
+            self.commit_and_merge(&commit)
+        })
+        .await
+    }
+}
+
+impl Batch {
+    /// Merges small segments, since every search pays for each.
+    fn commit_and_merge(mut self, commit: &Commit) -> Result<()> {
         let mut prepared = self.writer.prepare_commit()?;
         prepared.set_payload(&commit.to_json());
         prepared.commit()?;

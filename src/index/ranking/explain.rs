@@ -2,18 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use super::plan::Plan;
-use super::positions::{Focus, Positions};
+use super::positions::Seen;
 use super::scoring::saturate;
-use super::view::View;
-use crate::index::embedded::term::{Kind, Slot};
-use crate::index::error::Result;
+use crate::index::plan::Plan;
+use crate::index::term::{Kind, Slot};
 
 /// What each word adds to a document's score, and where it stands.
-pub fn words(view: &View, plan: &Plan, worths: &[f32], number: u32) -> Result<Vec<(String, f32)>> {
-    let mut positions = Positions::new(view, plan.words.iter(), Focus::ALL);
+pub fn words<P>(plan: &Plan<P>, worths: &[f32], lists: &[Vec<Seen>]) -> Vec<(String, f32)> {
     let mut parts = Vec::new();
-    for ((sought, worth), list) in plan.words.iter().zip(worths).zip(positions.read(number)?) {
+    for ((sought, worth), list) in plan.words.iter().zip(worths).zip(lists) {
         let mut counts = BTreeMap::<Slot, usize>::new();
         list.iter().for_each(|seen| *counts.entry(seen.slot).or_default() += 1);
         let places: Vec<_> =
@@ -21,7 +18,7 @@ pub fn words(view: &View, plan: &Plan, worths: &[f32], number: u32) -> Result<Ve
         let part = worth * saturate(list.iter().map(|seen| seen.weight).sum());
         parts.push((format!("\"{}\": {}", sought.word.text, places.join(", ")), part));
     }
-    Ok(parts)
+    parts
 }
 
 fn describe(Slot { section, kind }: Slot) -> String {

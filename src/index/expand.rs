@@ -1,15 +1,11 @@
 //! Finds the terms that a query word stands for: its spellings, its forms, a wildcard's words.
 
-use std::cmp::Reverse;
-
+use super::commit::Settings;
+use super::error::Result;
 use super::plan::{Form, Term};
-use super::scoring::{form_weight, slot_weight};
-use super::snapshot::Segment;
-use super::view::View;
-use crate::index::embedded::lexicon::{has_forms, stem_hash};
-use crate::index::embedded::term::{self, Spelling};
-use crate::index::error::Result;
-use crate::index::{Forms, Matching, Origin, Request, Stemming, Weights, Word};
+use super::ranking::scoring::{form_weight, slot_weight};
+use super::term::{Slot, Spelling};
+use super::{Forms, Matching, Origin, Stemming, Weights, Word};
 use crate::text::{Stemmer, without_accents};
 
 /// A query's first wildcards each stand for at most so many words of a segment, the commonest; the
@@ -22,8 +18,45 @@ const MAX_RANGES: usize = 32;
 /// No ending of a form is longer, in characters.
 const MAX_ENDING: usize = 10;
 
-pub struct Expander<'a> {
-    view: &'a View,
+/// The words of an index, in segments that each have their own.
+pub trait Dictionary {
+    type Postings;
+
+    fn settings(&self) -> &Settings;
+
+    fn segments(&self) -> usize;
+
+    /// The languages of a segment's documents; an unknown one is empty.
+    fn languages(&self, segment: usize) -> &[String];
+
+    /// Passes on the spelling and slot of each term of a word, or with `any_accents` of all its spellings.
+    fn terms(
+        &self,
+        segment: usize,
+        word: &str,
+        any_accents: bool,
+        each: impl FnMut(&str, Slot, Self::Postings),
+    ) -> Result<()>;
+
+    /// At least all the words that have a stem, accents aside.
+    fn kin(&self, segment: usize, stem: &Stem) -> impl Iterator<Item = Spelling<'_>>;
+
+    /// The commonest words that a wildcard or a range [`Word::covers`].
+    fn covered(&self, segment: usize, word: &Word, fold_accents: bool, most: usize) -> Vec<&str>;
+}
+
+/// The stem of a query word.
+pub struct Stem<'a> {
+    pub word: &'a str,
+    pub stemmer: Stemmer,
+    /// Without accents, as `start` is.
+    pub bare: &'a str,
+    /// What its forms begin with.
+    pub start: &'a str,
+}
+
+pub struct Expander<'a, D> {
+    dictionary: &'a D,
     weights: &'a Weights,
     forms: &'a Forms,
     wildcards: usize,
@@ -40,30 +73,26 @@ struct Lookup<'w> {
     languages: Option<Box<[bool]>>,
 }
 
-impl<'a> Expander<'a> {
-    pub fn new(view: &'a View, request: &'a Request) -> Self {
-        Self::with(view, &request.weights, &request.forms)
-    }
-
-    pub fn with(view: &'a View, weights: &'a Weights, forms: &'a Forms) -> Self {
-        Self { view, weights, forms, wildcards: 0, ranges: 0, range_words_left: MAX_RANGE_WORDS }
+impl<'a, D: Dictionary> Expander<'a, D> {
+    pub fn new(dictionary: &'a D, weights: &'a Weights, forms: &'a Forms) -> Self {
+        Self { dictionary, weights, forms, wildcards: 0, ranges: 0, range_words_left: MAX_RANGE_WORDS }
     }
 
     pub fn splits_identifiers(&self) -> bool {
-        self.view.settings().split_identifiers
+        self.dictionary.settings().split_identifiers
     }
 
     /// The terms of this very spelling.
-    pub fn exactly(&self, word: &str, section: Option<u8>) -> Result<Form> {
+    pub fn exactly(&self, word: &str, section: Option<u8>) -> Result<Form<D::Postings>> {
         let mut form = Form { text: word.to_owned(), origin: Origin::Typed, terms: Vec::new() };
-        for segment in 0..self.view.segments.len() {
+        for segment in 0..self.dictionary.segments() {
             let lookup = Lookup { segment, word, origin: Origin::Typed, section, languages: None };
             self.look_up(&lookup, false, &mut |_, _, term| form.terms.push(term))?;
         }
         Ok(form)
     }
 
-    pub fn forms(&mut self, word: &Word) -> Result<Vec<Form>> {
+    pub fn forms(&mut self, word: &Word) -> Result<Vec<Form<D::Postings>>> {
         let named = |text: &str, origin| Form { text: text.to_owned(), origin, terms: Vec::new() };
         let mut forms = vec![named(&word.text, word.origin)];
         let mut heads = Vec::with_capacity(1 + word.alternatives.len());
@@ -88,7 +117,7 @@ impl<'a> Expander<'a> {
             }
         }
 
-        let mut add = |text: &str, origin: Origin, term: Term| {
+        let mut add = |text: &str, origin: Origin, term: Term<D::Postings>| {
             let known = forms.iter().position(|form| form.text == text).unwrap_or_else(|| {
                 forms.push(named(text, origin));
                 forms.len() - 1
@@ -98,9 +127,9 @@ impl<'a> Expander<'a> {
                 terms.push(term);
             }
         };
-        for (number, segment) in self.view.segments.iter().enumerate() {
+        for segment in 0..self.dictionary.segments() {
             let lookup = |text, origin, languages| Lookup {
-                segment: number,
+                segment,
                 word: text,
                 origin,
                 section: word.section,
@@ -124,14 +153,9 @@ impl<'a> Expander<'a> {
         &self,
         lookup: &Lookup,
         any_accents: bool,
-        found: &mut dyn FnMut(&str, Origin, Term),
+        found: &mut dyn FnMut(&str, Origin, Term<D::Postings>),
     ) -> Result<()> {
-        let (from, to) = term::bounds(lookup.word, any_accents);
-        let dictionary = self.view.segments[lookup.segment].words.terms();
-        let mut terms = dictionary.range().ge(from).lt(to).into_stream()?;
-        while let Some((key, info)) = terms.next() {
-            let Some((spelling, slot)) = term::split(key) else { continue };
-            let written = Spelling::parse(spelling).written;
+        self.dictionary.terms(lookup.segment, lookup.word, any_accents, |written, slot, info| {
             let origin = if written == lookup.word { lookup.origin } else { lookup.origin.max(Origin::Form) };
             let weight = slot_weight(slot, self.weights) * form_weight(origin);
             if weight > 0.0 && lookup.section.is_none_or(|section| section == slot.section) {
@@ -142,24 +166,23 @@ impl<'a> Expander<'a> {
                     Term {
                         segment: lookup.segment,
                         slot,
-                        info: info.clone(),
+                        info,
                         weight,
                         is_exact: origin == Origin::Typed,
                         languages,
                     },
                 );
             }
-        }
-        Ok(())
+        })
     }
 
     /// The other words of a segment that share a word's stem, each with the languages in which it does.
-    fn stem_forms(&self, segment: &'a Segment, word: &str) -> Vec<(&'a str, Vec<bool>)> {
+    fn stem_forms(&self, segment: usize, word: &str) -> Vec<(&'a str, Vec<bool>)> {
         let mut forms: Vec<(&str, Vec<bool>)> = Vec::new();
         if self.forms.stemming == Stemming::Off || !has_forms(word) {
             return forms;
         }
-        let languages = &segment.tables.summary.languages;
+        let languages = self.dictionary.languages(segment);
         let stemmers: Vec<_> = languages.iter().map(|language| self.stemmer(language, word)).collect();
         for (at, &stemmer) in stemmers.iter().enumerate() {
             let Some(stemmer) = stemmer.filter(|_| !stemmers[..at].contains(&stemmer)) else { continue };
@@ -176,9 +199,8 @@ impl<'a> Expander<'a> {
         forms
     }
 
-    fn same_stem(&self, segment: &'a Segment, stemmer: Stemmer, word: &str) -> Vec<&'a str> {
-        let (lexicon, stem, start) =
-            (&segment.tables.lexicon, stemmer.stem(word), stemmer.shared_start(word));
+    fn same_stem(&self, segment: usize, stemmer: Stemmer, word: &str) -> Vec<&'a str> {
+        let (stem, start) = (stemmer.stem(word), stemmer.shared_start(word));
         // One letter would have a twentieth of all words stemmed.
         if start.chars().count() < 2 {
             return Vec::new();
@@ -192,11 +214,8 @@ impl<'a> Expander<'a> {
             let other_stem = stemmer.stem(other.written);
             other_stem == stem || (self.forms.fold_accents && without_accents(&other_stem) == bare_stem)
         };
-        let hashed_by = Stemmer::of_language(&segment.tables.summary.main_language)
-            .unwrap_or_else(|| Stemmer::of_script(word));
-        let hash = (stemmer == hashed_by).then(|| stem_hash(&stem));
-        let may_share = |&number: &usize| hash.is_none_or(|hash| lexicon.stems.get(number) == Some(&hash));
-        let words = lexicon.starting_with(&start).filter(may_share).map(|number| lexicon.word(number));
+        let sought = Stem { word, stemmer, bare: &bare_stem, start: &start };
+        let words = self.dictionary.kin(segment, &sought);
         words.filter(shares_stem).map(|other| other.written).collect()
     }
 
@@ -221,42 +240,21 @@ impl<'a> Expander<'a> {
     }
 
     /// The terms of at most so many words a segment. Those that are the best to show come last.
-    fn covered(&self, word: &Word, most: usize) -> Result<Vec<Term>> {
-        let bare = without_accents(&word.text);
+    fn covered(&self, word: &Word, most: usize) -> Result<Vec<Term<D::Postings>>> {
         let mut terms = Vec::new();
-        for (number, segment) in self.view.segments.iter().enumerate() {
-            let lexicon = &segment.tables.lexicon;
-            let mut numbers = match word.matching {
-                Matching::Whole | Matching::Prefix => lexicon.starting_with(&bare).collect(),
-                Matching::Suffix | Matching::Substring => lexicon.containing(&bare),
-                Matching::Between(..) | Matching::Below(_) | Matching::Above(_) => lexicon.all().collect(),
-            };
-            // The lexicon's own answer is exact for these.
-            let is_settled =
-                self.forms.fold_accents && matches!(word.matching, Matching::Prefix | Matching::Substring);
-            if !is_settled {
-                numbers.retain(|&number| {
-                    let other = lexicon.word(number);
-                    word.matching.admits(&word.text, other.written)
-                        || (self.forms.fold_accents && word.matching.admits(&bare, other.bare))
-                });
-            }
-            if numbers.len() > most {
-                let itself = lexicon.starting_with(&bare).start;
-                numbers.select_nth_unstable_by_key(most, |&number| {
-                    (number != itself, Reverse(lexicon.documents(number)), number)
-                });
-                numbers.truncate(most);
-                numbers.sort_unstable();
-            }
-            for other in numbers.into_iter().map(|number| lexicon.word(number).written) {
+        for segment in 0..self.dictionary.segments() {
+            for other in self.dictionary.covered(segment, word, self.forms.fold_accents, most) {
                 let origin = if other == word.text { word.origin } else { word.origin.max(Origin::Form) };
-                let lookup =
-                    Lookup { segment: number, word: other, origin, section: word.section, languages: None };
+                let lookup = Lookup { segment, word: other, origin, section: word.section, languages: None };
                 self.look_up(&lookup, false, &mut |_, _, term| terms.push(term))?;
             }
         }
         terms.sort_by_key(|term| (term.slot.kind.is_shown(), term.weight.to_bits()));
         Ok(terms)
     }
+}
+
+/// Words with digits are names or numbers.
+pub fn has_forms(word: &str) -> bool {
+    !word.contains(char::is_numeric)
 }

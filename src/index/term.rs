@@ -1,4 +1,4 @@
-//! The terms of the one postings field: a word, and the slot in which it stands.
+//! The terms of an index: a word, and the slot in which it stands.
 //!
 //! A term is `BARE [0x01 WRITTEN] 0x00 SLOT`. BARE is the word without accents, so that all its
 //! spellings and slots lie together in the dictionary, and undeclared sections cost nothing.

@@ -1,11 +1,12 @@
-//! What a segment keeps of each document besides its words. It is read where it is mapped.
+//! What an index keeps of each document besides its words. It is read in place.
 
 use serde::{Deserialize, Serialize};
 
+use super::body::Body;
+use super::numbers::as_bytes;
 use super::term::Slot;
+use super::{Document, Hit};
 use crate::document::Stored;
-use crate::index::body::Body;
-use crate::index::numbers::as_bytes;
 
 /// The start of an entry: all that a segment's tables need.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -38,7 +39,25 @@ impl<'a> Entry<'a> {
         self.stored.iter().find(|(key, _)| key.eq_ignore_ascii_case(name)).map_or("", |(_, value)| value)
     }
 
-    pub fn all_stored(&self) -> Vec<Stored> {
-        self.stored.iter().map(|&(name, value)| Stored { name: name.into(), value: value.into() }).collect()
+    pub fn document(&self, hit: &Hit) -> Document {
+        let stored =
+            self.stored.iter().map(|&(name, value)| Stored { name: name.into(), value: value.into() });
+        Document {
+            id: hit.id,
+            site_id: hit.site_id,
+            url: self.url.to_owned(),
+            modified: hit.modified,
+            size: self.size,
+            crc32: self.crc32,
+            tag: self.tag.to_owned(),
+            media_type: self.media_type.to_owned(),
+            language: self.head.language.to_owned(),
+            stored: stored.collect(),
+            has_cached_copy: !self.cached_copy.is_empty(),
+        }
+    }
+
+    pub fn copy(&self) -> Option<String> {
+        (!self.cached_copy.is_empty()).then(|| String::from_utf8_lossy(self.cached_copy).into_owned())
     }
 }

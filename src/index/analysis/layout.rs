@@ -5,11 +5,11 @@ use std::hash::BuildHasher;
 use super::term_list::TermList;
 use crate::document::{Role, Section};
 use crate::index::body::BodyBuilder;
-use crate::index::embedded::term::{BLOCK_MARK, END_MARK, Kind, START_MARK, Slot};
+use crate::index::term::{BLOCK_MARK, END_MARK, Kind, START_MARK, Slot};
 use crate::text::{Analyzer, Token, camel_case_parts, decimal_word, symbol_name};
 
 /// No phrase, and no passage, reaches across so many positions.
-const GAP: u32 = 32;
+pub const GAP: u32 = 32;
 
 pub struct Layout<'a> {
     analyzer: &'a Analyzer,

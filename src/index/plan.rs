@@ -1,66 +1,64 @@
-//! A query tree with its words looked up.
+//! A query tree with its words looked up. `P` is how a back end finds a term's documents.
 
-use std::collections::BTreeSet;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
-use tantivy::postings::TermInfo;
+use super::commit::Settings;
+use super::error::Result;
+use super::expand::{Dictionary, Expander};
+use super::term::Slot;
+use super::{Highlighter, Matching, Origin, Phrase, Place, Query, Request, Word, highlight};
+use crate::text::Analyzer;
 
-use super::expand::Expander;
-use super::view::View;
-use crate::index::embedded::term::Slot;
-use crate::index::error::Result;
-use crate::index::{Highlighter, Matching, Origin, Phrase, Place, Query, Request, Word, highlight};
-
-pub struct Plan {
-    pub root: Node,
+pub struct Plan<P> {
+    pub root: Node<P>,
     /// The tree's words, from left to right.
-    pub words: Vec<Sought>,
+    pub words: Vec<Sought<P>>,
 }
 
-pub enum Node {
+pub enum Node<P> {
     Nothing,
     Everything,
     Stopword(String),
     /// By its place in `Plan::words`.
     Word(usize),
-    Phrase(PhrasePlan),
-    AtLeast(usize, Vec<Node>),
-    Not(Box<Node>),
+    Phrase(PhrasePlan<P>),
+    AtLeast(usize, Vec<Node<P>>),
+    Not(Box<Node<P>>),
 }
 
-pub struct PhrasePlan {
+pub struct PhrasePlan<P> {
     /// Each a `Node::Word` or a `Node::Stopword`.
-    pub places: Vec<Node>,
+    pub places: Vec<Node<P>>,
     pub whole_section: bool,
     /// The terms of its words written as one, if it is an identifier.
-    pub joined: Option<Form>,
+    pub joined: Option<Form<P>>,
 }
 
 /// A query word, and the terms that stand for it.
-pub struct Sought {
+pub struct Sought<P> {
     pub word: Word,
     pub negated: bool,
     /// The word as typed comes first, even if no document has it.
-    pub forms: Vec<Form>,
+    pub forms: Vec<Form<P>>,
     /// The terms of `Word::symbol_name`.
-    pub symbol_name: Option<Form>,
-    /// For a wildcard of very many terms: the last of them that each document has. The matcher notes
+    pub symbol_name: Option<Form<P>>,
+    /// For a wildcard of very many terms: the last of them that each document has. A back end may note
     /// them, so that showing a few documents needn't open every posting list again.
     pub witnesses: OnceLock<Vec<u16>>,
 }
 
 /// One indexed word, or all that a wildcard covers.
-pub struct Form {
+pub struct Form<P> {
     pub text: String,
     pub origin: Origin,
-    pub terms: Vec<Term>,
+    pub terms: Vec<Term<P>>,
 }
 
 /// A posting list in one segment.
-pub struct Term {
+pub struct Term<P> {
     pub segment: usize,
     pub slot: Slot,
-    pub info: TermInfo,
+    pub info: P,
     /// Of its slot and form together.
     pub weight: f32,
     /// It is the word as typed.
@@ -69,7 +67,7 @@ pub struct Term {
     pub languages: Option<Box<[bool]>>,
 }
 
-impl Sought {
+impl<P> Sought<P> {
     /// Whether the two stand for the same terms, as a word that is typed twice does.
     pub fn is_like(&self, other: &Self) -> bool {
         let (a, b) = (&self.word, &other.word);
@@ -82,35 +80,33 @@ impl Sought {
     }
 
     /// Whether the request named this form, rather than the index.
-    pub fn was_given(&self, form: &Form) -> bool {
+    pub fn was_given(&self, form: &Form<P>) -> bool {
         form.text == self.word.text || self.word.alternatives.iter().any(|(text, _)| *text == form.text)
-    }
-
-    /// Its terms; or, of very many, one that each of some documents has.
-    pub fn terms(&self, documents: Option<&[u32]>) -> Vec<&Term> {
-        let Some((witnesses, documents)) = self.witnesses.get().zip(documents) else {
-            return self.forms.iter().flat_map(|form| &form.terms).collect();
-        };
-        let places: BTreeSet<u16> = documents.iter().map(|&number| witnesses[number as usize]).collect();
-        let seen = places.into_iter().map(|place| &self.forms[0].terms[usize::from(place)]);
-        seen.chain(self.forms[1..].iter().flat_map(|form| &form.terms)).collect()
     }
 }
 
-impl Plan {
-    pub fn new(view: &View, request: &Request) -> Result<Self> {
-        let mut planner = Planner { expander: Expander::new(view, request), words: Vec::new() };
+impl<P> Plan<P> {
+    pub fn new(dictionary: &impl Dictionary<Postings = P>, request: &Request) -> Result<Self> {
+        let mut planner = Planner {
+            expander: Expander::new(dictionary, &request.weights, &request.forms),
+            words: Vec::new(),
+        };
         let root = planner.node(&request.query, false)?;
         Ok(Self { root, words: planner.words })
     }
 
-    pub fn highlighter(&self, view: &View, mark_stopwords: bool) -> Highlighter {
-        let mut highlighter = Highlighter::new(view.analyzer.clone(), view.settings().split_identifiers);
+    pub fn highlighter(
+        &self,
+        analyzer: Arc<Analyzer>,
+        settings: &Settings,
+        mark_stopwords: bool,
+    ) -> Highlighter {
+        let mut highlighter = Highlighter::new(analyzer, settings.split_identifiers);
         self.highlight(&self.root, &mut highlighter, mark_stopwords);
         highlighter
     }
 
-    fn highlight(&self, node: &Node, highlighter: &mut Highlighter, mark_stopwords: bool) {
+    fn highlight(&self, node: &Node<P>, highlighter: &mut Highlighter, mark_stopwords: bool) {
         let plain = |highlighter: &mut Highlighter, word: &str| {
             highlighter.add_word(word, &Matching::Whole, std::iter::empty())
         };
@@ -118,8 +114,8 @@ impl Plan {
             let number = plain(highlighter, word);
             highlighter.add_phrase(vec![highlight::Place::Word(number)]);
         };
-        let mut add_phrase = |places: &[Node]| {
-            let place = |node: &Node| match node {
+        let mut add_phrase = |places: &[Node<P>]| {
+            let place = |node: &Node<P>| match node {
                 Node::Word(number) => {
                     let Sought { word, forms, .. } = &self.words[*number];
                     let forms = forms[1..].iter().map(|form| form.text.as_str());
@@ -148,13 +144,13 @@ impl Plan {
     }
 }
 
-struct Planner<'a> {
-    expander: Expander<'a>,
-    words: Vec<Sought>,
+struct Planner<'a, D: Dictionary> {
+    expander: Expander<'a, D>,
+    words: Vec<Sought<D::Postings>>,
 }
 
-impl Planner<'_> {
-    fn node(&mut self, query: &Query, negated: bool) -> Result<Node> {
+impl<D: Dictionary> Planner<'_, D> {
+    fn node(&mut self, query: &Query, negated: bool) -> Result<Node<D::Postings>> {
         let mut at_least = |count: usize, parts: &[Query]| {
             let nodes = parts.iter().map(|part| self.node(part, negated));
             Ok(Node::AtLeast(count, nodes.collect::<Result<_>>()?))
@@ -189,7 +185,7 @@ impl Planner<'_> {
         Ok(self.words.len() - 1)
     }
 
-    fn phrase(&mut self, phrase: &Phrase, negated: bool) -> Result<PhrasePlan> {
+    fn phrase(&mut self, phrase: &Phrase, negated: bool) -> Result<PhrasePlan<D::Postings>> {
         let (mut places, mut joined, mut section) = (Vec::new(), String::new(), None);
         for place in &phrase.places {
             match place {

@@ -3,14 +3,13 @@
 //! BM25F: a word's counts are weighted and normalised by length in each slot, summed, and then
 //! saturated once.
 
-use tantivy::fieldnorm::FieldNormReader;
+use serde::{Deserialize, Serialize};
 
-use crate::index::embedded::tables::SlotSize;
-use crate::index::embedded::term::{Kind, Slot};
+use crate::index::term::{Kind, Slot};
 use crate::index::{Origin, Weights};
 
 /// BM25's k1: the weighted count that earns half of a word's score.
-const HALF_SATURATION: f32 = 2.0;
+pub const HALF_SATURATION: f32 = 2.0;
 
 /// An identifier found whole scores as this share of one more word, and each time counts so often.
 pub const IDENTIFIER_SHARE: f32 = 0.3;
@@ -52,12 +51,21 @@ pub fn saturate(count: f32) -> f32 {
     count / (count + HALF_SATURATION)
 }
 
-/// What a count is multiplied by, for each one-byte code of a slot's length.
-pub struct LengthNorm([f32; 256]);
+/// The words in a slot, and the documents that have any.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct SlotSize {
+    pub words: u64,
+    pub documents: u64,
+}
 
-impl LengthNorm {
-    pub const NONE: Self = Self([1.0; 256]);
+/// How the length of a slot bears on its counts: they are divided by `base + per_word * words`.
+#[derive(Clone, Copy, Debug)]
+pub struct LengthEffect {
+    pub base: f32,
+    pub per_word: f32,
+}
 
+impl LengthEffect {
     pub fn new(kind: Kind, size: SlotSize) -> Self {
         let average = size.words as f32 / size.documents as f32;
         // BM25's b.
@@ -69,14 +77,11 @@ impl LengthNorm {
             // A page that defines many terms defines each of them no less.
             Kind::DefinedTerm => 0.0,
         };
-        Self(std::array::from_fn(|code| {
-            let words = FieldNormReader::id_to_fieldnorm(code as u8) as f32;
-            1.0 / (1.0 - strength + strength * words / average)
-        }))
+        Self { base: 1.0 - strength, per_word: strength / average }
     }
 
-    #[inline]
-    pub fn of(&self, code: u8) -> f32 {
-        self.0[usize::from(code)]
+    /// What a count is multiplied by.
+    pub fn of(self, words: u32) -> f32 {
+        1.0 / (self.base + self.per_word * words as f32)
     }
 }

@@ -2,14 +2,12 @@
 //!
 //! The same few are re-ranked whichever page is asked for, and a score only rises, so pages never overlap.
 
-use super::plan::Plan;
-use super::positions::{Focus, Marks, Positions, Seen, phrase_starts};
+use super::positions::{Focus, Seen, phrase_starts};
 use super::scoring::saturate;
-use super::view::View;
 use crate::index::Origin;
-use crate::index::embedded::schema::{Number, POPULARITY_SCALE};
-use crate::index::embedded::term::{BLOCK_MARK, END_MARK, Kind, START_MARK};
 use crate::index::error::Result;
+use crate::index::plan::Plan;
+use crate::index::term::{BLOCK_MARK, END_MARK, Kind, START_MARK, Slot};
 
 /// How many documents are re-ranked.
 pub const DEPTH: usize = 24;
@@ -18,8 +16,8 @@ pub const DEPTH: usize = 24;
 const NEAR: u32 = 5;
 /// A passage reaches so many words to each side of the query's rarest word.
 const PASSAGE_REACH: u32 = 15;
-/// A word that a document has more often is judged by its first occurrences.
-const MAX_OCCURRENCES: usize = 96;
+/// A word that a document has very often is judged by its first occurrences.
+pub const FOCUS: Focus = Focus { most: 96, reach: PASSAGE_REACH };
 /// Longer queries are ranked by their first words.
 const MAX_WORDS: usize = 32;
 
@@ -37,7 +35,7 @@ pub struct Signals {
 
 impl Signals {
     /// Each signal's name, and what it adds as a share of the words' own worth.
-    pub fn shares(self) -> [(&'static str, f32); 7] {
+    fn shares(self) -> [(&'static str, f32); 7] {
         [
             ("the words in a row, as typed", self.whole_query * 0.6),
             ("words near each other", self.neighbours * 0.2),
@@ -54,8 +52,13 @@ impl Signals {
     }
 }
 
+/// What a word's name with symbols adds. No page with the bare word can catch up, whatever re-ranking adds.
+pub fn symbol_lead(worth: f32) -> f32 {
+    worth * (1.0 + most_bonus())
+}
+
 /// The share that all signals together can add.
-pub fn most_bonus() -> f32 {
+fn most_bonus() -> f32 {
     Signals {
         whole_query: 1.0,
         neighbours: 1.0,
@@ -68,10 +71,10 @@ pub fn most_bonus() -> f32 {
     .bonus()
 }
 
-pub struct Reranker<'a> {
-    view: &'a View,
-    positions: Positions<'a>,
-    marks: Marks<'a>,
+pub struct Reranker {
+    /// The words of the plan that it goes by.
+    pub typed: Vec<usize>,
+    body_section: Option<u8>,
     /// For each typed word, its place in the query and its share of the query's worth.
     places: Vec<(usize, u32)>,
     shares: Vec<f32>,
@@ -79,8 +82,8 @@ pub struct Reranker<'a> {
     pub worth: f32,
 }
 
-impl<'a> Reranker<'a> {
-    pub fn new(view: &'a View, plan: &'a Plan, worths: &[f32], documents: &[u32]) -> Self {
+impl Reranker {
+    pub fn new<P>(plan: &Plan<P>, worths: &[f32], body_section: Option<u8>) -> Self {
         let order = |number: usize| plan.words[number].word.order;
         let is_typed =
             |&number: &usize| worths[number] > 0.0 && plan.words[number].word.origin == Origin::Typed;
@@ -89,11 +92,7 @@ impl<'a> Reranker<'a> {
         typed.dedup_by_key(|number| order(*number));
         typed.truncate(MAX_WORDS);
         let worth: f32 = typed.iter().map(|&number| worths[number]).sum();
-        let focus = Focus { documents: Some(documents), most: MAX_OCCURRENCES, reach: PASSAGE_REACH };
         Self {
-            view,
-            positions: Positions::new(view, typed.iter().map(|&number| &plan.words[number]), focus),
-            marks: Marks::new(view),
             places: typed
                 .iter()
                 .map(|&number| (order(number) - order(typed[0])) as u32)
@@ -101,25 +100,41 @@ impl<'a> Reranker<'a> {
                 .collect(),
             shares: typed.iter().map(|&number| worths[number] / worth).collect(),
             worth,
+            typed,
+            body_section,
         }
     }
 
-    /// For ascending documents.
-    pub fn signals(&mut self, number: u32) -> Result<Signals> {
-        let popularity = self.view.number(Number::Popularity, number)? as f32 / POPULARITY_SCALE;
+    /// What turns a score into points out of 100, if no score reaches `ceiling` before re-ranking.
+    pub fn percent(&self, ceiling: f32) -> f32 {
+        100.0 / (ceiling + self.worth * most_bonus()).max(f32::MIN_POSITIVE)
+    }
+
+    /// What each signal adds to a score.
+    pub fn parts(&self, signals: Signals) -> [(String, f32); 7] {
+        signals.shares().map(|(name, share)| (name.to_owned(), share * self.worth))
+    }
+
+    /// `lists` has the occurrences of each of `typed` in a document, and `stands` tells whether the
+    /// document has a mark at a position.
+    pub fn signals(
+        &self,
+        lists: &[Vec<Seen>],
+        popularity: f32,
+        mut stands: impl FnMut(&'static str, Slot, u32) -> Result<bool>,
+    ) -> Result<Signals> {
         let mut signals = Signals { popularity, ..Signals::default() };
-        let lists = self.positions.read(number)?;
         let span = self.places.last().map_or(0, |place| place.1);
         let (mut in_a_row, mut opens_name, mut is_name, mut opens_block) = (0.0, 0.0, 0.0, 0.0);
         for (start, Seen { slot, weight, is_exact, .. }) in phrase_starts(lists, &self.places) {
             in_a_row += weight;
-            if slot.kind == Kind::Text && Some(slot.section) == self.view.settings().body_section {
-                if is_exact && self.marks.stands(BLOCK_MARK, slot, number, start)? {
+            if slot.kind == Kind::Text && Some(slot.section) == self.body_section {
+                if is_exact && stands(BLOCK_MARK, slot, start)? {
                     opens_block += 1.0;
                 }
-            } else if self.marks.stands(START_MARK, slot, number, start)? {
+            } else if stands(START_MARK, slot, start)? {
                 opens_name += weight;
-                if self.marks.stands(END_MARK, slot, number, start + span)? {
+                if stands(END_MARK, slot, start + span)? {
                     is_name += weight;
                 }
             }
