@@ -51,11 +51,12 @@ pub struct Loader<'a> {
     pub(super) program: Program,
     pub(super) environment: Environment<'a>,
     pub(super) variables: &'a [(String, String)],
+    pub(super) draft: Option<(&'a Path, &'a str)>,
 }
 
 impl<'a> Loader<'a> {
     pub fn new(program: Program) -> Self {
-        Self { program, environment: &process_environment, variables: &[] }
+        Self { program, environment: &process_environment, variables: &[], draft: None }
     }
 
     /// Stands in for the process's environment.
@@ -66,6 +67,11 @@ impl<'a> Loader<'a> {
     /// Sets variables before the file is read.
     pub fn variables(self, variables: &'a [(String, String)]) -> Self {
         Self { variables, ..self }
+    }
+
+    /// Reads `text` in place of an included file, which a wildcard then finds even if it doesn't exist.
+    pub fn draft(self, path: &'a Path, text: &'a str) -> Self {
+        Self { draft: Some((path, text)), ..self }
     }
 
     pub fn load_file(self, path: &Path) -> Result<Config, Error> {

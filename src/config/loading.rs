@@ -5,14 +5,13 @@ use std::sync::Arc;
 
 use encoding_rs::{Encoding, UTF_8, WINDOWS_1252};
 
+use super::archive::Block;
 use super::commands::{Handler, Line, unknown_command};
 use super::secret::splits_password;
 use super::{
-    BadValue, Checked, Command, Config, DbAddr, Error, Loader, Origin, Problem, Program, Section,
-    ServerSettings, Statement, ValuePart, access, flag, syntax,
+    ArchiveSettings, BadValue, Checked, Command, Config, DbAddr, Error, Loader, Origin, Problem, Program,
+    Section, ServerSettings, Statement, ValuePart, access, flag, syntax,
 };
-
-const MAX_INCLUDE_DEPTH: usize = 5;
 
 const USUAL_SECTIONS: [(&str, u8, usize); 4] =
     [("body", 1, 256), ("title", 2, 128), ("meta.keywords", 3, 128), ("meta.description", 4, 128)];
@@ -26,13 +25,16 @@ pub(super) struct Loading<'a> {
     charset: &'static Encoding,
     saw_non_ascii: bool,
     saw_undecodable: bool,
-    depth: usize,
+    /// How many `Include` lines lead to the present file.
+    pub depth: usize,
+    pub block: Option<Block>,
 }
 
 impl<'a> Loading<'a> {
     pub fn new(loader: Loader<'a>, charset: &'static Encoding) -> Self {
         let mut config =
             Config { conf_dir: loader.conf_dir(), var_dir: loader.var_dir(), ..Config::default() };
+        config.archives.push(ArchiveSettings::unnamed());
         for (name, value) in loader.variables {
             config.variables.set(name, vec![ValuePart::Text(value.clone())], true);
         }
@@ -45,6 +47,7 @@ impl<'a> Loading<'a> {
             saw_non_ascii: false,
             saw_undecodable: false,
             depth: 0,
+            block: None,
         }
     }
 
@@ -82,6 +85,7 @@ impl<'a> Loading<'a> {
             };
             self.errors.extend(result.err().map(|problem| Error { origin, problem }));
         }
+        self.end_archive();
     }
 
     fn undecodable(&mut self) -> Problem {
@@ -128,6 +132,7 @@ impl<'a> Loading<'a> {
     /// Runs a command whose arguments are expanded, and as many as it takes.
     pub fn run(&mut self, line: &Line) -> Result<(), Problem> {
         let (command, value) = (line.command, line.word(0));
+        self.check_place(line)?;
         if command.sets_variable() {
             let as_flag = flag(value).filter(|_| command.arguments == "FLAG");
             let shown = as_flag.map_or(value, |yes| if yes { "1" } else { "0" });
@@ -145,23 +150,6 @@ impl<'a> Loading<'a> {
         Ok(())
     }
 
-    pub fn include(&mut self, name: &str, origin: &Origin) -> Result<(), Problem> {
-        if self.depth == MAX_INCLUDE_DEPTH {
-            let cause =
-                format!("'{name}' is included more than {MAX_INCLUDE_DEPTH} deep; does it include itself?");
-            return Err(BadValue(cause).into());
-        }
-        let beside = origin.file.parent().map(|folder| folder.join(name)).filter(|path| path.exists());
-        let (path, bytes) = self
-            .use_path(beside.unwrap_or_else(|| self.config.conf_dir.join(name)), |path| {
-                std::fs::read(path)
-            })?;
-        self.depth += 1;
-        self.read(&path, 1, &bytes);
-        self.depth -= 1;
-        Ok(())
-    }
-
     /// Opens a file that a command names, and notes that the configuration depends on it.
     pub fn use_file<T>(
         &mut self,
@@ -171,7 +159,7 @@ impl<'a> Loading<'a> {
         self.use_path(self.config.conf_dir.join(name), open)
     }
 
-    fn use_path<T>(
+    pub fn use_path<T>(
         &mut self,
         path: PathBuf,
         open: fn(&Path) -> std::io::Result<T>,
@@ -187,7 +175,7 @@ impl<'a> Loading<'a> {
     pub fn finish(mut self) -> Checked {
         let misplaced = access::misplaced(&self);
         self.errors.extend(self.config.access_errors().into_iter().chain(misplaced));
-        let Self { mut config, errors, loader, .. } = self;
+        let Self { mut config, mut errors, loader, .. } = self;
         if config.databases.is_empty() {
             config.databases.push(DbAddr::sqlite(config.var_dir.join("poisk.db")));
         }
@@ -196,6 +184,7 @@ impl<'a> Loading<'a> {
                 USUAL_SECTIONS.map(|(name, number, length)| Section::new(name, number, length)).into();
         }
         config.anchor_mirrors();
+        errors.extend(config.archive_errors());
         Checked { config, errors }
     }
 }

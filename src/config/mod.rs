@@ -4,6 +4,7 @@
 //! for `crawl` to say, and loading touches neither the network nor a database.
 
 mod access;
+mod archive;
 mod charset;
 mod commands;
 mod db_addr;
@@ -12,6 +13,7 @@ mod expansion;
 mod fetching;
 mod fillable;
 mod htdb;
+mod include;
 mod loader;
 mod loading;
 mod origin;
@@ -21,6 +23,7 @@ mod period;
 pub(crate) mod reference;
 mod remote;
 mod rules;
+mod schedule;
 mod search;
 mod secret;
 mod section;
@@ -38,6 +41,7 @@ mod zone;
 
 use std::path::PathBuf;
 
+pub use archive::{ArchiveSettings, Bounds, DEFAULT_ARCHIVE, RunLimits, is_archive_name};
 pub use charset::{Charset, charset};
 pub use commands::{Acts, Command, Scope};
 pub use db_addr::{Backend, DbAddr, DbServer, Node};
@@ -50,6 +54,7 @@ pub use origin::Origin;
 pub use pattern::{Groups, Pattern, PatternKind};
 pub use period::period;
 pub use rules::{Alias, ContentAction, ContentFilter, Filter, Method, Mime, NameRule};
+pub use schedule::{Schedule, TimeOfDay};
 pub use search::{BestBet, Facet, GroupBySite, IspellFile, ListKind, NamedList, SearchSettings};
 pub use secret::{Login, Secret, without_passwords};
 pub use section::{Markup, Section, SectionPattern};
@@ -74,6 +79,8 @@ pub struct Config {
     /// Never empty once loaded. Only a template can have a [`Backend::Node`].
     pub databases: Vec<DbAddr>,
 
+    /// Once loaded, the first is the default one.
+    pub archives: Vec<ArchiveSettings>,
     /// Every `Server`, `Realm` and `Subnet` line, also those that repeat an earlier one.
     pub servers: Vec<Server>,
     /// The tables whose rows are not yet among `servers` and `filters`.
@@ -124,7 +131,9 @@ pub struct Config {
     pub variables: Variables,
     /// The files that commands name: an edit to one makes this configuration stale.
     pub files: Vec<PathBuf>,
-    /// Those of them that `$(FILE:NAME)` has read.
+    /// The `Include` lines that have wildcards, each with its folder.
+    pub included_patterns: Vec<PathBuf>,
+    /// Those of the files that `$(FILE:NAME)` has read.
     pub secret_files: Vec<PathBuf>,
     /// The environment variables that were used, with their values; a change to one makes it stale too.
     pub environment: Vec<(String, Option<String>)>,
@@ -143,8 +152,10 @@ impl Config {
         self.sections.iter().find(|section| section.name.eq_ignore_ascii_case(name))
     }
 
-    /// The first filter that matches a public URL. With none, the method is `Allow`.
-    pub fn filter(&self, url: &str) -> Option<&Filter> {
-        self.filters.iter().find(|filter| filter.pattern.matches(url))
+    /// The first filter that matches a public URL of an archive. With none, the method is `Allow`.
+    pub fn filter(&self, url: &str, archive: i64) -> Option<&Filter> {
+        self.filters
+            .iter()
+            .find(|filter| [0, archive].contains(&filter.archive) && filter.pattern.matches(url))
     }
 }

@@ -1,6 +1,6 @@
 //! What a `Server` line means where its scheme has no plain folders.
 
-use super::{BadValue, Config, Extent, Login, ServerKind};
+use super::{BadValue, Config, Extent, ServerKind, ServerSettings};
 use crate::url::{Scheme, Url};
 
 /// The URL and extent of a `Server` line, and the alias that its scheme implies.
@@ -23,11 +23,12 @@ pub(super) fn interpret(url: Url, extent: Extent) -> (Url, Extent, Option<String
 }
 
 /// A URL has no user in it, so a second mailbox at one address would silently replace the first.
-pub(super) fn check_owner(config: &Config, url: &Url, login: Option<&Login>) -> Result<(), BadValue> {
-    let user = login.map(|login| &login.user);
+pub(super) fn check_owner(config: &Config, url: &Url, settings: &ServerSettings) -> Result<(), BadValue> {
+    let user = settings.login.as_ref().map(|login| &login.user);
     let mut earlier = config.servers.iter().take_while(|_| url.scheme().is_private());
     let other = earlier.find(|server| {
         matches!(&server.kind, ServerKind::Url { url: own, .. } if own == url)
+            && server.settings.archive == settings.archive
             && server.settings.login.as_ref().map(|login| &login.user) != user
     });
     let Some(other) = other else { return Ok(()) };

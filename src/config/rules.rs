@@ -40,6 +40,8 @@ impl Method {
 #[derive(Clone, Debug)]
 pub struct Filter {
     pub method: Method,
+    /// The id of the archive that it stands in; with 0 it applies to all.
+    pub archive: i64,
     pub pattern: Pattern,
     pub origin: Origin,
 }
@@ -56,6 +58,8 @@ pub enum ContentAction {
 #[derive(Clone, Debug)]
 pub struct ContentFilter {
     pub action: ContentAction,
+    /// The id of the archive that it stands in; with 0 it applies to all.
+    pub archive: i64,
     /// The text to test. A bare name has become `${NAME}`.
     pub subject: Fillable,
     pub pattern: Pattern,

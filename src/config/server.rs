@@ -62,12 +62,16 @@ impl Extent {
 #[derive(Clone, Debug)]
 pub struct StartUrl {
     pub url: Url,
+    /// The id of the archive that it stands in.
+    pub archive: i64,
     pub origin: Origin,
 }
 
 /// The commands that bind forward, as they stood at a server's line.
 #[derive(Clone, Debug)]
 pub struct ServerSettings {
+    /// The id of its archive.
+    pub archive: i64,
     pub period: Duration,
     pub net_error_delay: Duration,
     /// `None` is for ever.
@@ -130,6 +134,7 @@ pub struct ServerSettings {
 impl Default for ServerSettings {
     fn default() -> Self {
         Self {
+            archive: 0,
             period: Duration::from_hours(7 * 24),
             net_error_delay: Duration::from_hours(24),
             hold_bad_hrefs: None,

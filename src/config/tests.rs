@@ -68,7 +68,7 @@ fn the_words_of_a_server_line_come_in_any_order() {
 #[test]
 fn keywords_apply_to_the_patterns_after_them() {
     let config = indexer(r"Disallow *.a NoCase *.B Regex \.c$");
-    let refused = |url| config.filter(url).is_some();
+    let refused = |url| config.filter(url, 0).is_some();
     assert!(refused("x.A") && refused("x.B") && refused("x.c"));
     assert!(!refused("x.b") && !refused("x.C"));
 }
@@ -266,7 +266,7 @@ fn the_rows_of_a_server_table_take_its_place() {
     assert_eq!(periods, [7 * 24, 2, 1, 1].map(Duration::from_hours));
     assert_eq!((config.servers[1].extent, &*config.servers[1].settings.access), (Extent::Site, "ann\nbob"));
     assert!(matches!(&config.servers[2].kind, ServerKind::Realm(pattern) if pattern.matches("http://c/")));
-    assert_eq!(config.filter("a.TMP").unwrap().method, Method::Disallow);
+    assert_eq!(config.filter("a.TMP", 0).unwrap().method, Method::Disallow);
 }
 
 #[test]
@@ -349,4 +349,76 @@ proptest! {
             prop_assert!(message.starts_with("text:1: ") && !message.contains('\n'), "{}", message);
         }
     }
+}
+
+#[test]
+fn nothing_leaks_out_of_an_archive() {
+    let config = indexer(
+        "Period 1d\nReplaceVar A out\nAuthBasic ann:pw\nArchive News 'The news'\nPeriod 1h\nReplaceVar A in\n\
+         KeepVersions yes\nRunMaxBytes 2M\nDisallow *.txt\nServer http://$(A)/\nAuthBasic bob:pw\nEndArchive\n\
+         Server http://$(A)/",
+    );
+    let (news, [inside, outside]) = (config.archive("NEWS").unwrap(), &config.servers[..]) else { panic!() };
+    assert_eq!((news.keep_versions, news.run.bytes, &*news.description), (true, Some(2 << 20), "The news"));
+    assert!(!config.archives[0].keep_versions);
+    assert_eq!((inside.settings.period.as_secs(), &inside.settings.login), (3600, &None));
+    assert_eq!(outside.settings.period.as_secs(), 86_400);
+    assert_eq!(outside.settings.login, Some(Login::new("ann:pw")));
+    assert!(matches!(&outside.kind, ServerKind::Url { url, .. } if url.host() == "out"));
+    assert!(
+        config.filter("http://h/a.txt", news.id).is_some() && config.filter("http://h/a.txt", 0).is_none()
+    );
+}
+
+#[test]
+fn what_an_archive_cannot_hold_is_an_error() {
+    for (text, message) in [
+        ("Archive a\nMaxDocSize 5", "text:2: MaxDocSize applies to every archive"),
+        ("Archive a\nArchive A", "the archive at text:1 has this name"),
+        ("Archive ../a", "is not a name"),
+        ("Archive default", "is not a name"),
+        ("EndArchive", "no Archive stands above"),
+        (
+            "Archive a\nServer http://h/\nAccess ann\nEndArchive",
+            "text:3: Access applies to the servers below",
+        ),
+        ("CollectVersions age", "is not age PERIOD"),
+        ("RunMaxBytes 99999999999T", "is not a size"),
+        ("Server http://h/\nArchive a\nServer http://h/x", "text:3: the archive default has this source too"),
+    ] {
+        assert!(error(text).contains(message), "{}", error(text));
+    }
+}
+
+#[test]
+fn archives_of_one_source_have_a_database_each() {
+    let config = indexer(
+        "Access public\nArchive a\nServer imap://ann:pw@h/\nArchive b\nDBAddr sqlite3:///b.db/\nServer imap://bob:pw@h/",
+    );
+    let each = config
+        .by_database()
+        .map(|it| (it.databases[0].to_string(), it.servers[0].origin.line, it.servers.len()));
+    let main = config.databases[0].to_string();
+    assert_eq!(Vec::from_iter(each), [(main, 3, 1), ("sqlite3:///b.db/".into(), 6, 1)]);
+}
+
+#[test]
+fn a_wildcard_includes_files_in_order_and_each_ends_its_archive() {
+    let Checked { config, errors } = files(&[
+        ("indexer.conf", b"Include none/*.conf\nInclude d/*.conf\nServer http://c/"),
+        ("d/b.conf", b"Archive b\nServer http://b/"),
+        ("d/a.conf", b"Archive a\nServer http://a/"),
+        ("d/.a.conf", b"faulty"),
+        ("d/a.conf~", b"faulty"),
+    ]);
+    assert!(errors.is_empty(), "{errors:?}");
+    let archives = config.servers.iter().map(|server| &*config.archive_of(&server.settings).name);
+    assert_eq!(Vec::from_iter(archives), ["a", "b", "default"]);
+}
+
+#[test]
+fn a_draft_is_read_as_if_it_were_saved() {
+    let loader = Loader::new(Program::Indexer).draft(Path::new("/nowhere/d/new.conf"), "Archive new");
+    let config = loader.load_blocks(Path::new("/nowhere/indexer.conf"), &[(1, b"Include d/*.conf")]).unwrap();
+    assert_eq!(config.archive("new").unwrap().origin.to_string(), "/nowhere/d/new.conf:1");
 }

@@ -144,7 +144,7 @@ impl<'a> Extractor<'a> {
 
         variables.headers_named("X-Robots-Tag").for_each(|directives| draft.robots.read(directives));
         let robots = if input.settings.robots { draft.robots } else { Robots::default() };
-        let verdict = match self.filter(&variables) {
+        let verdict = match self.filter(&variables, input.settings.archive) {
             ContentAction::Skip => Verdict::Skip,
             ContentAction::Index if wants_text && !robots.no_index => Verdict::Index,
             _ => Verdict::NoIndex,
@@ -190,8 +190,8 @@ impl<'a> Extractor<'a> {
     }
 
     /// What the first `IndexIf`, `NoIndexIf` or `SkipIf` that matches says.
-    fn filter(&self, variables: &Variables) -> ContentAction {
-        let mut filters = self.config.content_filters.iter();
+    fn filter(&self, variables: &Variables, archive: i64) -> ContentAction {
+        let mut filters = self.config.content_filters.iter().filter(|it| [0, archive].contains(&it.archive));
         let first = filters.find(|filter| filter.pattern.matches(&variables.fill(&filter.subject)));
         first.map_or(ContentAction::Index, |filter| filter.action)
     }

@@ -8,7 +8,9 @@ use crate::search::facet_needs_section;
 
 pub(super) fn check(template: &Loaded, indexers: &[&Loaded], report: &mut Report) {
     let searched = indexes(&template.config);
-    let feeds = |indexer: &&&Loaded| indexes(&indexer.config).iter().any(|index| searched.contains(index));
+    let feeds = |indexer: &&&Loaded| {
+        indexer.config.by_database().flat_map(|config| indexes(&config)).any(|it| searched.contains(&it))
+    };
     let Some(indexer) = indexers.iter().find(feeds).or(indexers.first()).filter(|_| !searched.is_empty())
     else {
         return;

@@ -53,7 +53,7 @@ pub(super) fn check(paths: &[PathBuf], user: Option<&User>) -> Report {
         effect::check(file, &files, &mut report);
     }
     for indexer in of(Program::Indexer) {
-        servers::check(&indexer.config, &mut report);
+        indexer.config.by_database().for_each(|config| servers::check(&config, &mut report));
         secrets::check(indexer, &mut report);
         programs::check(indexer, &mut report);
     }

@@ -36,7 +36,8 @@ pub(in crate::cli) fn require_effective_access(config: &Config) -> Result<(), co
     if config.servers.iter().all(|server| server.settings.access.is_empty()) {
         return Ok(());
     }
-    overruled(config).iter().find_map(|(server, winner)| lost_access(server, winner)).map_or(Ok(()), Err)
+    let mut overruled = config.by_database().flat_map(|config| overruled(&config));
+    overruled.find_map(|(server, winner)| lost_access(&server, &winner)).map_or(Ok(()), Err)
 }
 
 fn lost_access(server: &Server, winner: &Server) -> Option<config::Error> {

@@ -7,7 +7,7 @@ use crate::config::{BadValue, Config, Fillable, ListKind, NamedList, Problem, Pr
 
 #[rustfmt::skip]
 pub(super) const BASICS: &[Command] = &[
-    command("Include", "FILE", "", "Reads the commands of another file here, at most 5 deep.")
+    command("Include", "FILE", "", "Reads the commands of another file here, at most 5 deep. With `*` or `?` in its name, those of each file that matches.")
         .line(Scope::Here, |loading, line| loading.include(line.word(0), line.origin)).acts(Both),
     Command {
         expands_itself: true,
@@ -16,7 +16,7 @@ pub(super) const BASICS: &[Command] = &[
     },
     command("ImportEnv", "NAME", "", "Sets `$(NAME)` from the environment, which must have it.")
         .line(Scope::Here, import_environment).acts(Both),
-    command("DBAddr", "ADDRESS", "`poisk.db` in `VarDir`", "Adds a database; in a template, also a cluster node.")
+    command("DBAddr", "ADDRESS", "`poisk.db` in `VarDir`", "Adds a database; in an archive, its own; in a template, also a cluster node.")
         .list(add_database).acts(Both).secret(),
     command("DBListFree", "", "", "Forgets the `DBAddr` lines so far.")
         .line(Scope::Here, forget_databases).acts(Both),
@@ -76,7 +76,10 @@ fn add_database(loading: &mut Loading, line: &Line) -> Result<(), Problem> {
         Program::Indexer => Value::read(line.word(0))?,
         Program::Search => line.word(0).parse()?,
     };
-    loading.config.databases.push(address);
+    match loading.block {
+        Some(_) => loading.archive().databases.push(address),
+        None => loading.config.databases.push(address),
+    }
     Ok(())
 }
 

@@ -14,7 +14,8 @@ const DESCRIPTION: &str = "`indexer.conf` says what `indexer` crawls and what it
     `d`, `m` (30 days) and `y`. A PATTERN has the wildcards `*` and `?`, and must match the whole text. The \
     KEYWORD `Regex` makes it a POSIX extended expression, `NoMatch` inverts it, and `NoCase` makes it heed letter case.\n\n\
     The scope of a command is `global` if its last value counts, `list` if it adds to a list whose first match wins, \
-    `below` if it applies to the servers below it, and `next` if only to the next server.";
+    `below` if it applies to the servers below it, `next` if only to the next server, and `archive` if to the \
+    archive that it stands in.";
 
 impl Command {
     fn synopsis(&self) -> String {
@@ -27,6 +28,7 @@ impl Command {
             Scope::List => "list",
             Scope::Forward => "below",
             Scope::Next => "next",
+            Scope::Archive => "archive",
             Scope::Here => "here",
         }
     }

@@ -2,6 +2,7 @@
 //!
 //! To add a command, give its setting a field, and add a row to the file of its topic.
 
+mod archives;
 mod basics;
 mod crawling;
 mod documents;
@@ -26,9 +27,10 @@ use super::syntax;
 use super::{BadValue, Config, Origin, Problem, Program, SearchSettings, ServerSettings, without_passwords};
 
 /// The commands under their headings in the reference.
-static TOPICS: [(&str, &[Command]); 14] = [
+static TOPICS: [(&str, &[Command]); 15] = [
     ("Files, databases and the log", basics::BASICS),
     ("What is crawled", servers::RULES),
+    ("Archives", archives::ARCHIVES),
     ("When and how far", crawling::SCHEDULE),
     ("Requests", crawling::REQUESTS),
     ("Form logins and certificates", fetching::LOGINS),
@@ -75,6 +77,8 @@ pub enum Scope {
     Forward,
     /// The next server alone takes it.
     Next,
+    /// It applies to the archive that it stands in, else to the default one.
+    Archive,
     /// It acts on the lines below it.
     Here,
 }
@@ -209,6 +213,20 @@ impl Command {
 
     pub(super) fn is_filter(&self) -> bool {
         super::Method::NAMES.iter().any(|(name, _)| *name == self.name)
+    }
+
+    /// Whether its effect can be kept within an archive.
+    pub(super) fn fits_archive(&self) -> bool {
+        match self.scope {
+            Scope::Global => self.acts == Acts::Nowhere,
+            Scope::List => {
+                self.is_server()
+                    || self.is_filter()
+                    || matches!(self.name, "URL" | "IndexIf" | "NoIndexIf" | "SkipIf" | "DBAddr")
+            }
+            Scope::Here => self.name != "DBListFree",
+            Scope::Forward | Scope::Next | Scope::Archive => true,
+        }
     }
 
     /// Whether `$(NAME)` gives its value.

@@ -150,7 +150,7 @@ fn server(loading: &mut Loading, line: &Line) -> Result<(), Problem> {
     if let Some(login) = alias_login.flatten().or(Login::take_from(server.target).1) {
         loading.server_settings().login = Some(login);
     }
-    remote::check_owner(&loading.config, &url, loading.next_server.login.as_ref())?;
+    remote::check_owner(&loading.config, &url, &loading.next_server)?;
     let ignore_case = server.keywords.ignore_case;
     server.add(ServerKind::Url { url, ignore_case }, loading, line)
 }
@@ -176,7 +176,11 @@ fn subnet(loading: &mut Loading, line: &Line) -> Result<(), Problem> {
 
 fn start_url(loading: &mut Loading, line: &Line) -> Result<(), Problem> {
     let url = known_url(loading, line.word(0))?;
-    loading.config.start_urls.push(StartUrl { url, origin: line.origin.clone() });
+    loading.config.start_urls.push(StartUrl {
+        url,
+        archive: loading.next_server.archive,
+        origin: line.origin.clone(),
+    });
     Ok(())
 }
 
@@ -186,7 +190,9 @@ fn filter(loading: &mut Loading, line: &Line) -> Result<(), Problem> {
     if patterns.is_empty() {
         return Err(line.command.too_few().into());
     }
-    let filters = patterns.into_iter().map(|pattern| Filter { method, pattern, origin: line.origin.clone() });
+    let archive = loading.next_server.archive;
+    let filters =
+        patterns.into_iter().map(|pattern| Filter { method, archive, pattern, origin: line.origin.clone() });
     loading.config.filters.extend(filters);
     Ok(())
 }
@@ -200,8 +206,14 @@ fn content_filter(loading: &mut Loading, line: &Line, action: ContentAction) -> 
     }
     let subject =
         if subject.contains("${") { Fillable::with_variables(subject) } else { Fillable::variable(subject) };
-    let filter =
-        |pattern| ContentFilter { action, subject: subject.clone(), pattern, origin: line.origin.clone() };
+    let archive = loading.next_server.archive;
+    let filter = |pattern| ContentFilter {
+        action,
+        archive,
+        subject: subject.clone(),
+        pattern,
+        origin: line.origin.clone(),
+    };
     loading.config.content_filters.extend(patterns.into_iter().map(filter));
     Ok(())
 }

@@ -119,7 +119,7 @@ impl<'a> Rules<'a> {
     /// What is done with a document that has come due; never `Disallow`.
     pub fn method(&self, server: &Server<'a>, url: &Url) -> Result<Method, Refusal<'a>> {
         let (method, rule) = match server.line.method {
-            Method::Allow => match self.config.filter(url.as_str()) {
+            Method::Allow => match self.config.filter(url.as_str(), server.settings.archive) {
                 Some(filter) => (filter.method, &filter.origin),
                 None => return Ok(Method::Allow),
             },
@@ -135,7 +135,11 @@ impl<'a> Rules<'a> {
         if server.line.method == Method::Disallow {
             return Err(Refusal::Disallowed(&server.line.origin));
         }
-        if let Some(filter) = self.config.filter(url.as_str()).filter(|it| it.method == Method::Disallow) {
+        if let Some(filter) = self
+            .config
+            .filter(url.as_str(), server.settings.archive)
+            .filter(|it| it.method == Method::Disallow)
+        {
             return Err(Refusal::Disallowed(&filter.origin));
         }
         if server.settings.form_login.is_some() && noise::logs_out(&url) {
