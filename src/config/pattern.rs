@@ -135,7 +135,7 @@ fn compile(posix: &str, ignore_case: bool) -> Result<Regex, BadValue> {
     })
 }
 
-/// Rewrites what POSIX and the `regex` crate read differently: brackets, and `?` after a repetition.
+/// Rewrites what POSIX and the `regex` crate read differently: brackets, `{,N}`, and `?` after a repetition.
 fn translate(posix: &str) -> String {
     let mut out = String::with_capacity(posix.len());
     let mut chars = posix.chars();
@@ -148,6 +148,7 @@ fn translate(posix: &str) -> String {
                 chars.next();
                 out.push('*');
             }
+            '{' if chars.as_str().starts_with(',') => out.push_str("{0"),
             _ => out.push(c),
         }
     }
@@ -201,6 +202,11 @@ mod tests {
             .unwrap()
             .fill(&Fillable::with_groups("$1|$2"));
         assert_eq!(filled, "a</b>\n<b>b|");
+    }
+
+    #[test]
+    fn a_count_may_leave_out_its_least() {
+        assert_eq!(["b", "aaab", "aaaab"].map(|text| regex("^a{,3}b").matches(text)), [true, true, false]);
     }
 
     #[test]

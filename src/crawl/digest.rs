@@ -4,6 +4,8 @@ use super::custom_log;
 use super::host::retry_after;
 use super::links::Links;
 use super::rules::Rules;
+use super::site::unpacked;
+use super::sitemap::Sitemap;
 use super::status::Class;
 use super::task::{self, Finding, NEVER_CURRENT, Task, after};
 use crate::config::{Config, Method};
@@ -54,7 +56,8 @@ impl Digester<'_> {
     }
 
     pub fn fetch_file(&self, task: &Task) -> Result<Reply, Failure> {
-        file::fetch(self.config, &self.request(task)?.sparing_unreadable(self.config))
+        let request = Request { reader: Some(&Extractor::new(self.config)), ..self.request(task)? };
+        file::fetch(self.config, &request.sparing_unreadable())
     }
 
     pub fn digest(&self, task: &Task, mut reply: Reply, supplements: &Supplements) -> Digested {
@@ -105,6 +108,7 @@ impl Digester<'_> {
             return finding;
         }
 
+        self.take_as_sitemap(input.reply, &mut extracted);
         let base = extracted.base.as_ref().and_then(|base| task.url.join(base).ok());
         let base = base.as_ref().unwrap_or(&task.url);
         let follow = |links| self.links.follow(task.page(), Some(task.known.id), base, links);
@@ -116,6 +120,23 @@ impl Digester<'_> {
         self.describe(task, input.reply, &extracted, &mut finding);
         finding.text = self.text(task, extracted);
         finding
+    }
+
+    /// A sitemap that a page links to is no document for visitors: it gives only its links.
+    fn take_as_sitemap(&self, reply: &Reply, extracted: &mut Extracted) {
+        if !extracted.content.media_type.ends_with("/xml") {
+            return;
+        }
+        let settings = &self.config.indexer;
+        let Some(xml) = unpacked(reply, settings.max_doc_size).ok().filter(|xml| Sitemap::is_one(xml)) else {
+            return;
+        };
+        if settings.use_sitemap {
+            let Sitemap { pages, parts } = Sitemap::parse(&xml);
+            extracted.links.extend(pages.into_iter().chain(parts).map(|url| Link { url, ..Link::default() }));
+        }
+        extracted.content.sections.clear();
+        extracted.stored.clear();
     }
 
     /// Whether `canonical` is another document, which the same visitors may find.

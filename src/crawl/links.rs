@@ -14,6 +14,8 @@ use crate::url::Url;
 /// With this many URLs waiting, it is time to write them, and a list waits for that.
 const MAX_WAITING: usize = 8192;
 const MAX_REMEMBERED: usize = 1 << 16;
+/// What the links of one page or sitemap may take once they are resolved: about a million usual ones.
+const MAX_LINK_BYTES: usize = 128 << 20;
 
 /// What the rules said about the URLs that one thread met lately, by their hashes.
 type Verdicts = HashMap<u64, Verdict>;
@@ -54,12 +56,14 @@ impl<'a> Links<'a> {
 
     /// Queues the links that pass the rules. Returns those that lead to a document, made canonical.
     pub fn follow(&self, page: Page, id: Option<DocumentId>, base: &Url, mut links: Vec<Link>) -> Vec<Link> {
+        keep_what_fits(page.url, base, &mut links);
         let mut verdicts = lock(&self.spare_verdicts).pop().unwrap_or_default();
         let mut followed = Vec::with_capacity(links.len());
         let mut kept = 0;
         links.retain_mut(|link| {
             let Some((url, hash, server)) = self.admit(&mut verdicts, base, &link.url) else { return false };
-            match page.may_lead_to(&url, &self.rules.servers()[server]) {
+            let leads_there = page.may_lead_to(&url, &self.rules.servers()[server]);
+            match leads_there.and_then(|()| self.rules.check_port(page.url, &url)) {
                 Ok(()) => followed.push((kept, hash, server)),
                 Err(refusal) => log(&url, &refusal),
             }
@@ -138,6 +142,20 @@ impl<'a> Links<'a> {
         while self.is_full() {
             self.emptied.notified().await;
         }
+    }
+}
+
+/// A short link may resolve to a long URL, so a page's size says little about that of its links.
+fn keep_what_fits(page: &Url, base: &Url, links: &mut Vec<Link>) {
+    let mut bytes = 0;
+    let overflows = |link: &Link| {
+        bytes += base.as_str().len() + link.url.len() + size_of::<Link>();
+        bytes > MAX_LINK_BYTES
+    };
+    if let Some(count) = links.iter().position(overflows) {
+        tracing::warn!("{page} has {} links; only the first {count} are followed", links.len());
+        links.truncate(count);
+        links.shrink_to_fit();
     }
 }
 

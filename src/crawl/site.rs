@@ -77,7 +77,15 @@ impl<'a> Visitor<'a> {
             ..*document
         };
         match self.download(&request, task.server, Duration::ZERO).await {
-            Ok(bytes) => Some(Robots::parse(&bytes)),
+            Ok(bytes) => {
+                if bytes.len() >= robots::MAX_SIZE {
+                    self.report.warn(format_args!(
+                        "{url} is over {} MB; the rest is not read",
+                        robots::MAX_SIZE >> 20
+                    ));
+                }
+                Some(Robots::parse(&bytes))
+            }
             Err(NoReply::Failed(failure)) if Class::of(failure.status) != Class::Temporary => {
                 Some(Robots::default())
             }
@@ -99,17 +107,24 @@ impl<'a> Visitor<'a> {
                 continue;
             };
             let Ok(server) = self.digester.rules.server(&url) else { continue };
-            if server.line.method == Method::Disallow || !self.sites.sitemaps.borrow_mut().insert(url.clone())
-            {
+            let is_barred = server.line.method == Method::Disallow
+                || self.digester.rules.check_port(page.url, &url).is_err();
+            if is_barred || !self.sites.sitemaps.borrow_mut().insert(url.clone()) {
                 continue;
             }
             match self.read_sitemap(url.clone(), server, delay).await {
-                Ok(parts) => unread.extend(parts),
+                Ok(parts) => unread.extend(parts.into_iter().take(MAX_SITEMAPS.saturating_sub(unread.len()))),
                 Err(NoReply::Failed(failure)) => {
                     self.report.note(format_args!("the sitemap {url}: {failure}"))
                 }
-                Err(NoReply::Later(_) | NoReply::OutOfTime) => break,
+                Err(NoReply::Later(_) | NoReply::OutOfTime) => return,
             }
+        }
+        if !unread.is_empty() {
+            self.report.warn(format_args!(
+                "{} has over {MAX_SITEMAPS} sitemaps; the rest are not read",
+                page.url.origin()
+            ));
         }
     }
 
@@ -125,6 +140,12 @@ impl<'a> Visitor<'a> {
             self.target_by_program(server, &url).await.unwrap_or_else(|| rules.target(server, &url))?;
         let request = task::request(rules, server, &url, &target, sitemap::MAX_SIZE);
         let bytes = self.download(&request, server, delay).await?;
+        if bytes.len() >= sitemap::MAX_SIZE {
+            self.report.warn(format_args!(
+                "the sitemap {url} is over {} MB; the rest is not read",
+                sitemap::MAX_SIZE >> 20
+            ));
+        }
         links.until_room().await;
         let follow = move || {
             let Sitemap { pages, parts } = Sitemap::parse(&bytes);
@@ -157,7 +178,13 @@ impl<'a> Visitor<'a> {
             let reply = Fetcher { site_delay: delay, ..self.fetcher(&host, server) }.fetch(&request).await?;
             let location = reply.header("Location").and_then(|location| url.join(location).ok());
             match (Class::of(reply.status), location) {
-                (Class::Redirect, Some(next)) if next.scheme().is_web() => url = next,
+                (Class::Redirect, Some(next)) if next.scheme().is_web() => {
+                    self.digester
+                        .rules
+                        .check_port(&url, &next)
+                        .map_err(|refusal| Failure::new(403, refusal))?;
+                    url = next;
+                }
                 _ => return Ok(unpacked(&reply, first.limit)?),
             }
         }

@@ -5,6 +5,10 @@ use quick_xml::events::Event;
 
 /// The protocol's limit, after unpacking.
 pub const MAX_SIZE: usize = 50 << 20;
+/// Twenty times the protocol's limit. Shorter entries than these are no URLs, and would only fill memory.
+const MAX_ENTRIES: usize = 1_000_000;
+/// Its extensions, too, nest only a few elements.
+const MAX_DEPTH: usize = 32;
 
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct Sitemap {
@@ -14,7 +18,21 @@ pub struct Sitemap {
 }
 
 impl Sitemap {
-    /// Reads XML, as far as it is sound, or a text file with one URL a line.
+    /// Whether the root element of `xml` is that of a sitemap or of an index.
+    pub fn is_one(xml: &[u8]) -> bool {
+        let mut reader = Reader::from_reader(xml);
+        loop {
+            match reader.read_event() {
+                Ok(Event::Start(root)) => {
+                    return matches!(root.local_name().as_ref(), "urlset" | "sitemapindex");
+                }
+                Ok(Event::Eof) | Err(_) => return false,
+                Ok(_) => {}
+            }
+        }
+    }
+
+    /// Reads XML or an RSS feed, as far as it is sound, or a text file with one URL a line.
     pub fn parse(bytes: &[u8]) -> Self {
         let text = encoding_rs::UTF_8.decode(bytes).0;
         let text = text.trim_start();
@@ -22,7 +40,7 @@ impl Sitemap {
             return Self::from_xml(text);
         }
         let urls = text.split(['\r', '\n']).map(str::trim).filter(|line| line.starts_with("http"));
-        Self { pages: urls.map(String::from).collect(), parts: Vec::new() }
+        Self { pages: urls.take(MAX_ENTRIES).map(String::from).collect(), parts: Vec::new() }
     }
 
     fn from_xml(text: &str) -> Self {
@@ -31,7 +49,7 @@ impl Sitemap {
         let mut sitemap = Self::default();
         let mut open: Vec<String> = Vec::new();
         let mut content = String::new();
-        loop {
+        while open.len() <= MAX_DEPTH && sitemap.pages.len() + sitemap.parts.len() < MAX_ENTRIES {
             match reader.read_event() {
                 Ok(Event::Start(tag)) => {
                     open.push(tag.local_name().as_ref().to_owned());
@@ -47,17 +65,21 @@ impl Sitemap {
                     // The parent tells a page's `loc` from that of its images and videos.
                     if let [.., parent, name] = &open[..] {
                         match (&**parent, &**name) {
-                            ("url", "loc") => sitemap.pages.push(content.trim().to_owned()),
+                            ("url", "loc") | ("item", "link") => {
+                                sitemap.pages.push(content.trim().to_owned())
+                            }
                             ("sitemap", "loc") => sitemap.parts.push(content.trim().to_owned()),
                             _ => {}
                         }
                     }
                     open.pop();
+                    content.clear();
                 }
-                Ok(Event::Eof) | Err(_) => return sitemap,
+                Ok(Event::Eof) | Err(_) => break,
                 Ok(_) => {}
             }
         }
+        sitemap
     }
 }
 

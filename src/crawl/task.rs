@@ -159,10 +159,9 @@ pub fn request<'r>(
     target: &'r Target,
     limit: usize,
 ) -> Request<'r> {
-    let with_credentials = server.shares_credentials_with(url);
-    let fetched = &target.url;
+    let with_credentials = rules.shares_credentials(server, url);
     Request {
-        url: fetched,
+        url: &target.url,
         public_url: url,
         settings: server.settings,
         plugin: None,
@@ -173,6 +172,6 @@ pub fn request<'r>(
         language: None,
         login: target.login.as_ref().or(server.settings.login.as_ref().filter(|_| with_credentials)),
         with_credentials,
-        named_host: !fetched.scheme().is_network() || fetched.host() != url.host() || rules.names_host(url),
+        named_host: rules.names_target(url, target),
     }
 }

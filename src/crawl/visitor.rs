@@ -144,8 +144,8 @@ impl<'a> Visitor<'a> {
     ) -> Result<Reply, NoReply> {
         let settings = &task.server.settings.mirror;
         if settings.root.is_none() && settings.headers_root.is_none() {
-            request.reader = Some(Extractor::new(self.digester.config));
-            return fetcher.fetch(&request).await;
+            let reader = Extractor::new(self.digester.config);
+            return fetcher.fetch(&Request { reader: Some(&reader), ..request }).await;
         }
         let (url, limit) = (request.url.clone(), request.limit);
         match self.workers.run(move || mirror::read(settings, &url, limit)).await? {

@@ -7,9 +7,6 @@ use flate2::bufread::{DeflateDecoder, MultiGzDecoder, ZlibDecoder};
 
 use super::Error;
 
-/// The codings that [`unpack`] knows, as a request names them.
-pub const ACCEPT_ENCODING: &str = "gzip, deflate, br";
-
 /// Real replies have one coding, and misconfigured ones two.
 const MOST_CODINGS: usize = 3;
 

@@ -9,7 +9,6 @@
 mod blocks;
 mod charset;
 mod coding;
-mod date;
 mod draft;
 mod error;
 mod external;
@@ -30,12 +29,10 @@ mod tests;
 mod variables;
 mod xml;
 
-pub use coding::{ACCEPT_ENCODING, Unpacked, unpack};
-pub use date::parse as parse_date;
+pub use coding::{Unpacked, unpack};
 pub use error::Error;
 pub use paper::{Fault, serve_if_asked};
 pub use variables::Variables;
-pub use xml::push_reference as push_xml_reference;
 
 use std::borrow::Cow;
 
@@ -43,7 +40,7 @@ use encoding_rs::UTF_8;
 
 use crate::config::{Config, ContentAction, ServerSettings};
 use crate::document::{Content, Link, Section, Stored};
-use crate::source::Reply;
+use crate::source::{self, Reply, date};
 use crate::url::Url;
 use format::{Format, Labels, media_type};
 use reading::Reading;
@@ -122,14 +119,6 @@ impl<'a> Extractor<'a> {
         Ok(self.finish(Reading::of(input, self.config)?, false))
     }
 
-    /// Whether a body is worth reading, going by its headers and by its public and fetched URLs.
-    pub fn has_parser(&self, head: &Reply, urls: [&Url; 2]) -> bool {
-        let media_type = media_type(Labels::of(head, urls, self.config).content_type);
-        Format::of(&media_type).is_some()
-            || self.config.parsers.iter().any(|parser| parser.from.matches(&media_type))
-            || self.config.sections.iter().any(|section| section.after_headers)
-    }
-
     fn finish(&self, reading: Reading, wants_text: bool) -> Extracted {
         let Reading { input, mut draft, mut variables, source, truncated, undecodable, inner_date, .. } =
             reading;
@@ -194,6 +183,15 @@ impl<'a> Extractor<'a> {
         let mut filters = self.config.content_filters.iter().filter(|it| [0, archive].contains(&it.archive));
         let first = filters.find(|filter| filter.pattern.matches(&variables.fill(&filter.subject)));
         first.map_or(ContentAction::Index, |filter| filter.action)
+    }
+}
+
+impl source::Reader for Extractor<'_> {
+    fn has_parser(&self, head: &Reply, urls: [&Url; 2]) -> bool {
+        let media_type = media_type(Labels::of(head, urls, self.config).content_type);
+        Format::of(&media_type).is_some()
+            || self.config.parsers.iter().any(|parser| parser.from.matches(&media_type))
+            || self.config.sections.iter().any(|section| section.after_headers)
     }
 }
 

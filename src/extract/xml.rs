@@ -37,7 +37,7 @@ pub(super) fn declared_charset(xml: &[u8]) -> Option<&'static Encoding> {
 }
 
 /// Entities that a DTD declares are never expanded, so none can fetch a file or explode.
-pub fn push_reference(text: &mut String, reference: BytesRef) {
+pub(super) fn push_reference(text: &mut String, reference: BytesRef) {
     if let Ok(Some(c)) = reference.resolve_char_ref() {
         return text.push(c);
     }

@@ -61,7 +61,8 @@ pub fn save(mirror: &Mirror, url: &Url, reply: &Reply) {
 
 fn head(reply: &Reply) -> String {
     let mut head = String::from("HTTP/1.1 200 OK\r\n");
-    for (name, value) in &reply.headers {
+    // A cookie may be a login.
+    for (name, value) in reply.headers.iter().filter(|(name, _)| !name.eq_ignore_ascii_case("Set-Cookie")) {
         let _ = write!(head, "{name}: {value}\r\n");
     }
     head + "\r\n"

@@ -1,5 +1,6 @@
 //! One module a scheme: an address in, a reply out.
 
+pub(crate) mod date;
 pub mod file;
 mod htdb;
 mod http;
@@ -13,7 +14,7 @@ mod request;
 pub mod written;
 
 pub use reply::{Body, Failure, List, Reply, http_date};
-pub use request::{Held, Part, Request};
+pub use request::{Held, Part, Reader, Request};
 
 use reply::{MAX_LIST, list_too_long};
 
@@ -32,6 +33,7 @@ pub struct Sources<'a> {
     htdb: htdb::Htdb,
     remote: remote::Pool,
     plugin_runs: Semaphore,
+    screen: reach::Screen,
 }
 
 impl<'a> Sources<'a> {
@@ -42,11 +44,16 @@ impl<'a> Sources<'a> {
             htdb: htdb::Htdb::new(config),
             remote: remote::Pool::default(),
             plugin_runs: Semaphore::new(config.indexer.crawler_threads.unwrap_or(PLUGIN_RUNS)),
+            screen: reach::Screen::default(),
         }
     }
 
     /// Takes at most `DocTimeOut`. A file is read on the caller's thread: see [`file::fetch`].
     pub async fn fetch(&self, request: &Request<'_>) -> Result<Reply, Failure> {
+        if !request.named_host && request.is_relayed() {
+            let url = if request.url.scheme().is_network() { request.url } else { request.public_url };
+            Box::pin(request.in_time(self.screen.check(url.host()))).await?;
+        }
         match request.plugin {
             Some(plugin) => Box::pin(self.by_plugin(plugin, request)).await,
             None => self.by_scheme(request).await,
@@ -98,7 +105,7 @@ impl<'a> Sources<'a> {
             return request.in_time(http::ftp_proxy::fetch(proxy, request)).await;
         }
         let is_named_file = scheme.has_files() || scheme == Scheme::Gopher;
-        let request = if is_named_file { request.sparing_unreadable(self.config) } else { *request };
+        let request = if is_named_file { request.sparing_unreadable() } else { *request };
         self.remote.fetch(&self.http, &request).await
     }
 }

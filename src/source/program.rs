@@ -6,11 +6,8 @@ use std::process::Command;
 use super::file::{io_failure, local_path};
 use super::{Failure, Reply, Request};
 use crate::shell::{self, Limits, Output};
-use crate::source::written::{parse, parse_without_status};
+use crate::source::written::{MAX_HEAD, parse, parse_without_status};
 use crate::url::Scheme;
-
-/// Room for the headers, on top of the body's limit.
-const MAX_HEAD: usize = 64 << 10;
 
 pub async fn fetch(request: &Request<'_>) -> Result<Reply, Failure> {
     let path = local_path(request.url)?;

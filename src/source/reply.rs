@@ -6,7 +6,7 @@ use std::time::{Duration, UNIX_EPOCH};
 use futures_util::StreamExt;
 use futures_util::stream::{self, BoxStream};
 
-use crate::extract::parse_date;
+use super::date;
 
 /// A list is never cut, so it has a limit of its own: some millions of links.
 pub(super) const MAX_LIST: usize = 256 << 20;
@@ -69,7 +69,7 @@ impl Reply {
 
     /// The Unix time in a header.
     pub fn date(&self, name: &str) -> Option<i64> {
-        parse_date(self.header(name)?)
+        date::parse(self.header(name)?)
     }
 
     /// The length of the whole document, of which the body may be a part.

@@ -3,9 +3,14 @@
 use std::sync::Arc;
 
 use super::{Body, Failure, Reply};
-use crate::config::{Config, Login, Plugin, Secret, ServerSettings};
-use crate::extract::Extractor;
-use crate::url::Url;
+use crate::config::{Login, Plugin, Secret, ServerSettings};
+use crate::url::{Scheme, Url};
+
+/// Whoever reads the reply.
+pub trait Reader {
+    /// Whether a body is worth reading, going by its headers and by its public and fetched URLs.
+    fn has_parser(&self, head: &Reply, urls: [&Url; 2]) -> bool;
+}
 
 #[derive(Clone, Copy)]
 pub struct Request<'a> {
@@ -17,7 +22,7 @@ pub struct Request<'a> {
     pub plugin: Option<&'a Plugin>,
     pub part: Part,
     /// Of a body for which it has no parser, only the start is wanted.
-    pub reader: Option<Extractor<'a>>,
+    pub reader: Option<&'a dyn Reader>,
     /// A longer body is cut here, and its status becomes 206.
     pub limit: usize,
     /// The answer is 304 if this is still true of the document.
@@ -32,19 +37,25 @@ pub struct Request<'a> {
 
 impl Request<'_> {
     /// Asks for nothing of a file whose name says that there is no parser for it.
-    pub fn sparing_unreadable(self, config: &Config) -> Self {
-        let is_readable = || Extractor::new(config).has_parser(&Reply::new(200, Body::None), self.urls());
-        let is_spared = self.part == Part::Whole && !is_readable();
+    pub fn sparing_unreadable(self) -> Self {
+        let is_spared = self.part == Part::Whole && !self.wants_body(&Reply::new(200, Body::None));
         if is_spared { Self { part: Part::First(0), ..self } } else { self }
     }
 
     /// Whether the body that follows these headers is of any use.
     pub(super) fn wants_body(&self, head: &Reply) -> bool {
-        self.reader.is_none_or(|reader| reader.has_parser(head, self.urls()))
+        self.reader.is_none_or(|reader| reader.has_parser(head, [self.public_url, self.url]))
     }
 
-    fn urls(&self) -> [&Url; 2] {
-        [self.public_url, self.url]
+    /// Whether a proxy, a plugin or a program makes the connection, and so looks the host up itself.
+    pub(super) fn is_relayed(&self) -> bool {
+        use Scheme::*;
+        match self.url.scheme() {
+            _ if self.plugin.is_some() => true,
+            Exec | Cgi => true,
+            Http | Https | Ftp | WebDav | WebDavs => self.settings.proxy.is_some(),
+            _ => false,
+        }
     }
 
     /// Whether the copy that we hold has this `ETag`.

@@ -2,16 +2,30 @@
 
 use super::{Body, Reply};
 
-/// Reads a status line, headers, an empty line and a body. Interim replies (1xx) are skipped.
+/// The room for a reply's headers, on top of its body's limit.
+pub(super) const MAX_HEAD: usize = 512 << 10;
+
+/// Reads a status line, headers, an empty line and a body. Replies that only lead up to it are skipped.
 pub fn parse(mut bytes: &[u8]) -> Option<Reply> {
     loop {
         let line = take_line(&mut bytes).strip_prefix(b"HTTP/")?;
         let code = line.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty()).nth(1)?;
         let status = str::from_utf8(code).ok()?.parse().ok().filter(|it| (100..1000).contains(it))?;
         let headers = take_headers(&mut bytes)?;
-        if status >= 200 {
-            return Some(Reply { status, headers, body: Body::Bytes(bytes.to_vec()) });
+        let head = Reply { status, headers, body: Body::None };
+        if !is_prelude(&head, bytes) {
+            return Some(Reply { body: Body::Bytes(bytes.to_vec()), ..head });
         }
+    }
+}
+
+/// `curl -i` also prints interim replies, a proxy's answer to `CONNECT`, and a challenge that it has met.
+fn is_prelude(head: &Reply, rest: &[u8]) -> bool {
+    match head.status {
+        ..200 => true,
+        200 => rest.starts_with(b"HTTP/") && head.header("Content-Type").is_none(),
+        401 | 407 => rest.starts_with(b"HTTP/"),
+        _ => false,
     }
 }
 
@@ -23,8 +37,10 @@ pub fn parse_without_status(mut bytes: &[u8]) -> Option<Reply> {
 
 fn take_headers(bytes: &mut &[u8]) -> Option<Vec<(String, String)>> {
     let mut headers: Vec<(String, String)> = Vec::new();
+    let start = bytes.len();
     loop {
-        let line = String::from_utf8_lossy(take_line(bytes));
+        let line = Some(take_line(bytes)).filter(|_| start - bytes.len() <= MAX_HEAD)?;
+        let line = String::from_utf8_lossy(line);
         if line.is_empty() {
             return Some(headers);
         }
@@ -47,7 +63,7 @@ fn take_line<'b>(bytes: &mut &'b [u8]) -> &'b [u8] {
 
 #[cfg(test)]
 mod tests {
-    use super::{parse, parse_without_status};
+    use super::{MAX_HEAD, parse, parse_without_status};
     use crate::source::Body;
 
     #[test]
@@ -57,6 +73,19 @@ mod tests {
         assert_eq!((reply.status, reply.header("a"), reply.header("b")), (404, Some("one two"), Some("")));
         assert!(matches!(reply.body, Body::Bytes(body) if body == b"x\r\n\r\ny"));
         assert_eq!(parse(b"HTTP/1.0 304 Not Modified").unwrap().status, 304);
+    }
+
+    #[test]
+    fn what_a_proxy_said_before_is_not_the_document() {
+        let tunnel = "HTTP/1.1 407 Who?\r\n\r\nHTTP/1.1 200 Connection established\r\nVia: p\r\n\r\n";
+        assert_eq!(parse(format!("{tunnel}HTTP/2 404\r\n\r\n").as_bytes()).unwrap().status, 404);
+        let about_http = parse(b"HTTP/1.1 200 OK\nContent-Type: text/plain\n\nHTTP/2 404\n\n").unwrap();
+        assert_eq!(about_http.status, 200);
+    }
+
+    #[test]
+    fn headers_without_end_are_no_reply() {
+        assert!(parse_without_status(&b"a:\n".repeat(MAX_HEAD)).is_none());
     }
 
     #[test]

@@ -2,7 +2,7 @@
 
 use percent_encoding::percent_decode_str;
 
-use super::Server;
+use super::{Server, naming};
 use crate::config::{Config, Fillable, Login, Origin, Pattern, Piece, ServerKind};
 use crate::shell::{self, Limits};
 use crate::source::Failure;
@@ -15,12 +15,15 @@ pub struct Target<'a> {
     /// The `user:password@` of an alias.
     pub login: Option<Login>,
     pub rule: Option<&'a Origin>,
+    /// The alias itself spells the host, which no link can then choose.
+    pub names_host: bool,
 }
 
 /// An alias's result, and what it would be if the URL's own text were harmless.
 struct Rewritten {
     text: String,
     skeleton: String,
+    names_host: bool,
 }
 
 impl<'a> Target<'a> {
@@ -29,7 +32,7 @@ impl<'a> Target<'a> {
         let url = config
             .url(&text)
             .map_err(|error| Failure::unavailable(format!("its alias {text:?} can't be used: {error}")))?;
-        Ok(Self { url, login, rule })
+        Ok(Self { url, login, rule, names_host: false })
     }
 }
 
@@ -67,7 +70,8 @@ pub fn by_program(
     if climbs(text) > 0 && percent_decode_str(url.as_str()).decode_utf8_lossy().contains("..") {
         return Some(Err(Failure::new(403, "it would leave the target of AliasProg")));
     }
-    Some(Target::parse(config, text, None))
+    let is_copied = |host: &str| url.as_str().contains(host);
+    Some(Target::parse(config, text, None).map(|it| Target { names_host: !is_copied(it.url.host()), ..it }))
 }
 
 /// The first `Alias` that applies, or else the URL itself.
@@ -79,24 +83,28 @@ pub fn by_list<'a>(config: &'a Config, url: &Url) -> Result<Target<'a>, Failure>
         };
         Some(rewritten.into_target(config, &alias.origin))
     });
-    applied.unwrap_or_else(|| Ok(Target { url: url.clone(), login: None, rule: None }))
+    applied.unwrap_or_else(|| Ok(Target { url: url.clone(), login: None, rule: None, names_host: false }))
 }
 
 impl Rewritten {
+    fn new(to: &str, text: String, skeleton: String) -> Self {
+        Self { names_host: naming::alias_names(to, &text), text, skeleton }
+    }
+
     fn append(to: &str, rest: &str) -> Self {
-        Self { text: [to, rest].concat(), skeleton: [to, "x"].concat() }
+        Self::new(to, [to, rest].concat(), [to, "x"].concat())
     }
 
     fn fill(to: &str, pattern: &Pattern, url: &Url) -> Option<Self> {
         let groups = pattern.groups(url.as_str())?;
-        Some(Self { text: groups.fill(&Fillable::with_groups(to)), skeleton: to.to_owned() })
+        Some(Self::new(to, groups.fill(&Fillable::with_groups(to)), to.to_owned()))
     }
 
     fn into_target<'a>(self, config: &Config, rule: &'a Origin) -> Result<Target<'a>, Failure> {
         if climbs(&self.text) > climbs(&self.skeleton) {
             return Err(Failure::new(403, format!("it would leave the target of the alias at {rule}")));
         }
-        Target::parse(config, &self.text, Some(rule))
+        Ok(Target { names_host: self.names_host, ..Target::parse(config, &self.text, Some(rule))? })
     }
 }
 

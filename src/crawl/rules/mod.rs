@@ -1,16 +1,18 @@
 //! What the configuration says about a URL. Each decision carries the rule that made it.
 
 mod aliases;
+mod naming;
 mod noise;
 mod servers;
 
 pub use aliases::Target;
 pub use servers::{NoServer, Server};
 
+use self::servers::host_key;
 use crate::config::{Config, Extent, Method, Origin, ServerKind};
 use crate::source::Failure;
 use crate::source::reach::{PrivateHost, check_literal};
-use crate::url::{self, Url};
+use crate::url::{self, Scheme, Url};
 
 const MAX_REVERSE_ALIAS_ROUNDS: usize = 1024;
 
@@ -41,6 +43,8 @@ pub enum Refusal<'a> {
         "a page from elsewhere may not lead to an FTP, Gopher or news port that no Server or Realm names"
     )]
     UnnamedPort,
+    #[error("a page from another host may not lead to a port of this one that no Server or Realm names")]
+    OtherPort,
     #[error(transparent)]
     Private(#[from] PrivateHost),
     #[error("it would end the login")]
@@ -188,6 +192,36 @@ impl<'a> Rules<'a> {
     /// Whether the operator named the host of `url`, so that it may be a private one.
     pub fn names_host(&self, url: &Url) -> bool {
         self.servers.names_host(url)
+    }
+
+    /// The same for the host that the public `url` is really fetched from.
+    pub fn names_target(&self, url: &Url, target: &Target) -> bool {
+        match target.url.scheme() {
+            // The program may well fetch the public URL.
+            Scheme::Exec | Scheme::Cgi => !url.scheme().is_network() || self.names_host(url),
+            scheme if !scheme.is_network() || target.names_host => true,
+            _ => self.names_host(if target.url.host() == url.host() { url } else { &target.url }),
+        }
+    }
+
+    /// Naming a host opens its other ports to its own pages, but not to the rest of the world.
+    pub fn check_port(&self, from: &Url, to: &Url) -> Result<(), Refusal<'a>> {
+        let is_home = from.scheme().is_local() || from.host() == to.host();
+        if is_home || !self.servers.is_beside_named(to) || host_key(from.host()) == host_key(to.host()) {
+            return Ok(());
+        }
+        Err(Refusal::OtherPort)
+    }
+
+    /// `Server world` and a wide `Realm` cover the hosts of strangers, but their login was not meant for those.
+    pub fn shares_credentials(&self, server: &Server, url: &Url) -> bool {
+        match &server.line.kind {
+            ServerKind::Url { url: own, .. } if server.line.extent == Extent::World => {
+                own.origin() == url.origin()
+            }
+            ServerKind::Realm(_) => !url.scheme().is_network() || self.names_host(url),
+            _ => true,
+        }
     }
 }
 

@@ -35,6 +35,8 @@ const NOISE_PREFIXES: &[&str] = &["utm_", "aspsessionid"];
 const MAX_ROUNDS: usize = 3;
 /// And one part this many times in all, since several relative links can take turns.
 const MAX_USES: usize = 4;
+/// No site is deeper, and the search for repeats takes the square of this.
+const MAX_PARTS: usize = 100;
 
 pub fn without_noise(url: Url) -> Url {
     if !url.scheme().is_web() || (url.query().is_none() && !url.path().contains(';')) {
@@ -72,7 +74,9 @@ pub fn is_trap(url: &Url) -> bool {
         parts.windows(length * (MAX_ROUNDS + 1)).any(|run| run[length..] == run[..run.len() - length])
     };
     parts.len() > MAX_ROUNDS
-        && (parts.iter().any(overused) || (1..parts.len() / MAX_ROUNDS + 1).any(goes_round))
+        && (parts.len() > MAX_PARTS
+            || parts.iter().any(overused)
+            || (1..parts.len() / MAX_ROUNDS + 1).any(goes_round))
 }
 
 #[cfg(test)]

@@ -5,8 +5,9 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use foldhash::{HashMap, HashSet};
 
+use super::naming;
 use crate::config::{self, Config, Extent, Pattern, PatternKind, ServerKind, ServerSettings};
-use crate::source::reach::literal_address;
+use crate::source::reach::{check_literal, literal_address};
 use crate::url::Url;
 
 pub struct Server<'a> {
@@ -32,7 +33,8 @@ pub struct Servers<'a> {
     by_prefix: HashMap<String, Vec<usize>>,
     /// The lines that have to be tried in turn.
     others: Vec<usize>,
-    named_hosts: HashSet<String>,
+    /// The ports of the URLs that the operator wrote, by host.
+    named_ports: HashMap<String, HashSet<u16>>,
     addresses: Mutex<HashMap<String, Arc<[String]>>>,
 }
 
@@ -49,8 +51,11 @@ impl<'a> Servers<'a> {
                 _ => others.push(server.index),
             }
         }
-        let named_hosts = starts.map(|url| host_key(url.host())).collect();
-        Self { list, by_prefix, others, named_hosts, addresses: Mutex::default() }
+        let mut named_ports = HashMap::<_, HashSet<_>>::default();
+        for url in starts {
+            named_ports.entry(host_key(url.host())).or_default().insert(url.port());
+        }
+        Self { list, by_prefix, others, named_ports, addresses: Mutex::default() }
     }
 
     pub fn list(&self) -> &[Server<'a>] {
@@ -91,18 +96,27 @@ impl<'a> Servers<'a> {
         candidates.flatten().copied().filter(fits).min()
     }
 
-    /// Whether the operator meant this host in particular: by a URL, a subnet, or a realm that would
-    /// not take the same path on any other host.
+    /// Whether the operator meant this host in particular: by a URL, a realm or a subnet.
     pub fn names_host(&self, url: &Url) -> bool {
-        let elsewhere = || url.as_str().replacen(url.host(), "unnamed.invalid", 1);
-        let names = |index: &usize| match &self.list[*index].line.kind {
+        self.named_ports.contains_key(&host_key(url.host())) || self.pattern_names_host(url)
+    }
+
+    /// Whether `url` is on another port of a host that the operator named with a URL.
+    pub fn is_beside_named(&self, url: &Url) -> bool {
+        let is_usual = || !url.has_own_port() && check_literal(url.host()).is_ok();
+        let ports = self.named_ports.get(&host_key(url.host()));
+        ports
+            .is_some_and(|ports| !ports.contains(&url.port()) && !is_usual() && !self.pattern_names_host(url))
+    }
+
+    fn pattern_names_host(&self, url: &Url) -> bool {
+        self.others.iter().any(|&index| match &self.list[index].line.kind {
             ServerKind::Url { .. } => false,
-            ServerKind::Realm(pattern) => pattern.matches(url.as_str()) && !pattern.matches(&elsewhere()),
+            ServerKind::Realm(pattern) => naming::realm_names(pattern, url),
             ServerKind::Subnet(pattern) => {
-                !pattern.is_negated() && self.in_subnet(pattern, url) == Some(true)
+                url.scheme().is_network() && naming::subnet_names(pattern, &self.addresses(url.host()))
             }
-        };
-        self.named_hosts.contains(&host_key(url.host())) || self.others.iter().any(names)
+        })
     }
 
     /// `None` if the host has no address.
@@ -128,20 +142,8 @@ impl<'a> Servers<'a> {
     }
 }
 
-impl Server<'_> {
-    /// `Server world` covers every host, but its login was written for one.
-    pub fn shares_credentials_with(&self, url: &Url) -> bool {
-        match &self.line.kind {
-            ServerKind::Url { url: own, .. } if self.line.extent == Extent::World => {
-                own.origin() == url.origin()
-            }
-            _ => true,
-        }
-    }
-}
-
 /// One key for `localhost` and `127.0.0.1`.
-fn host_key(host: &str) -> String {
+pub(super) fn host_key(host: &str) -> String {
     literal_address(host).as_ref().map_or_else(|| host.to_owned(), IpAddr::to_string)
 }
 

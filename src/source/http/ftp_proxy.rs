@@ -4,17 +4,11 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 
 use super::{USER_AGENT, request_headers};
 use crate::config::Login;
-use crate::source::reach::check_literal;
 use crate::source::remote::{Wire, file_path};
-use crate::source::written::parse;
+use crate::source::written::{MAX_HEAD, parse};
 use crate::source::{Body, Failure, Part, Reply, Request};
 
-const MAX_HEAD: usize = 64 << 10;
-
 pub async fn fetch(proxy: &str, request: &Request<'_>) -> Result<Reply, Failure> {
-    if !request.named_host {
-        check_literal(request.url.host()).map_err(Failure::unavailable)?;
-    }
     file_path(request.url)?;
     let mut wire = Wire::connect(proxy, request.settings.read_timeout).await?;
     for line in head(request) {

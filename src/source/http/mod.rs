@@ -20,10 +20,14 @@ use self::session::Session;
 use super::reach::{PublicResolver, check_literal};
 use super::{Body, Failure, Part, Reply, Request, http_date};
 use crate::config::{Config, FormLogin, Login, Secret};
-use crate::extract::ACCEPT_ENCODING;
 use crate::url::Scheme;
 
 const USER_AGENT: &str = concat!("Poisk/", env!("CARGO_PKG_VERSION"));
+/// The codings that the reader of a reply can unpack.
+const ACCEPT_ENCODING: &str = "gzip, deflate, br";
+
+/// Sites that set many cookies, or name all that a page will load, pass the library's own 100.
+const MAX_HEADERS: usize = 1000;
 
 /// An unwanted body is read this far, so that its connection can be used again.
 const MAX_DISCARDED: usize = 32 << 10;
@@ -140,6 +144,7 @@ impl Http {
             .connect_timeout(connection.read_timeout)
             .read_timeout(connection.read_timeout)
             .pool_idle_timeout(Duration::from_secs(15))
+            .http1_max_headers(MAX_HEADERS)
             .http1_title_case_headers()
             .http1_allow_obsolete_multiline_headers_in_responses(true)
             .http1_allow_spaces_after_header_name_in_responses(true)
@@ -189,7 +194,7 @@ fn request_headers(request: &Request) -> HeaderMap {
     match request.part {
         Part::Whole => set(header::ACCEPT_ENCODING, ACCEPT_ENCODING),
         Part::Headers => {}
-        Part::First(length) => set(header::RANGE, &format!("bytes=0-{}", length - 1)),
+        Part::First(length) => set(header::RANGE, &format!("bytes=0-{}", length.saturating_sub(1))),
         Part::Last(length) => set(header::RANGE, &format!("bytes=-{length}")),
     }
     if let Some(held) = request.held {

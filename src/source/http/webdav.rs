@@ -2,13 +2,13 @@
 
 use percent_encoding::percent_decode_str;
 use quick_xml::NsReader;
+use quick_xml::escape::unescape;
 use quick_xml::events::Event;
 use quick_xml::name::{Namespace, ResolveResult};
 use reqwest::Method;
 use reqwest::header::{self, HeaderMap, HeaderValue};
 
 use super::{Http, failure, prepare};
-use crate::extract::push_xml_reference;
 use crate::source::remote::{file_path, link, refused};
 use crate::source::{Body, Failure, MAX_LIST, Part, Reply, Request, list_too_long};
 use crate::url::Url;
@@ -121,7 +121,7 @@ fn entries(xml: &[u8]) -> Option<Vec<Entry>> {
             },
             Event::Text(text) if in_href => entry.href += &text.into_inner(),
             Event::CData(text) if in_href => entry.href += &text.into_inner(),
-            Event::GeneralRef(reference) if in_href => push_xml_reference(&mut entry.href, reference),
+            Event::GeneralRef(name) if in_href => entry.href += &unescape(&format!("&{};", &*name)).ok()?,
             Event::Eof => return None,
             _ => {}
         }

@@ -47,6 +47,10 @@ pub async fn fetch(dialer: &Dialer, request: &Request<'_>) -> Result<Reply, Fail
     if let Some(error) = error(&bytes) {
         return Err(Failure::new(404, printable(error)));
     }
+    // Even an empty menu has its closing dot.
+    if kind == b'1' && bytes.is_empty() {
+        return Err(Failure::unavailable("the server closed the connection without a menu"));
+    }
     let status = if bytes.len() == length { 206 } else { 200 };
     if kind == b'1' {
         bytes = page(&bytes, request.url);

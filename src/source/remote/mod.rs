@@ -83,11 +83,32 @@ pub(super) fn refused(login: Option<&Login>, answer: &str) -> Failure {
             format_args!("the server wants a login ({answer}); give one with AuthBasic"),
         );
     };
-    let answer = match login.password.expose() {
+    let answer = masked(login, answer);
+    Failure::new(401, format_args!("the login of {:?} was refused ({answer}); check AuthBasic", login.user))
+}
+
+/// A mail server's answer to a login, whose code may say that the password is not at fault
+/// (RFC 2449, 3206, 5530).
+fn denied(login: &Login, answer: &str) -> Failure {
+    let codes = ["[IN-USE", "[INUSE", "[LOGIN-DELAY", "[SYS/", "[UNAVAILABLE", "[LIMIT"];
+    let upper = answer.to_ascii_uppercase();
+    if codes.iter().any(|code| upper.contains(code)) {
+        busy(login, answer)
+    } else {
+        refused(Some(login), answer)
+    }
+}
+
+/// The server takes no login just now.
+fn busy(login: &Login, answer: &str) -> Failure {
+    unexpected(&masked(login, answer))
+}
+
+fn masked(login: &Login, answer: &str) -> String {
+    match login.password.expose() {
         "" => answer.to_owned(),
         password => answer.replace(password, "***"),
-    };
-    Failure::new(401, format_args!("the login of {:?} was refused ({answer}); check AuthBasic", login.user))
+    }
 }
 
 fn unexpected(answer: &str) -> Failure {

@@ -4,8 +4,8 @@
 
 use super::dialer::Dialer;
 use super::names::{link, names};
-use super::wire::{Wire, number, printable, words};
-use super::{message, missing, refused, unexpected};
+use super::wire::{ENTRY_COST, Wire, number, printable, words};
+use super::{busy, message, missing, refused, unexpected};
 use crate::config::Login;
 use crate::source::{Failure, MAX_LIST, Reply, Request, list_too_long};
 use crate::url::Scheme;
@@ -29,24 +29,20 @@ impl Nntp {
         }
         // A server that needs no such switch refuses it, and carries on.
         nntp.ask(&[b"MODE READER"]).await?;
-        let capabilities = nntp.capabilities().await?;
-        let offers = |name: &[u8]| capabilities.iter().any(|it| it.eq_ignore_ascii_case(name));
-        nntp.has_over = offers(b"OVER");
         if dialer.wants_tls(&nntp.wire) {
-            let agreed = offers(b"STARTTLS") && code(&nntp.ask(&[b"STARTTLS"]).await?) == 382;
+            let agreed = nntp.offers(b"STARTTLS").await? && code(&nntp.ask(&[b"STARTTLS"]).await?) == 382;
             dialer.upgrade(&mut nntp.wire, agreed).await?;
         }
         if let Some(login) = login {
             nntp.log_in(login).await?;
         }
+        // What a server offers may change with TLS and with a login.
+        nntp.has_over = nntp.offers(b"OVER").await?;
         Ok(nntp)
     }
 
-    async fn capabilities(&mut self) -> Result<Vec<Vec<u8>>, Failure> {
-        if code(&self.ask(&[b"CAPABILITIES"]).await?) != 101 {
-            return Ok(Vec::new());
-        }
-        self.wire.dotted_list(|line| words(line).next().map(Vec::from)).await
+    async fn offers(&mut self, capability: &[u8]) -> Result<bool, Failure> {
+        Ok(code(&self.ask(&[b"CAPABILITIES"]).await?) == 101 && self.wire.lists(capability).await?)
     }
 
     async fn log_in(&mut self, login: &Login) -> Result<(), Failure> {
@@ -54,7 +50,11 @@ impl Nntp {
         if code(&answer) == 381 {
             answer = self.ask(&[b"AUTHINFO PASS ", login.password.expose().as_bytes()]).await?;
         }
-        if code(&answer) == 281 { Ok(()) } else { Err(refused(Some(login), &printable(&answer))) }
+        match code(&answer) {
+            281 => Ok(()),
+            400 | 403 => Err(busy(login, &printable(&answer))),
+            _ => Err(refused(Some(login), &printable(&answer))),
+        }
     }
 
     pub async fn fetch(&mut self, request: &Request<'_>) -> Result<Reply, Failure> {
@@ -93,16 +93,20 @@ impl Nntp {
         let [count, first, last, ..] = figures[..] else { return Err(unexpected(&printable(&answer))) };
         let up = if request.url.path().ends_with('/') { "../" } else { "" };
         let command = if self.has_over { "OVER" } else { "XOVER" };
-        let mut links: Vec<String> = Vec::new();
+        let (mut links, mut size) = (Vec::new(), 0);
         for start in (first..=last).step_by(OVERVIEW_ARTICLES as usize).take_while(|_| count > 0) {
             let end = last.min(start.saturating_add(OVERVIEW_ARTICLES - 1));
             let pick = |line: &[u8]| Some(format!("{up}{}", link(id_in_overview(line)?, false)?));
             match self.expect(224, &[format!("{command} {start}-{end}").as_bytes()]).await {
-                Ok(_) => links.extend(self.wire.dotted_list(pick).await?),
+                Ok(_) => {
+                    let part = self.wire.dotted_list(pick).await?;
+                    size += part.iter().map(|link| ENTRY_COST + link.len()).sum::<usize>();
+                    links.extend(part);
+                }
                 Err(Failure { status: 404, .. }) => {}
                 Err(failure) => return Err(failure),
             }
-            if links.iter().map(|link| size_of::<String>() + link.len()).sum::<usize>() > MAX_LIST {
+            if size > MAX_LIST {
                 return Err(list_too_long());
             }
         }

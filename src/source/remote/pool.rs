@@ -1,6 +1,7 @@
 //! Sessions, kept for reuse. Logins take turns, so a wrong password is sent once a run.
 
 use std::cell::RefCell;
+use std::collections::VecDeque;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
@@ -14,10 +15,15 @@ use crate::config::{Login, Secret};
 use crate::source::http::Http;
 use crate::source::{Failure, Reply, Request};
 
+/// Only so many accounts keep their idle sessions, or a crawl of many hosts would run out of files.
+const MAX_RECENT: usize = 32;
+
 #[derive(Default)]
 pub struct Pool {
     /// By origin.
     accounts: RefCell<HashMap<String, Vec<Rc<Account>>>>,
+    /// Those that were used last, at the back.
+    recent: RefCell<VecDeque<Rc<Account>>>,
 }
 
 /// What requests to one origin must have in common to share a session.
@@ -50,7 +56,21 @@ struct Open {
 
 impl Pool {
     pub async fn fetch(&self, http: &Http, request: &Request<'_>) -> Result<Reply, Failure> {
-        self.account(request).fetch(http, request).await
+        let account = self.account(request);
+        let answer = account.fetch(http, request).await;
+        self.note_use(account);
+        answer
+    }
+
+    fn note_use(&self, account: Rc<Account>) {
+        let mut recent = self.recent.borrow_mut();
+        recent.retain(|other| !Rc::ptr_eq(other, &account));
+        recent.push_back(account);
+        if recent.len() > MAX_RECENT
+            && let Some(oldest) = recent.pop_front()
+        {
+            oldest.idle.take();
+        }
     }
 
     fn account(&self, request: &Request) -> Rc<Account> {

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use super::dialer::Dialer;
 use super::names::{link, names};
 use super::wire::{Wire, number, printable, words};
-use super::{message, missing, refused, unexpected};
+use super::{denied, message, missing, refused, unexpected};
 use crate::config::Login;
 use crate::source::{Failure, Reply, Request};
 
@@ -28,7 +28,7 @@ impl Pop3 {
             dialer.upgrade(&mut pop3.wire, agreed).await?;
         }
         for (command, value) in [(b"USER ", &*login.user), (b"PASS ", login.password.expose())] {
-            pop3.ask(&[command, value.as_bytes()]).await?.map_err(|text| refused(Some(login), &text))?;
+            pop3.ask(&[command, value.as_bytes()]).await?.map_err(|text| denied(login, &text))?;
         }
         pop3.has_top = pop3.offers(b"TOP").await?;
         let no_ids = |text| Failure::unavailable(format_args!("the server gives no UIDL ({text}); use IMAP"));
@@ -38,8 +38,7 @@ impl Pop3 {
     }
 
     async fn offers(&mut self, capability: &[u8]) -> Result<bool, Failure> {
-        let pick = |line: &[u8]| words(line).next()?.eq_ignore_ascii_case(capability).then_some(true);
-        Ok(self.ask(&[b"CAPA"]).await?.is_ok() && !self.wire.dotted_list(pick).await?.is_empty())
+        Ok(self.ask(&[b"CAPA"]).await?.is_ok() && self.wire.lists(capability).await?)
     }
 
     pub async fn fetch(&mut self, request: &Request<'_>) -> Result<Reply, Failure> {

@@ -8,9 +8,13 @@ use smb2::{ClientConfig, ErrorKind, SmbClient, Tree};
 use super::dialer::Dialer;
 use super::names::{file_path, link};
 use super::stat::{Plan, Stat};
+use super::wire::ENTRY_COST;
 use super::{BUSY, missing, refused};
 use crate::config::Login;
 use crate::source::{Failure, MAX_LIST, Reply, Request, list_too_long};
+
+/// The library doesn't announce that it can encrypt, which older releases of Samba insist on.
+const ENCRYPTION_HINT: &str = "if the server requires encryption, mount the share and crawl it as file:";
 
 pub struct Smb {
     client: SmbClient,
@@ -31,7 +35,11 @@ impl Smb {
             password: password.to_owned(),
             ..ClientConfig::default()
         };
-        let client = SmbClient::connect(config).await.map_err(|error| session_failure(&error, login))?;
+        let client = SmbClient::connect(config).await.map_err(|error| match error.kind() {
+            // A wrong password has a status of its own.
+            ErrorKind::AccessDenied => Failure::new(401, format_args!("{error}; {ENCRYPTION_HINT}")),
+            _ => session_failure(&error, login),
+        })?;
         Ok(Self { client, shares: HashMap::default() })
     }
 
@@ -88,7 +96,7 @@ impl Smb {
         let mut folder = self.client.open_directory_reader(&mut tree, path).await.map_err(failure)?;
         let (mut links, mut size) = (Vec::new(), 0);
         while let Some(entries) = folder.next_batch().await.map_err(failure)? {
-            size += entries.iter().map(|entry| size_of::<String>() + entry.name.len()).sum::<usize>();
+            size += entries.iter().map(|entry| ENTRY_COST + entry.name.len()).sum::<usize>();
             if size > MAX_LIST {
                 return Err(list_too_long());
             }

@@ -13,6 +13,8 @@ use super::names::has_line_end;
 use crate::source::{Failure, MAX_LIST, list_too_long};
 
 const MAX_LINE: usize = 64 << 10;
+/// What an entry of a list takes in memory, besides its text.
+pub const ENTRY_COST: usize = 64;
 const BUFFER: usize = 32 << 10;
 
 trait Stream: AsyncRead + AsyncWrite + Unpin {}
@@ -129,10 +131,16 @@ impl Wire {
             if line == b"." {
                 return Ok(picked);
             }
-            size += line.len() + size_of::<T>();
+            size += line.len() + ENTRY_COST;
             picked.extend(pick(line.strip_prefix(b".").unwrap_or(&line)));
         }
         Err(list_too_long())
+    }
+
+    /// Reads such a list, and says whether a line of it starts with the word `name`.
+    pub async fn lists(&mut self, name: &[u8]) -> Result<bool, Failure> {
+        let pick = |line: &[u8]| words(line).next()?.eq_ignore_ascii_case(name).then_some(true);
+        Ok(!self.dotted_list(pick).await?.is_empty())
     }
 
     /// Reads until the server closes the connection, or there are `length` bytes.

@@ -30,7 +30,12 @@ struct Answer {
 impl Ftp {
     pub async fn open(dialer: &Dialer, login: Option<&Login>) -> Result<Self, Failure> {
         let mut ftp = Self { wire: dialer.connect().await?, has_mlsd: false, has_epsv: true };
-        Answer::read(&mut ftp.wire).await?.completed()?;
+        let mut greeting = Answer::read(&mut ftp.wire).await?;
+        // "Ready in a moment".
+        while greeting.code == 120 {
+            greeting = Answer::read(&mut ftp.wire).await?;
+        }
+        greeting.completed()?;
         if dialer.wants_tls(&ftp.wire) {
             let agreed = ftp.ask(&[b"AUTH TLS"]).await?.code == 234;
             dialer.upgrade(&mut ftp.wire, agreed).await?;
@@ -125,6 +130,8 @@ impl Ftp {
         let answer = self.ask(command).await?;
         match answer.code {
             125 | 150 => {}
+            // Some servers start no transfer for an empty folder.
+            226 | 250 => return Ok(Vec::new()),
             450 => return Err(Failure::new(BUSY, answer.failure())),
             _ if answer.is_denial() => return Err(Failure::new(denied, answer.failure())),
             _ => return Err(answer.failure()),

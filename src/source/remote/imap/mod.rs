@@ -9,8 +9,8 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use self::syntax::{Folder, Response, decode_name, encode_name, quoted};
 use super::dialer::Dialer;
 use super::names::{link, names};
-use super::wire::{Wire, number};
-use super::{message, missing, refused, unexpected};
+use super::wire::{ENTRY_COST, Wire, number};
+use super::{denied, message, missing, refused, unexpected};
 use crate::config::Login;
 use crate::source::{Failure, MAX_LIST, Part, Reply, Request, list_too_long};
 
@@ -40,40 +40,58 @@ impl Imap {
         let greeting = Response::read(&mut imap.wire, 0).await?;
         if greeting.is(1, "OK") {
             if dialer.wants_tls(&imap.wire) {
-                let offered = imap.capabilities().await?.has("STARTTLS");
+                let [offered] = imap.offers(["STARTTLS"]).await?;
                 let agreed = offered && imap.ask("STARTTLS", 0, |_| None::<()>).await?.is_ok();
                 dialer.upgrade(&mut imap.wire, agreed).await?;
             }
             imap.log_in(login.ok_or_else(|| refused(None, "it is a mailbox"))?).await?;
         } else if !greeting.is(1, "PREAUTH") {
             return Err(unexpected(&greeting.text()));
+        } else if login.is_some() && dialer.wants_tls(&imap.wire) {
+            // STARTTLS can't follow it, so anyone on the way could use it to keep TLS off.
+            return Err(Failure::unavailable(
+                "the server skips both TLS and the login; use imaps, or no login",
+            ));
         }
         imap.delimiter = imap.folders("").await?.pop().map(|root| root.delimiter).unwrap_or_default();
         Ok(imap)
     }
 
-    async fn capabilities(&mut self) -> Result<Response, Failure> {
-        let mut found = self.demand("CAPABILITY", 0, |it| it.is(1, "CAPABILITY").then_some(it)).await?;
-        Ok(found.pop().unwrap_or_default())
+    /// Which of `names` the server offers.
+    async fn offers<const N: usize>(&mut self, names: [&str; N]) -> Result<[bool; N], Failure> {
+        let pick = |it: Response| it.is(1, "CAPABILITY").then(|| names.map(|name| it.has(name)));
+        Ok(self.demand("CAPABILITY", 0, pick).await?.pop().unwrap_or([false; N]))
     }
 
     async fn log_in(&mut self, login: &Login) -> Result<(), Failure> {
         let (user, password) = (&login.user, login.password.expose());
-        let capabilities = self.capabilities().await?;
-        let command = if capabilities.has("AUTH=PLAIN") {
-            self.wire.send(&[TAG.as_bytes(), b" AUTHENTICATE PLAIN"]).await?;
-            let invitation = Response::read(&mut self.wire, 0).await?;
-            if !invitation.is(0, "+") {
-                return Err(refused(Some(login), &invitation.text()));
-            }
+        let [has_plain, lacks_login] = self.offers(["AUTH=PLAIN", "LOGINDISABLED"]).await?;
+        let last_line = if has_plain {
+            self.be_invited(&format!("{TAG} AUTHENTICATE PLAIN"), login).await?;
             BASE64_STANDARD.encode(format!("\0{user}\0{password}"))
-        } else if capabilities.has("LOGINDISABLED") {
+        } else if lacks_login {
             return Err(refused(Some(login), "the server takes no password on this connection"));
-        } else {
+        } else if user.is_ascii() && password.is_ascii() {
             format!("{TAG} LOGIN {} {}", quoted(user), quoted(password))
+        } else {
+            // Only a literal may hold other characters.
+            self.be_invited(&format!("{TAG} LOGIN {{{}}}", user.len()), login).await?;
+            self.be_invited(&format!("{user} {{{}}}", password.len()), login).await?;
+            password.to_owned()
         };
-        self.wire.send(&[command.as_bytes()]).await?;
-        self.outcome(0, |_| None::<()>).await?.map(drop).map_err(|text| refused(Some(login), &text))
+        self.wire.send(&[last_line.as_bytes()]).await?;
+        self.outcome(0, |_| None::<()>).await?.map(drop).map_err(|text| denied(login, &text))
+    }
+
+    /// Sends a line of a login, and waits to be asked for the next. Untagged news may come first.
+    async fn be_invited(&mut self, line: &str, login: &Login) -> Result<(), Failure> {
+        self.wire.send(&[line.as_bytes()]).await?;
+        loop {
+            let response = Response::read(&mut self.wire, 0).await?;
+            if !response.is(0, "*") {
+                return if response.is(0, "+") { Ok(()) } else { Err(denied(login, &response.text())) };
+            }
+        }
     }
 
     pub async fn fetch(&mut self, request: &Request<'_>) -> Result<Reply, Failure> {
@@ -81,6 +99,10 @@ impl Imap {
         let is_folder = request.url.path().ends_with('/');
         let uid = names.last().filter(|_| !is_folder).and_then(|last| number(last.strip_prefix(b";UID=")?));
         names.pop_if(|_| uid.is_some());
+        // This one name ignores case, and listings have it in capitals.
+        if let Some(inbox) = names.first_mut().filter(|name| name.eq_ignore_ascii_case(b"INBOX")) {
+            inbox.make_ascii_uppercase();
+        }
         let names: Result<Vec<_>, _> =
             names.iter().map(|name| str::from_utf8(name).map(encode_name)).collect();
         let folder = names.map_err(|_| missing("folder"))?.join(&self.delimiter);
@@ -124,13 +146,14 @@ impl Imap {
     }
 
     async fn examine(&mut self, name: &str) -> Result<&Examined, Failure> {
+        let pick = |it: Response| Some((it.number_after("UIDVALIDITY"), it.is(1, "0") && it.is(2, "EXISTS")));
         let examined = match self.examined.take().filter(|examined| examined.name == name) {
             Some(examined) => examined,
-            None => match self.ask(&format!("EXAMINE {}", quoted(name)), 0, Some).await? {
-                Ok(responses) => Examined {
+            None => match self.ask(&format!("EXAMINE {}", quoted(name)), 0, pick).await? {
+                Ok(facts) => Examined {
                     name: name.to_owned(),
-                    validity: responses.iter().find_map(|it| it.number_after("UIDVALIDITY")).unwrap_or(0),
-                    is_empty: responses.iter().any(|it| it.is(1, "0") && it.is(2, "EXISTS")),
+                    validity: facts.iter().find_map(|&(validity, _)| validity).unwrap_or(0),
+                    is_empty: facts.iter().any(|&(_, is_empty)| is_empty),
                 },
                 // The same NO may mean that its disk has failed.
                 Err(text) if self.exists(name).await? => return Err(unexpected(&text)),
@@ -196,7 +219,7 @@ impl Imap {
             if response.is(0, TAG) {
                 return Ok(if response.is(1, "OK") { Ok(picked) } else { Err(response.text()) });
             }
-            size += response.size() + size_of::<T>();
+            size += response.size() + ENTRY_COST;
             picked.extend(pick(response));
         }
         Err(list_too_long())

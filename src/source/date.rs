@@ -1,4 +1,4 @@
-//! The dates that a `User.Date` section may hold.
+//! The dates that headers, properties and `User.Date` sections may hold.
 
 use jiff::civil::{Date, DateTime};
 use jiff::tz::TimeZone;
