@@ -55,7 +55,7 @@ pub use pattern::{Groups, Pattern, PatternKind};
 pub use period::period;
 pub use rules::{Alias, ContentAction, ContentFilter, Filter, Method, Mime, NameRule};
 pub use schedule::{Schedule, TimeOfDay};
-pub use search::{BestBet, Facet, GroupBySite, IspellFile, ListKind, NamedList, SearchSettings};
+pub use search::{BestBet, Facet, GroupBySite, IspellFile, ListKind, NamedList, SearchSettings, TrackQuery};
 pub use secret::{Login, Secret, without_passwords};
 pub use section::{Markup, Section, SectionPattern};
 pub use selector::{Selector, SelectorMatcher};

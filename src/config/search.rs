@@ -57,7 +57,7 @@ pub struct SearchSettings {
     pub load_tag_info: bool,
     pub use_local_cached_copy: bool,
     pub read_timeout: Duration,
-    pub track_query: bool,
+    pub track_query: TrackQuery,
     pub json_api: bool,
 }
 
@@ -102,7 +102,7 @@ impl Default for SearchSettings {
             load_tag_info: false,
             use_local_cached_copy: false,
             read_timeout: Duration::from_secs(30),
-            track_query: false,
+            track_query: TrackQuery::No,
             json_api: false,
         }
     }
@@ -127,6 +127,14 @@ pub enum GroupBySite {
     No,
     Yes,
     Rank,
+}
+
+/// The `TrackQuery` command.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TrackQuery {
+    No,
+    Yes,
+    Anonymous,
 }
 
 /// The command of a [`NamedList`].

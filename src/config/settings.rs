@@ -29,6 +29,7 @@ pub struct IndexerSettings {
     pub index_link_text: bool,
     pub index_file_names: bool,
     pub split_identifiers: bool,
+    pub expire_queries: Option<Duration>,
 }
 
 impl Default for IndexerSettings {
@@ -52,6 +53,7 @@ impl Default for IndexerSettings {
             index_link_text: false,
             index_file_names: false,
             split_identifiers: false,
+            expire_queries: None,
         }
     }
 }

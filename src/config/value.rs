@@ -7,7 +7,7 @@ use encoding_rs::Encoding;
 use syslog_tracing::Facility;
 
 use super::secret::without_password;
-use super::{BadValue, Charset, DbAddr, Fillable, GroupBySite, Login, Selector, charset, period};
+use super::{BadValue, Charset, DbAddr, Fillable, GroupBySite, Login, Selector, TrackQuery, charset, period};
 use crate::text::CaseFolding;
 use crate::url::Url;
 
@@ -156,6 +156,15 @@ impl Value for GroupBySite {
         grouped
             .or(keyword(text, &[("rank", Self::Rank)]))
             .ok_or_else(|| BadValue::is_not(text, "yes, no or rank"))
+    }
+}
+
+impl Value for TrackQuery {
+    fn read(text: &str) -> Result<Self, BadValue> {
+        let tracked = flag(text).map(|yes| if yes { Self::Yes } else { Self::No });
+        tracked
+            .or(keyword(text, &[("anonymous", Self::Anonymous)]))
+            .ok_or_else(|| BadValue::is_not(text, "yes, no or anonymous"))
     }
 }
 

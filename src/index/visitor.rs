@@ -6,6 +6,7 @@ use std::cell::OnceCell;
 #[derive(Clone, Debug)]
 pub struct Visitor {
     user: Option<String>,
+    is_operator: bool,
     groups_of: fn(&str) -> Vec<String>,
     /// Looked up only when a rule names a group.
     groups: OnceCell<Vec<String>>,
@@ -19,12 +20,17 @@ impl Default for Visitor {
 
 impl Visitor {
     pub fn new(user: Option<String>, groups_of: fn(&str) -> Vec<String>) -> Self {
-        Self { user, groups_of, groups: OnceCell::new() }
+        Self { user, is_operator: false, groups_of, groups: OnceCell::new() }
+    }
+
+    /// Sees every document, whatever its `Access`.
+    pub fn operator() -> Self {
+        Self { is_operator: true, ..Self::default() }
     }
 
     /// `rule` is a document's `Access`: a user or an `@group` a line, or nothing if it is public.
     pub(super) fn may_see(&self, rule: &str) -> bool {
-        let Some(user) = &self.user else { return rule.is_empty() };
+        let Some(user) = &self.user else { return rule.is_empty() || self.is_operator };
         let admits = |entry: &str| match entry.strip_prefix('@') {
             Some(group) => {
                 self.groups.get_or_init(|| (self.groups_of)(user)).iter().any(|name| name == group)

@@ -9,9 +9,11 @@ use std::path::{Path, PathBuf};
 
 use super::Error;
 use super::site::{Site, folder_url};
+use crate::store::create_spool;
 
 pub(super) const INDEXER_CONF: &str = "indexer.conf";
 const DATABASE: &str = "poisk.db";
+const SPOOL: &str = "poisk.db.spool";
 pub(super) const INDEX: &str = "poisk.db.index";
 
 const FILES: [(&str, &str); 4] = [
@@ -46,6 +48,7 @@ pub fn init(dir: &Path, site: &OsStr, public_url: Option<&str>) -> Result<Writte
         // A convenience: the name may be taken, or the file system without links.
         let _ = symlink(program, dir.join("search.cgi"));
     }
+    create_spool(&dir.join(SPOOL)).map_err(Error::writing(&dir.join(SPOOL)))?;
     Ok(Written { dir, kept, has_local_links: public_url.is_none() && matches!(site, Site::Folder { .. }) })
 }
 
@@ -105,6 +108,8 @@ impl fmt::Display for Written {
         writeln!(out, "2. Serve the search page:")?;
         let (dir, search) = (shell_word(&self.dir), program("search-cgi"));
         writeln!(out, "     UDM_CONF_DIR={dir} {search} --http {}", super::DEFAULT_LISTEN)?;
-        write!(out, "3. To put it behind nginx or Apache, see docs/deployment.md.")
+        writeln!(out, "3. To put it behind nginx or Apache, see docs/deployment.md.")?;
+        writeln!(out, "   Then let the web server's user record queries for the reports, as root:")?;
+        write!(out, "     chown www-data {}", shell_word(&self.dir.join(SPOOL)))
     }
 }

@@ -43,12 +43,12 @@ pub struct Record {
 
 impl Store {
     /// Brings what is derived within SQL up to date, ahead of reading the changes: the rows of
-    /// documents that users deleted go, links are counted, `dict` is filled, and spooled queries are
-    /// imported.
+    /// documents that users deleted go, links are counted, `dict` is filled, and queries are imported
+    /// and counted.
     pub async fn refresh(&self, config: &Config) -> Result<()> {
         self.sweep_own_tables().await?;
         self.refresh_link_signals().await?;
-        self.import_spool().await?;
+        self.refresh_queries(config.indexer.expire_queries).await?;
         self.refresh_dict(config).await
     }
 

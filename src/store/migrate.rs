@@ -170,7 +170,7 @@ impl<'a> Source<'a> {
                         .map(|it| (text(it, "name").into(), text(it, "value").into()))
                         .collect(),
                 };
-                tracking::insert(&mut transaction, &query).await?;
+                tracking::insert(&mut transaction, &[query]).await?;
             }
             transaction.commit().await?;
             count += page.len() as u64;

@@ -3,6 +3,7 @@
 //! The indexer opens [`Databases`], with a [`Store`] for each `DBAddr`. A crawl writes through a
 //! [`Run`], and the index follows [`Store::changes`]. A search that needs SQL has a [`Reader`].
 
+mod broken_links;
 mod changes;
 mod clones;
 mod crawled;
@@ -26,10 +27,13 @@ mod server_table;
 mod servers;
 mod session;
 mod signals;
+mod spool;
 pub(crate) mod sql;
+mod tallies;
 mod tracking;
 mod write;
 
+pub use broken_links::BrokenLink;
 pub use changes::{Change, Record};
 pub use crawled::{
     DocumentId, Known, Limits, MAX_URL_LENGTH, NewUrl, Outcome, ServerRow, Text, Visit, Visited,
@@ -46,8 +50,10 @@ pub use server_table::server_table;
 pub use servers::{ServerOf, site_of};
 pub use session::Store;
 pub use signals::{Inlinks, popularity};
+pub use spool::{create_spool, spool_dir};
 pub use sql::ValueOf;
-pub use tracking::{Tracked, spool_dir};
+pub use tallies::{Ranking, Tally, Window, counted_form};
+pub use tracking::Tracked;
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 

@@ -6,7 +6,7 @@ use std::sync::{Mutex, PoisonError};
 use futures_util::future::BoxFuture;
 
 use super::sql::{Access, Connection, Dialect, Row, Template, ValueOf, blocking};
-use super::{Error, Result, Tracked, lists, tracking};
+use super::{Error, Result, Tracked, lists, spool, tracking};
 use crate::config::{DbAddr, Fillable, ListKind};
 
 pub struct Reader {
@@ -69,21 +69,28 @@ impl Reader {
 
     /// Logs a query: in the spool folder if there is one or the database can't be written, else at once.
     pub fn track(&self, query: &Tracked) -> Result<()> {
-        let spool = tracking::spool_dir(&self.address, &self.var_dir);
-        if spool.is_dir() && tracking::spool(&spool, query).is_ok() {
+        let spool = spool::spool_dir(&self.address, &self.var_dir);
+        if spool.is_dir() && spool::append(&spool, query).is_ok() {
             return Ok(());
         }
         let written = self.with_connection(Access::WriteBriefly, &|connection| {
             let query = query.clone();
             Box::pin(async move {
                 connection.run(connection.dialect().begin()).await?;
-                tracking::insert(connection, &query).await?;
+                tracking::insert(connection, &[query]).await?;
                 connection.run("COMMIT").await
             })
         });
         written.map(drop).or_else(|error| {
-            tracking::spool(&spool, query).map_err(|_| Error::Untracked { cause: Box::new(error), spool })
+            spool::append(&spool, query).map_err(|_| Error::Untracked { cause: Box::new(error), spool })
         })
+    }
+
+    /// Logs a query in the spool folder, with one open and one write.
+    pub fn spool(&self, query: &Tracked) -> Result<()> {
+        let spool = spool::spool_dir(&self.address, &self.var_dir);
+        spool::append(&spool, query)
+            .map_err(|cause| Error::Untracked { cause: Box::new(cause.into()), spool })
     }
 
     fn run(&self, access: Access, sql: &str) -> Result<Vec<Row>> {

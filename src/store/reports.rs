@@ -126,6 +126,6 @@ impl Databases {
             );
             store.delete_selected(&sql, &condition.values).await?;
         }
-        Ok(())
+        self.list_broken_links().await
     }
 }

@@ -214,6 +214,7 @@ impl Run {
                 transaction.commit().await?;
             }
         }
+        self.databases.list_broken_links().await?;
         self.databases.rewrite_lists().await
     }
 }

@@ -17,7 +17,7 @@ const SCHEMA_LOCK: i64 = 0x70_6F69_736B;
 const STATE: Table = Table {
     name: "poisk_state",
     columns: "version {int}, identity {int}, last_change {int}, last_run {int}, dict_change {int}, \
-              servers_hash {int}",
+              servers_hash {int}, counted_query {int}, broken_hash {int}",
     indexes: &[],
 };
 
@@ -49,9 +49,32 @@ const TABLES: &[Table] = &[
     Table {
         name: "qtrack",
         columns: "rec_id {key}, ip {text}, qwords {text}, qtime {int}, wtime {int}, found {int}",
-        indexes: &[],
+        indexes: &["qtime"],
     },
     Table { name: "qinfo", columns: "q_id {int}, name {text}, value {text}", indexes: &["q_id"] },
+    // The counts of `qtrack`, up to `poisk_state.counted_query`. Misses are searches that found nothing.
+    Table {
+        name: "poisk_search_day",
+        columns: "day_number {id}, searches {int}, misses {int}",
+        indexes: &[],
+    },
+    Table {
+        name: "poisk_query_day",
+        columns: "day_number {int}, words {name}, searches {int}, misses {int}, PRIMARY KEY (day_number, words)",
+        indexes: &[],
+    },
+    // The sums of `poisk_query_day` over the last so many days, from that window's `first_day`.
+    Table {
+        name: "poisk_query_recent",
+        columns: "days {int}, words {name}, searches {int}, misses {int}, PRIMARY KEY (days, words)",
+        indexes: &["days, searches", "days, misses"],
+    },
+    Table { name: "poisk_query_window", columns: "days {id}, first_day {int}", indexes: &[] },
+    Table {
+        name: "poisk_broken",
+        columns: "place {id}, url {text}, status {int}, reason {text}, since {int}, pages {int}, sources {text}",
+        indexes: &[],
+    },
     Table { name: "poisk_content", columns: "url_id {id}, content {blob}", indexes: &[] },
     // Each document's latest change. `bytes` is the size of its text and sections: 0 once they are gone.
     // A provisional text was made from the stored sections, not from the document.

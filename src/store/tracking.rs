@@ -1,86 +1,66 @@
-//! The query log: the tables `qtrack` and `qinfo`, and the spool folder of a front end that can't write them.
+//! The query log: the tables `qtrack` and `qinfo`.
 
-use std::fs::{self, File, OpenOptions};
-use std::io::{self, BufRead, BufReader, Write};
-use std::os::unix::fs::OpenOptionsExt;
-use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
 use super::sql::{Connection, values};
-use super::{Error, Result, Store};
-use crate::config::DbAddr;
-
-/// A spool file takes no more than this, so that visitors can't fill the disk.
-const MAX_SPOOL_BYTES: u64 = 1 << 30;
-
-/// Others may write in the folder: no link is followed, and no pipe is waited for.
-const PLAIN_FILE: i32 = libc::O_NOFOLLOW | libc::O_NONBLOCK;
+use super::write::ids;
+use super::{PAGE, Result, Store, now};
 
 /// One search, for the log.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Tracked {
+    #[serde(default, skip_serializing_if = "String::is_empty")]
     pub ip: String,
     /// `q` as typed.
     pub words: String,
     pub time: i64,
     pub milliseconds: u64,
     pub found: u64,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub parameters: Vec<(String, String)>,
 }
 
-/// Where queries wait for the indexer. The front end's user must be able to write in it.
-pub fn spool_dir(address: &DbAddr, var_dir: &Path) -> PathBuf {
-    address.index_dir(var_dir).with_extension("spool")
-}
-
-pub(super) async fn insert(connection: &mut Connection, query: &Tracked) -> Result<()> {
-    let row = values![&query.ip, &query.words, query.time, query.milliseconds, query.found];
-    connection.insert("qtrack", "ip, qwords, qtime, wtime, found", &row).await?;
-    let id = connection.number(connection.dialect().last_key(), &[]).await?;
-    let rows: Vec<_> = query.parameters.iter().flat_map(|(name, value)| values![id, name, value]).collect();
-    connection.insert("qinfo", "q_id, name, value", &rows).await
-}
-
-/// Appends a line of JSON to this user's file.
-pub(super) fn spool(dir: &Path, query: &Tracked) -> io::Result<()> {
-    let mut line = serde_json::to_vec(query)?;
-    line.push(b'\n');
-    fs::create_dir_all(dir)?;
-    let path = dir.join(format!("{}.jsonl", rustix::process::geteuid().as_raw()));
-    let mut file = OpenOptions::new().append(true).create(true).custom_flags(PLAIN_FILE).open(path)?;
-    if file.metadata()?.len() > MAX_SPOOL_BYTES {
-        return Err(io::ErrorKind::FileTooLarge.into());
+pub(super) async fn insert(connection: &mut Connection, queries: &[Tracked]) -> Result<()> {
+    // A query with parameters is inserted alone, to learn its key.
+    for batch in queries.chunk_by(|a, b| a.parameters.is_empty() && b.parameters.is_empty()) {
+        let rows: Vec<_> = batch
+            .iter()
+            .flat_map(|it| values![&it.ip, &it.words, it.time, it.milliseconds, it.found])
+            .collect();
+        connection.insert("qtrack", "ip, qwords, qtime, wtime, found", &rows).await?;
+        let parameters = &batch[0].parameters;
+        if !parameters.is_empty() {
+            let id = connection.number(connection.dialect().last_key(), &[]).await?;
+            let rows: Vec<_> = parameters.iter().flat_map(|(name, value)| values![id, name, value]).collect();
+            connection.insert("qinfo", "q_id, name, value", &rows).await?;
+        }
     }
-    file.write_all(&line)
+    Ok(())
 }
 
 impl Store {
-    /// A file that can't be read is only reported: the log must not hold up the index.
-    pub(super) async fn import_spool(&self) -> Result<()> {
-        let Ok(entries) = fs::read_dir(spool_dir(self.address(), self.var_dir())) else { return Ok(()) };
-        for path in entries.flatten().map(|entry| entry.path()).collect::<Vec<_>>() {
-            match self.import_queries(&path).await {
-                Err(Error::Io(cause)) if cause.kind() == io::ErrorKind::NotFound => {}
-                Err(Error::Io(cause)) => tracing::warn!("{}: queries not imported: {cause}", path.display()),
-                result => result?,
-            }
-        }
-        Ok(())
+    /// Imports the spool, counts what is new, and forgets the queries that are older than `lifetime`.
+    /// It costs what has come and gone since the last time.
+    pub async fn refresh_queries(&self, lifetime: Option<Duration>) -> Result<()> {
+        let oldest = lifetime.map_or(0, |lifetime| now().saturating_sub_unsigned(lifetime.as_secs()).max(0));
+        self.import_spool().await?;
+        self.count_queries(oldest).await?;
+        if lifetime.is_some() { self.expire_queries(oldest).await } else { Ok(()) }
     }
 
-    async fn import_queries(&self, path: &Path) -> Result<()> {
-        let mut transaction = self.begin().await?;
-        // Under a new name, so that the front end starts another file.
-        let taken = path.with_file_name(format!("{:016x}.taken", fastrand::u64(..)));
-        fs::rename(path, &taken)?;
-        let file = File::options().read(true).custom_flags(PLAIN_FILE).open(&taken)?;
-        for line in BufReader::new(file).split(b'\n') {
-            if let Ok(query) = serde_json::from_slice(&line?) {
-                insert(&mut transaction, &query).await?;
+    async fn expire_queries(&self, oldest: i64) -> Result<()> {
+        let sql = format!("SELECT rec_id FROM qtrack WHERE qtime < ? LIMIT {}", 16 * PAGE);
+        loop {
+            let expired = ids(self.session().await?.query(&sql, &values![oldest]).await?)?;
+            if expired.is_empty() {
+                return Ok(());
             }
+            let mut transaction = self.begin().await?;
+            transaction.query_ids("DELETE FROM qinfo WHERE q_id IN", &expired).await?;
+            transaction.query_ids("DELETE FROM qtrack WHERE rec_id IN", &expired).await?;
+            transaction.commit().await?;
         }
-        fs::remove_file(taken)?;
-        transaction.commit().await
     }
 }

@@ -7,9 +7,11 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use super::{Loaded, Report};
-use crate::config::{Backend, Origin};
+use crate::config::{Backend, Origin, TrackQuery};
+use crate::store::spool_dir;
 
 const READ: u32 = 0o4;
+const WRITE: u32 = 0o2;
 const ENTER: u32 = 0o1;
 
 /// A Unix user.
@@ -101,4 +103,27 @@ pub(super) fn check(template: &Loaded, user: Option<&User>, report: &mut Report)
     if let Some(user) = user {
         read.iter().for_each(|path| user.check(path, &template.place(0), report));
     }
+    if config.search.track_query == TrackQuery::Anonymous
+        && let Some(address) = config.databases.iter().find(|it| !matches!(it.backend, Backend::Node(_)))
+    {
+        check_spool(&spool_dir(address, &config.var_dir), user, &template.place_of("TrackQuery"), report);
+    }
+}
+
+/// These are notes, since searches work without the folder.
+fn check_spool(spool: &Path, user: Option<&User>, place: &Origin, report: &mut Report) {
+    let (folder, name) = (spool.metadata().ok(), spool.display());
+    if folder.as_ref().is_some_and(|folder| folder.mode() & (READ | WRITE | ENTER) != 0) {
+        report.note(place, format_args!("every user can get at visitors' queries; run chmod o= {name}"));
+    }
+    let Some(user) = user else { return };
+    let advice = match &folder {
+        Some(folder) if user.may(WRITE | ENTER, folder) => return,
+        Some(_) => format!("chown {} {name}", user.name),
+        None => format!("install -d -m 2770 -o {} -g INDEXERS_GROUP {name}", user.name),
+    };
+    report.note(
+        place,
+        format_args!("{} can't record queries for the reports; as root, run {advice}", user.name),
+    );
 }

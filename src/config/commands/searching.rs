@@ -81,8 +81,10 @@ pub(super) const RESULTS: &[Command] = &[
         .global(|c, v| put(&mut c.search.use_local_cached_copy, v)).acts(Acts::Search),
     command("LoadTagInfo", "FLAG", "no", "Gives each result its `$(tag)`.")
         .setting(|s, v| put(&mut s.load_tag_info, v)),
-    command("TrackQuery", "FLAG", "no", "Records each search in the tables `qtrack` and `qinfo`.")
+    command("TrackQuery", "yes|no|anonymous", "no", "Records each search; with `anonymous`, without the visitor's address or parameters.")
         .setting(|s, v| put(&mut s.track_query, v)),
+    command("ExpireQueries", "PERIOD", "for ever", "How long recorded queries are kept.")
+        .global(|c, v| put(&mut c.indexer.expire_queries, v)).acts(Acts::Indexer),
     command("UserCacheQuery", "SQL", "", "Runs for each document found, with `${url_id}`, `${score}`, `${rank}` and `${total}`.")
         .global(|c, v| put_fillable(&mut c.search.user_cache_query, v, Fillable::with_variables)).acts(Acts::Search),
 ];

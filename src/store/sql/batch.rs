@@ -12,11 +12,36 @@ const MAX_STATEMENT_BYTES: usize = 2 << 20;
 impl Connection {
     /// Inserts rows. `values` has each row's `columns` in turn.
     pub async fn insert(&mut self, table: &str, columns: &str, values: &[Value<'_>]) -> Result<()> {
+        self.insert_or(table, columns, values, "").await
+    }
+
+    /// Adds to the `counts` of the rows with these `keys`, and inserts those that are missing.
+    pub async fn add(&mut self, table: &str, keys: &str, counts: &str, values: &[Value<'_>]) -> Result<()> {
+        let is_mysql = self.dialect() == Dialect::MySql;
+        let sum = |count| match is_mysql {
+            true => format!("{count} = {count} + VALUES({count})"),
+            false => format!("{count} = {table}.{count} + excluded.{count}"),
+        };
+        let sums = counts.split(", ").map(sum).collect::<Vec<_>>().join(", ");
+        let on_conflict = match is_mysql {
+            true => format!(" ON DUPLICATE KEY UPDATE {sums}"),
+            false => format!(" ON CONFLICT ({keys}) DO UPDATE SET {sums}"),
+        };
+        self.insert_or(table, &format!("{keys}, {counts}"), values, &on_conflict).await
+    }
+
+    async fn insert_or(
+        &mut self,
+        table: &str,
+        columns: &str,
+        values: &[Value<'_>],
+        on_conflict: &str,
+    ) -> Result<()> {
         let width = columns.split(',').count();
         for chunk in chunks(values, width) {
-            let sql =
-                format!("INSERT INTO {table} ({columns}) VALUES {}", tuples(chunk.len() / width, width));
-            self.query(&sql, chunk).await?;
+            let tuples = tuples(chunk.len() / width, width);
+            self.query(&format!("INSERT INTO {table} ({columns}) VALUES {tuples}{on_conflict}"), chunk)
+                .await?;
         }
         Ok(())
     }

@@ -2,7 +2,6 @@
 //! starts a thread.
 
 use std::ffi::OsString;
-use std::fs::File;
 use std::io::{self, BufRead, Read, Write};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 
@@ -61,8 +60,6 @@ fn send(answer: Answer, encode: fn(Response) -> Vec<u8>) -> Result<(), Error> {
     // Closing the output lets the web server finish the page before the rest is done.
     let sent = print(&encode(answer.response));
     if let Some(afterwards) = answer.afterwards {
-        // Holds the freed descriptor, so that no database takes the place of standard output.
-        let _placeholder = File::open("/dev/null");
         afterwards();
     }
     sent

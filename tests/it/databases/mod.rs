@@ -5,6 +5,7 @@ mod fixture;
 mod htdb;
 #[cfg(feature = "odbc")]
 mod odbc;
+mod reports;
 mod servers;
 mod sqlite;
 mod tools;
@@ -42,6 +43,8 @@ suite! {
     crawling::clones_and_link_texts_never_cross_access_rules,
     crawling::a_known_url_stays_in_its_database,
     crawling::a_prefix_is_sampled_and_touched,
+    reports::queries_are_counted_once_and_expire,
+    reports::a_link_is_broken_until_it_or_its_target_is_mended,
     tools::foreign_and_newer_tables_are_left_alone,
     tools::the_index_learns_what_the_monitor_did,
     tools::a_dump_loads_into_another_kind_and_number_of_databases,

@@ -1,0 +1,112 @@
+//! The folder in which a front end leaves searches for the indexer or the panel to import.
+//!
+//! Its owner is the web server's user and its group the indexer's. Nobody else may look into it.
+
+use std::fs::{self, DirBuilder, File, OpenOptions, Permissions};
+use std::io::{self, BufRead, BufReader, ErrorKind, Write};
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+
+use super::{Error, Result, Store, Tracked, tracking};
+use crate::config::DbAddr;
+
+/// A larger file replaces the one before it, so the newest searches stay and the disk can't fill.
+const MAX_FILE_BYTES: u64 = 16 << 20;
+
+/// One search in so many looks at the file's size; the others only open and append.
+const SIZE_CHECK_ODDS: u8 = 64;
+
+/// Others may write in the folder: no link is followed, and no pipe is waited for.
+const PLAIN_FILE: i32 = libc::O_NOFOLLOW | libc::O_NONBLOCK;
+
+/// With the set-group-ID bit, by which the files get the folder's group.
+const FOLDER_MODE: u32 = 0o2770;
+const FILE_MODE: u32 = 0o640;
+
+/// Where a database's searches wait. The front end's user must be able to write in it.
+pub fn spool_dir(address: &DbAddr, var_dir: &Path) -> PathBuf {
+    address.index_dir(var_dir).with_extension("spool")
+}
+
+/// Makes the folder, unless it is there.
+pub fn create_spool(dir: &Path) -> io::Result<()> {
+    dir.parent().map_or(Ok(()), fs::create_dir_all)?;
+    match DirBuilder::new().mode(FOLDER_MODE).create(dir) {
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(()),
+        made => made.and_then(|()| fs::set_permissions(dir, Permissions::from_mode(FOLDER_MODE))),
+    }
+}
+
+/// Appends a line of JSON.
+pub(super) fn append(dir: &Path, query: &Tracked) -> io::Result<()> {
+    let mut line = serde_json::to_vec(query)?;
+    line.push(b'\n');
+    let mut options = OpenOptions::new();
+    options.append(true).create(true).mode(FILE_MODE).custom_flags(PLAIN_FILE);
+    let mut path = dir.join("searches.jsonl");
+    let mut file = options.open(&path).or_else(|error| {
+        match error.kind() {
+            ErrorKind::NotFound => create_spool(dir)?,
+            // The usual file is another user's.
+            _ => path.set_file_name(format!("{}.jsonl", rustix::process::geteuid().as_raw())),
+        }
+        options.open(&path)
+    })?;
+    file.write_all(&line)?;
+    if fastrand::u8(..SIZE_CHECK_ODDS) == 0 && file.metadata()?.len() > MAX_FILE_BYTES {
+        fs::rename(&path, path.with_extension("old"))?;
+    }
+    Ok(())
+}
+
+impl Store {
+    /// A file that can't be read is only reported: the log must not hold up the index.
+    pub(super) async fn import_spool(&self) -> Result<()> {
+        let Ok(entries) = fs::read_dir(spool_dir(self.address(), self.var_dir())) else { return Ok(()) };
+        for path in entries.flatten().map(|entry| entry.path()).collect::<Vec<_>>() {
+            match self.import_file(&path).await {
+                Err(Error::Io(cause)) if cause.kind() == ErrorKind::NotFound => {}
+                Err(Error::Io(cause)) => tracing::warn!("{}: queries not imported: {cause}", path.display()),
+                result => result?,
+            }
+        }
+        Ok(())
+    }
+
+    async fn import_file(&self, path: &Path) -> Result<()> {
+        let mut transaction = self.begin().await?;
+        // A file that can't be read keeps its name, and so its bound.
+        let file = File::options().read(true).custom_flags(PLAIN_FILE).open(path)?;
+        // Under a new name, so that the front end starts another file.
+        let taken = path.with_file_name(format!("{:016x}.taken", fastrand::u64(..)));
+        fs::rename(path, &taken)?;
+        let mut queries = Vec::new();
+        for line in BufReader::new(file).split(b'\n') {
+            queries.extend(serde_json::from_slice::<Tracked>(&line?).ok());
+            if queries.len() == super::PAGE {
+                tracking::insert(&mut transaction, &std::mem::take(&mut queries)).await?;
+            }
+        }
+        tracking::insert(&mut transaction, &queries).await?;
+        fs::remove_file(taken)?;
+        transaction.commit().await
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_spool_that_nobody_imports_stays_bounded_and_private() {
+        let scratch = tempfile::tempdir().unwrap();
+        let dir = scratch.path().join("poisk.db.spool");
+        let query = Tracked { words: "heron ".repeat(1000), ..Tracked::default() };
+        fastrand::seed(1);
+        (0..10_000).for_each(|_| append(&dir, &query).unwrap());
+        let files: Vec<_> = fs::read_dir(&dir).unwrap().map(|it| it.unwrap().metadata().unwrap()).collect();
+        assert_eq!(files.len(), 2);
+        assert!(files.iter().all(|file| file.len() < MAX_FILE_BYTES * 5 / 4));
+        assert!(files.iter().chain([&dir.metadata().unwrap()]).all(|it| it.permissions().mode() & 0o7 == 0));
+    }
+}
