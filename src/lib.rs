@@ -6,6 +6,7 @@ pub mod crawl;
 pub mod document;
 pub mod extract;
 pub mod index;
+pub mod panel;
 pub mod search;
 pub mod setup;
 mod shell;

@@ -10,7 +10,7 @@ use std::io::{self, ErrorKind, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use crate::{config, crawl, index, setup, store};
+use crate::{config, crawl, index, panel, setup, store};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
@@ -29,6 +29,8 @@ enum Error {
     Index(#[from] index::Error),
     #[error(transparent)]
     Setup(#[from] setup::Error),
+    #[error(transparent)]
+    Panel(#[from] panel::Error),
     #[error("{}: {cause}", path.display())]
     File { path: PathBuf, cause: io::Error },
     #[error("another indexer is running: it holds {}", .0.display())]

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use super::usage::{Flag, Given, Group, Usage, UsageError};
-use super::{Error, Result, VERSION, block_on, check, exit_code, indexer, print, update_indexes};
+use super::{Error, Result, VERSION, block_on, check, exit_code, indexer, log, print, update_indexes};
 use crate::config::{self, Config, DbAddr, did_you_mean};
-use crate::{crawl, setup, store};
+use crate::{crawl, panel, setup, store};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Setting {
@@ -17,6 +17,8 @@ enum Setting {
     File,
     User,
     To,
+    Search,
+    ResetPassword,
     Help,
     Version,
 }
@@ -27,6 +29,7 @@ static USAGE: Usage<Setting> = Usage {
     synopsis: &[
         "try URL|FOLDER [--listen HOST:PORT]",
         "init DIR --site URL|FOLDER [--url PUBLIC_URL]",
+        "panel [DIR] [--listen HOST:PORT] [--url PUBLIC_URL] [--search HOST:PORT|URL] [--reset-password]",
         "check [DIR|FILE...] [--user NAME]",
         "migrate --to DBADDR [-d FILE]",
     ],
@@ -34,6 +37,8 @@ static USAGE: Usage<Setting> = Usage {
         no configuration and leaves nothing behind.\n\n\
         `poisk init` writes an `indexer.conf` and a `search.htm` into DIR, and prints the next steps. It \
         overwrites nothing.\n\n\
+        `poisk panel` serves the control panel and the search page of DIR, by default `UDM_CONF_DIR`, and runs \
+        the schedules. It sets up a DIR that has no `indexer.conf`, and prints a link that sets the password.\n\n\
         `poisk check` lists every problem in a set-up with its file and line: by default in the \
         `indexer.conf` and `search.htm` of `UDM_CONF_DIR`, else of `/etc/poisk`.\n\n\
         `poisk migrate` copies the mnoGoSearch database that `indexer.conf` names into a new one. The old \
@@ -50,9 +55,11 @@ static USAGE: Usage<Setting> = Usage {
 
 #[rustfmt::skip]
 const FLAGS: &[Flag<Setting>] = &[
-    Flag::new("--listen HOST:PORT", "With `try`: where the page is served; by default `127.0.0.1:8080`.", Setting::Listen),
+    Flag::new("--listen HOST:PORT", "With `try`: where the page is served; by default `127.0.0.1:8080`. With `panel`: by default `127.0.0.1:8081`.", Setting::Listen),
     Flag::new("--site URL|FOLDER", "With `init`: what to index.", Setting::Site),
-    Flag::new("--url PUBLIC_URL", "With `init`: the address under which a folder's pages are shown.", Setting::PublicUrl),
+    Flag::new("--url PUBLIC_URL", "With `init`: the address under which a folder's pages are shown. With `panel`: its address behind a proxy.", Setting::PublicUrl),
+    Flag::new("--search HOST:PORT|URL", "With `panel`: where to serve the search page, by default `127.0.0.1:8080`; or its address, if it is served already.", Setting::Search),
+    Flag::new("--reset-password", "With `panel`: forgets the password, prints a link that sets a new one, and ends.", Setting::ResetPassword),
     Flag::new("--user NAME", "With `check`: whether this Unix user, such as `www-data`, can read the templates and the index.", Setting::User),
     Flag::new("--to DBADDR", "With `migrate`: the new database.", Setting::To),
     Flag::new("-d FILE", "With `check` and `migrate`: the configuration.", Setting::File),
@@ -63,7 +70,8 @@ const FLAGS: &[Flag<Setting>] = &[
 /// Each command takes what it knows from the command line, and then refuses the rest.
 type Run = fn(Arguments) -> Result;
 
-const COMMANDS: [(&str, Run); 4] = [("try", try_out), ("init", init), ("check", check), ("migrate", migrate)];
+const COMMANDS: [(&str, Run); 5] =
+    [("try", try_out), ("init", init), ("panel", serve_panel), ("check", check), ("migrate", migrate)];
 
 /// Runs with the arguments that follow the program's name.
 pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
@@ -105,6 +113,27 @@ fn init(mut arguments: Arguments) -> Result {
     let public_url = arguments.take_text(Setting::PublicUrl);
     arguments.finish()?;
     print(format_args!("{}\n", setup::init(Path::new(&dir), &site, public_url.as_deref())?))
+}
+
+fn serve_panel(mut arguments: Arguments) -> Result {
+    let options = panel::Options {
+        dir: arguments.take_plain().map_or_else(config::conf_dir, PathBuf::from),
+        listen: arguments.take_text(Setting::Listen),
+        url: arguments.take_text(Setting::PublicUrl),
+        search: arguments.take_text(Setting::Search),
+    };
+    let resets_password = arguments.take(Setting::ResetPassword).is_some();
+    arguments.finish()?;
+    if resets_password {
+        return print(panel::reset_password(&options)?);
+    }
+    log::init(
+        &config::LogSettings::default(),
+        log::Defaults { program: c"poisk", level: 2, to_stderr: true },
+    );
+    let server = panel::Server::bind(&options)?;
+    print(&server.greeting)?;
+    Ok(server.run()?)
 }
 
 fn check(mut arguments: Arguments) -> Result {

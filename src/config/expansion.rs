@@ -73,6 +73,10 @@ impl Loading<'_> {
             let folder = match part {
                 ValuePart::Request(name) if name.eq_ignore_ascii_case("ConfDir") => &self.config.conf_dir,
                 ValuePart::Request(name) if name.eq_ignore_ascii_case("VarDir") => &self.config.var_dir,
+                ValuePart::Request(name) if let Some(c) = character(name) => {
+                    *part = ValuePart::Text(c.into());
+                    continue;
+                }
                 _ => continue,
             };
             *part = ValuePart::Text(folder.display().to_string());
@@ -97,6 +101,11 @@ impl Loading<'_> {
     pub fn environment(&self, name: &str) -> Option<String> {
         (self.loader.environment)(name)
     }
+}
+
+/// What a name such as `U+0022` stands for.
+pub(super) fn character(name: &str) -> Option<char> {
+    char::from_u32(u32::from_str_radix(name.strip_prefix("U+")?, 16).ok()?)
 }
 
 /// What follows `start`, in any letter case.

@@ -8,6 +8,7 @@ mod archive;
 mod charset;
 mod commands;
 mod db_addr;
+mod draft;
 mod error;
 mod expansion;
 mod fetching;
@@ -45,6 +46,8 @@ pub use archive::{ArchiveSettings, Bounds, DEFAULT_ARCHIVE, RunLimits, is_archiv
 pub use charset::{Charset, charset};
 pub use commands::{Acts, Command, Scope};
 pub use db_addr::{Backend, DbAddr, DbServer, Node};
+pub(crate) use draft::replace_file;
+pub use draft::{Draft, Managed};
 pub use error::{BadValue, Error, Problem, did_you_mean};
 pub use fetching::{FormLogin, Plugin};
 pub use fillable::{Fillable, Piece};
@@ -85,6 +88,8 @@ pub struct Config {
     pub servers: Vec<Server>,
     /// The tables whose rows are not yet among `servers` and `filters`.
     pub server_tables: Vec<ServerTable>,
+    /// `PanelFolder` lines.
+    pub panel_folders: Vec<PathBuf>,
     /// `FetchPlugin` lines.
     pub plugins: Vec<Plugin>,
     /// `URL` lines.

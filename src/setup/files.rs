@@ -41,19 +41,28 @@ pub fn init(dir: &Path, site: &OsStr, public_url: Option<&str>) -> Result<Writte
     if let Some(address) = public_url {
         site = site.shown_at(address)?;
     }
+    install(dir, Some(&site), public_url.is_none() && matches!(site, Site::Folder { .. }))
+}
+
+/// Sets up `dir` for sources that the panel will add.
+pub(crate) fn init_without_site(dir: &Path) -> Result<(), Error> {
+    install(dir, None, false).map(drop)
+}
+
+fn install(dir: &Path, site: Option<&Site>, has_local_links: bool) -> Result<Written, Error> {
     fs::create_dir_all(dir).map_err(Error::writing(dir))?;
     let dir = dir.canonicalize().map_err(Error::writing(dir))?;
-    let kept = write(&dir, &site, "")?;
+    let kept = write(&dir, site, "")?;
     if let Some(program) = sibling_program("search-cgi") {
         // A convenience: the name may be taken, or the file system without links.
         let _ = symlink(program, dir.join("search.cgi"));
     }
     create_spool(&dir.join(SPOOL)).map_err(Error::writing(&dir.join(SPOOL)))?;
-    Ok(Written { dir, kept, has_local_links: public_url.is_none() && matches!(site, Site::Folder { .. }) })
+    Ok(Written { dir, kept, has_local_links })
 }
 
 /// Returns the templates that were there already. `commands` follow each `DBAddr` of a template.
-pub(super) fn write(dir: &Path, site: &Site, commands: &str) -> Result<Vec<&'static str>, Error> {
+pub(super) fn write(dir: &Path, site: Option<&Site>, commands: &str) -> Result<Vec<&'static str>, Error> {
     let database = format!("DBAddr {}", folder_url("sqlite3://", &dir.join(DATABASE)));
     let own_files: Vec<_> =
         FILES.iter().map(|(name, _)| *name).chain([DATABASE]).map(|name| dir.join(name)).collect();
@@ -61,12 +70,13 @@ pub(super) fn write(dir: &Path, site: &Site, commands: &str) -> Result<Vec<&'sta
     for (name, sample) in FILES {
         let is_conf = name == INDEXER_CONF;
         let text = if is_conf {
-            sample.replace(SAMPLE_SERVER, &site.commands(&own_files)).replace(SAMPLE_DATABASE, &database)
+            let server = site.map_or_else(|| format!("#{SAMPLE_SERVER}"), |site| site.commands(&own_files));
+            sample.replace(SAMPLE_SERVER, &server).replace(SAMPLE_DATABASE, &database)
         } else {
             sample.replace(SAMPLE_DATABASE, &format!("{database}{commands}"))
         };
         let path = dir.join(name);
-        let mode = if is_conf && site.has_password() { 0o600 } else { 0o666 };
+        let mode = if is_conf && site.is_some_and(Site::has_password) { 0o600 } else { 0o666 };
         let file = OpenOptions::new().write(true).create_new(true).mode(mode).open(&path);
         match file.and_then(|mut file| file.write_all(text.as_bytes())) {
             Err(error) if error.kind() == ErrorKind::AlreadyExists && is_conf => {

@@ -47,7 +47,7 @@ pub fn serve(root: &Path, url_path: &str) -> Option<Response> {
     let length = path.metadata().ok().filter(|file| file.is_file())?.len();
     let headers =
         [(header::CONTENT_TYPE, media_type(&path).into()), (header::CONTENT_LENGTH, length.to_string())];
-    Some((headers, contents(File::open(path).ok()?)).into_response())
+    Some((headers, file_body(File::open(path).ok()?)).into_response())
 }
 
 /// Judges the real path, so neither `..` nor a symbolic link leads out.
@@ -64,7 +64,7 @@ fn media_type(path: &Path) -> &'static str {
     known.map_or("application/octet-stream", |(media_type, _)| media_type)
 }
 
-fn contents(file: File) -> Body {
+pub(crate) fn file_body(file: File) -> Body {
     Body::from_stream(stream::try_unfold(tokio::fs::File::from_std(file), |mut file| async {
         let mut chunk = Vec::with_capacity(CHUNK_BYTES);
         file.read_buf(&mut chunk).await.map(|length| (length > 0).then_some((chunk, file)))

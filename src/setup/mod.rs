@@ -8,7 +8,9 @@ mod trial;
 use std::io;
 use std::path::{Path, PathBuf};
 
+pub(crate) use files::init_without_site;
 pub use files::{Written, init};
+pub(crate) use folder::file_body;
 pub use trial::{DEFAULT_LISTEN, Trial};
 
 use crate::web::transport;

@@ -1,13 +1,12 @@
 //! `poisk try`: a set-up in a temporary folder, served while it is being indexed.
 
 use std::ffi::OsStr;
-use std::net::{IpAddr, Ipv4Addr, SocketAddr};
+use std::net::{Ipv4Addr, SocketAddr};
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use axum::http::header;
 use axum::http::request::Parts;
-use axum::http::uri::Authority;
 use axum::response::{IntoResponse, Response};
 use tempfile::TempDir;
 
@@ -48,7 +47,7 @@ impl Trial {
             }
         }
         let dir = TempDir::with_prefix("poisk-try-").map_err(Error::writing(&std::env::temp_dir()))?;
-        files::write(dir.path(), &site, &commands)?;
+        files::write(dir.path(), Some(&site), &commands)?;
         let index = Index::new(dir.path().join(files::INDEX));
         let pages = Showroom { front: Front::in_folder(dir.path().into()), index, root, is_private };
         Ok(Self { server: http::Server::start(listener, Arc::new(pages))?, dir, url })
@@ -80,7 +79,7 @@ struct Showroom {
 
 impl http::Handler for Showroom {
     fn get(&self, request: &Parts, visitor: SocketAddr) -> Response {
-        if self.is_private && !names_this_host(request) {
+        if self.is_private && !http::names_this_host(&request.headers, None) {
             return failure(403, "Open this page as localhost or 127.0.0.1").into_response();
         }
         let path = request.uri.path();
@@ -102,13 +101,4 @@ impl http::Handler for Showroom {
 fn has_query(request: &Parts) -> bool {
     let mut pairs = request.uri.query().unwrap_or_default().split('&');
     pairs.any(|pair| pair.strip_prefix("q=").is_some_and(|words| !words.is_empty()))
-}
-
-/// Any web site can point a name of its own at 127.0.0.1, and would then be let read the folder.
-fn names_this_host(request: &Parts) -> bool {
-    let Some(host) = request.headers.get(header::HOST) else { return true };
-    Authority::try_from(host.as_bytes()).is_ok_and(|authority| {
-        let name = authority.host().trim_matches(['[', ']']);
-        name.eq_ignore_ascii_case("localhost") || name.parse::<IpAddr>().is_ok()
-    })
 }

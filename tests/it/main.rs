@@ -7,6 +7,7 @@ mod databases;
 mod docs;
 mod formats;
 mod pages;
+mod panel;
 mod search;
 mod servers;
 mod sources;

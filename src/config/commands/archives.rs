@@ -29,7 +29,17 @@ pub(super) const ARCHIVES: &[Command] = &[
         .line(Scope::Archive, |loading, line| Ok(set(&mut loading.archive().collect_versions, bounds(line)?)?)),
     command("CollectDocuments", BOUNDS, "", "The same for documents, by their date of gathering. One comes back when it changes.")
         .line(Scope::Archive, |loading, line| Ok(set(&mut loading.archive().collect_documents, bounds(line)?)?)),
+    command("PanelFolder", "FOLDER", "", "Lets the control panel name the folders, SQLite databases and certificates within this folder.")
+        .list(panel_folder),
 ];
+
+fn panel_folder(loading: &mut Loading, line: &Line) -> Result<(), Problem> {
+    if !line.word(0).starts_with('/') {
+        return Err(BadValue::is_not(line.word(0), "a whole path, such as /srv/documents").into());
+    }
+    loading.config.panel_folders.push(line.word(0).into());
+    Ok(())
+}
 
 /// 0 is no limit.
 fn limit<T: Default + PartialEq>(value: T) -> Option<T> {

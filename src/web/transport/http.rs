@@ -1,14 +1,15 @@
 //! The program's own HTTP server.
 
 use std::io;
-use std::net::{SocketAddr, TcpListener};
+use std::net::{IpAddr, SocketAddr, TcpListener};
 use std::sync::Arc;
 
 use axum::body::Body;
 use axum::extract::{ConnectInfo, Request};
 use axum::handler::HandlerWithoutStateExt;
 use axum::http::request::Parts;
-use axum::http::{HeaderName, HeaderValue, Method, StatusCode, header};
+use axum::http::uri::Authority;
+use axum::http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::serve::ListenerExt;
 use tokio::runtime::Runtime;
@@ -35,6 +36,17 @@ pub struct Server {
 pub fn bind(address: &str) -> Result<(TcpListener, SocketAddr), Error> {
     let bound = TcpListener::bind(address).and_then(|socket| socket.local_addr().map(|at| (socket, at)));
     bound.map_err(|source| Error::Listen { address: address.into(), source })
+}
+
+/// Whether a request is for localhost, an IP address or `own_name`. Any web site can point a name of
+/// its own at 127.0.0.1, and would then be let read the answers.
+pub fn names_this_host(headers: &HeaderMap, own_name: Option<&str>) -> bool {
+    let Some(host) = headers.get(header::HOST) else { return true };
+    Authority::try_from(host.as_bytes()).is_ok_and(|authority| {
+        let name = authority.host().trim_matches(['[', ']']);
+        own_name.into_iter().chain(["localhost"]).any(|own| name.eq_ignore_ascii_case(own))
+            || name.parse::<IpAddr>().is_ok()
+    })
 }
 
 impl Server {

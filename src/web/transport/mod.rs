@@ -17,6 +17,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use arguments::{Arguments, Job};
+pub(crate) use connection::Connections;
 pub(crate) use front::Front;
 
 use super::Request;

@@ -1,0 +1,54 @@
+// The control panel works without this script, which keeps pages up to date and copies text.
+
+const BUSY_MS = 1000;
+const IDLE_MS = 10000;
+/** After this long without a key or a click, updates stop, so that the login can lapse. */
+const UNATTENDED_MS = 3600000;
+
+let attended = Date.now();
+for (const name of ["keydown", "pointerdown"]) addEventListener(name, () => (attended = Date.now()));
+
+/**
+ * Gives a `data-live` element its new content, unless that would take a selection away.
+ * @param {Element} old
+ * @param {Element} fresh
+ */
+function update(old, fresh) {
+  const selection = getSelection();
+  if (old.isEqualNode(fresh) || (selection?.toString() && old.contains(selection.anchorNode))) return;
+  const controls = "a, button, [tabindex]";
+  const focused = [...old.querySelectorAll(controls)].findIndex((control) => control === document.activeElement);
+  old.replaceWith(fresh);
+  const control = fresh.querySelectorAll(controls)[focused];
+  if (control instanceof HTMLElement) control.focus({ preventScroll: true });
+}
+
+async function refresh() {
+  const reply = await fetch(location.href);
+  if (reply.redirected) return location.reload();
+  const page = new DOMParser().parseFromString(await reply.text(), "text/html");
+  for (const old of document.querySelectorAll("[data-live]")) {
+    const fresh = page.getElementById(old.id);
+    if (fresh) update(old, fresh);
+  }
+}
+
+function keepFresh() {
+  const wait = document.querySelector("[data-busy]") ? BUSY_MS : IDLE_MS;
+  setTimeout(async () => {
+    const isWatched = !document.hidden && Date.now() - attended < UNATTENDED_MS;
+    // The panel may be restarting; the next turn will tell.
+    if (isWatched && !document.querySelector("[data-live] :active")) await refresh().catch(() => {});
+    keepFresh();
+  }, wait);
+}
+
+if (document.querySelector("[data-live]")) keepFresh();
+
+for (const button of document.querySelectorAll("button[data-copy]")) {
+  button.toggleAttribute("hidden", !navigator.clipboard);
+  button.addEventListener("click", async () => {
+    await navigator.clipboard.writeText(button.getAttribute("data-copy") ?? "");
+    button.textContent = "Copied";
+  });
+}

@@ -1,0 +1,3 @@
+//! The control panel, through `poisk panel`.
+
+pub mod client;
