@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::areas::Area;
 use super::error::Result;
 use crate::document::{Content, Role, Section};
-use crate::store::{PackedContent, Store};
+use crate::store::{PackedContent, SamplePlace, Store};
 
 const SAMPLE_PAGES: usize = 48;
 /// Fewer pages show no pattern. A folder needs more, since its pages may well be alike.
@@ -59,9 +59,16 @@ fn is_guessable(content: &Content) -> bool {
     content.media_type.contains("html") && !content.selected
 }
 
-/// The repeated blocks with which the index was built, by URL prefix. It is kept with the index.
+/// What the index was built with. It is kept with the index.
 #[derive(Default, Serialize, Deserialize)]
-struct Learned(BTreeMap<String, BTreeSet<u32>>);
+struct Learned {
+    /// By URL prefix, as are the next.
+    repeated: BTreeMap<String, BTreeSet<u32>>,
+    /// A page after its sample's end can change nothing, which spares most updates a new sample.
+    sample_ends: BTreeMap<String, SamplePlace>,
+    /// The ids of the pages in those samples.
+    sampled: BTreeSet<i64>,
+}
 
 /// Learns what is repeated under each prefix that an update touches, from a sample of its pages.
 pub struct Learner {
@@ -79,27 +86,51 @@ impl Learner {
         Self { learned, fresh: HashMap::new(), rebuilding, changed: rebuilding }
     }
 
+    /// Notes that a page is gone. Any other may take its place in a sample.
+    pub fn forget(&mut self, id: i64) {
+        if self.learned.sampled.contains(&id) {
+            self.learned.sampled.clear();
+            self.learned.sample_ends.clear();
+            self.changed = true;
+        }
+    }
+
     /// Where the menus have changed, it gives the pages around new change numbers.
-    pub async fn menus(&mut self, store: &Store, area: Area<'_>) -> Result<Menus> {
-        let of_site = self.repeated(store, area.root, MIN_SITE_PAGES).await?;
+    pub async fn menus(&mut self, store: &Store, url: &str, area: Area<'_>) -> Result<Menus> {
+        let of_site = self.repeated(store, url, area.root, MIN_SITE_PAGES).await?;
         if area.folder == area.root {
             return Ok(Menus([of_site, Repeated::default()]));
         }
-        Ok(Menus([of_site, self.repeated(store, area.folder, MIN_FOLDER_PAGES).await?]))
+        Ok(Menus([of_site, self.repeated(store, url, area.folder, MIN_FOLDER_PAGES).await?]))
     }
 
-    async fn repeated(&mut self, store: &Store, prefix: &str, min_pages: usize) -> Result<Repeated> {
+    async fn repeated(
+        &mut self,
+        store: &Store,
+        url: &str,
+        prefix: &str,
+        min_pages: usize,
+    ) -> Result<Repeated> {
         if let Some(repeated) = self.fresh.get(prefix) {
             return Ok(repeated.clone());
         }
-        let earlier = self.learned.0.remove(prefix).unwrap_or_default();
-        let repeated = repeated_in(&store.sample(prefix, SAMPLE_PAGES).await?, min_pages, &earlier);
-        if repeated != earlier && !self.rebuilding {
-            store.touch(prefix).await?;
+        let earlier = self.learned.repeated.get(prefix).cloned().unwrap_or_default();
+        if self.learned.sample_ends.get(prefix).is_some_and(|end| SamplePlace::of(url) > *end) {
+            return Ok(Arc::new(earlier));
+        }
+        let sample = store.sample(prefix, SAMPLE_PAGES).await?;
+        let repeated = repeated_in(&sample.contents, min_pages, &earlier);
+        if repeated != earlier {
+            if !self.rebuilding {
+                store.touch(prefix).await?;
+            }
+            self.learned.repeated.insert(prefix.to_owned(), repeated.clone());
             self.changed = true;
         }
-        if !repeated.is_empty() {
-            self.learned.0.insert(prefix.to_owned(), repeated.clone());
+        self.changed |= self.learned.sample_ends.remove(prefix) != sample.end;
+        if let Some(end) = sample.end {
+            self.learned.sample_ends.insert(prefix.to_owned(), end);
+            self.learned.sampled.extend(sample.ids);
         }
         Ok(self.fresh.entry(prefix.to_owned()).or_insert(Arc::new(repeated)).clone())
     }

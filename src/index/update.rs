@@ -80,12 +80,16 @@ async fn follow(config: &Config, store: &Store, writer: impl Writer) -> Result<U
             for change in changes {
                 updated.changes += 1;
                 let Some(record) = change.record else {
+                    learner.forget(change.id);
                     feed.push(change.id, change.number, None).await?;
                     continue;
                 };
                 let area = roots.area(&record.url);
-                let menus =
-                    if commit.settings.drop_menus { Some(learner.menus(store, area).await?) } else { None };
+                let menus = if commit.settings.drop_menus {
+                    Some(learner.menus(store, &record.url, area).await?)
+                } else {
+                    None
+                };
                 let area = area.folder.to_owned();
                 feed.push(change.id, change.number, Some(Incoming { id: change.id, record, area, menus }))
                     .await?;

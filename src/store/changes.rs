@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 
 use foldhash::HashMap;
+use serde::{Deserialize, Serialize};
 
 use super::sql::{Connection, Row, Value, values};
 use super::write::ids;
-use super::{Inlinks, PAGE, PackedContent, Result, Store, signals, stable_hash};
+use super::{Inlinks, PAGE, PackedContent, Result, Store, seed_of, signals, stable_hash};
 use crate::config::Config;
 use crate::document::Stored;
 
@@ -41,29 +42,33 @@ pub struct Record {
     pub inlinks: Inlinks,
 }
 
+/// Some of the documents under a prefix.
+pub struct Sample {
+    pub ids: Vec<i64>,
+    pub contents: Vec<PackedContent>,
+    /// No document after this has a part in it. `None` if it has room for more.
+    pub end: Option<SamplePlace>,
+}
+
+/// A document's place in the order in which samples are taken.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct SamplePlace(u8, String);
+
+impl SamplePlace {
+    pub fn of(url: &str) -> Self {
+        Self(seed_of(url), url.to_owned())
+    }
+}
+
 impl Store {
     /// Brings what is derived within SQL up to date, ahead of reading the changes: the rows of
     /// documents that users deleted go, links are counted, `dict` is filled, and queries are imported
     /// and counted.
     pub async fn refresh(&self, config: &Config) -> Result<()> {
-        self.sweep_own_tables().await?;
+        self.take_census().await?;
         self.refresh_link_signals().await?;
         self.refresh_queries(config.indexer.expire_queries).await?;
         self.refresh_dict(config).await
-    }
-
-    pub(super) async fn sweep_own_tables(&self) -> Result<()> {
-        self.sweep("poisk_change", "url_id", "bytes > 0").await?;
-        self.sweep("poisk_outlinks", "url_id", "1 = 1").await
-    }
-
-    /// Finishes the deletion of documents that `table` still has rows for.
-    pub(super) async fn sweep(&self, table: &str, column: &str, condition: &str) -> Result<()> {
-        let sql = format!(
-            "SELECT DISTINCT {column} FROM {table} WHERE {column} > ? AND {condition} \
-             AND NOT EXISTS (SELECT 1 FROM url WHERE rec_id = {column}) ORDER BY {column} LIMIT {PAGE}"
-        );
-        self.delete_selected(&sql, &[]).await
     }
 
     /// Deletes the documents that `sql` selects: a page of ascending ids, those after its first value.
@@ -80,11 +85,6 @@ impl Store {
         }
     }
 
-    /// How many rows of `url` everyone may know of.
-    pub async fn public_rows(&self) -> Result<u64> {
-        Ok(self.session().await?.number("SELECT COUNT(*) FROM url WHERE doc_access = ''", &[]).await? as u64)
-    }
-
     /// The number of the latest change.
     pub async fn last_change(&self) -> Result<i64> {
         self.session().await?.number("SELECT MAX(number) FROM poisk_change", &[]).await
@@ -95,18 +95,21 @@ impl Store {
         changes(&mut *self.session().await?, after, limit).await
     }
 
-    /// Up to `max` contents of the documents under a URL prefix. The choice is spread over them, and
-    /// hardly changes as documents come and go.
-    pub async fn sample(&self, prefix: &str, max: usize) -> Result<Vec<PackedContent>> {
+    /// Up to `max` of the documents under a URL prefix. The choice is spread over them, and hardly
+    /// changes as documents come and go. It costs a pass over them all.
+    pub async fn sample(&self, prefix: &str, max: usize) -> Result<Sample> {
         let mut session = self.session().await?;
         let sql = format!(
-            "SELECT rec_id {UNDER_PREFIX} AND NOT EXISTS \
+            "SELECT rec_id, url {UNDER_PREFIX} AND NOT EXISTS \
              (SELECT 1 FROM poisk_checksum WHERE poisk_checksum.url_id = rec_id AND is_clone = 1) \
              ORDER BY seed, url LIMIT ?"
         );
-        let chosen = ids(session.query(&sql, &values![prefix, &prefix_end(prefix), max]).await?)?;
-        let rows = session.query_ids("SELECT content FROM poisk_content WHERE url_id IN", &chosen).await?;
-        rows.iter().map(|row| row.blob(0).map(PackedContent)).collect()
+        let chosen = session.query(&sql, &values![prefix, &prefix_end(prefix), max]).await?;
+        let last = chosen.last().filter(|_| chosen.len() == max).map(|row| row.text(1)).transpose()?;
+        let ids = ids(chosen)?;
+        let rows = session.query_ids("SELECT content FROM poisk_content WHERE url_id IN", &ids).await?;
+        let contents = rows.iter().map(|row| row.blob(0).map(PackedContent)).collect::<Result<_>>()?;
+        Ok(Sample { ids, contents, end: last.as_deref().map(SamplePlace::of) })
     }
 
     /// Gives new change numbers to all the documents under a URL prefix.

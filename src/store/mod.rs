@@ -4,6 +4,7 @@
 //! [`Run`], and the index follows [`Store::changes`]. A search that needs SQL has a [`Reader`].
 
 mod broken_links;
+mod census;
 mod changes;
 mod clones;
 mod crawled;
@@ -34,7 +35,7 @@ mod tracking;
 mod write;
 
 pub use broken_links::BrokenLink;
-pub use changes::{Change, Record};
+pub use changes::{Change, Record, Sample, SamplePlace};
 pub use crawled::{
     DocumentId, Known, Limits, MAX_URL_LENGTH, NewUrl, Outcome, ServerRow, Text, Visit, Visited,
 };

@@ -1,13 +1,22 @@
-//! The store's blobs: a version byte, then varints and counted strings in one zstd frame.
+//! The store's blobs: a byte for the format, then varints and strings, in one zstd frame unless they are few.
 
+use std::borrow::Cow;
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 use super::{Error, Result};
 use crate::document::{Block, Content, Link, Role, Section};
 
-const VERSION: u8 = 1;
+const COMPRESSED: u8 = 1;
+const PLAIN: u8 = 2;
 const ZSTD_LEVEL: i32 = 3;
+/// Fewer bytes would hardly shrink.
+const LEAST_COMPRESSED_BYTES: usize = 192;
+
+/// Ends a text, which compresses better than a length before it does. UTF-8 has no byte from 0xF5 on.
+const END: u8 = 0xFF;
+/// Goes before any block but one of plain text, increased by twice its role, and by one for an anchor.
+const MARK: u8 = 0xF5;
 
 /// No blob unpacks to more, whatever a damaged one claims.
 const MAX_UNPACKED_BYTES: u64 = 1 << 31;
@@ -81,9 +90,13 @@ impl PackedLinks {
                 texts.push(text);
             }
         }
-        let mut writer = Writer::default();
+        let (mut writer, mut previous) = (Writer::default(), "");
         for (url, texts) in targets {
-            writer.text(url);
+            let shared = url.bytes().zip(previous.bytes()).take_while(|(a, b)| a == b).count();
+            let shared = url.floor_char_boundary(shared);
+            writer.number(shared);
+            writer.text(&url[shared..]);
+            previous = url;
             writer.number(texts.len());
             texts.into_iter().for_each(|text| writer.text(text));
         }
@@ -93,14 +106,15 @@ impl PackedLinks {
     /// Calls `visit` with each target's URL and texts.
     pub(super) fn for_each(&self, mut visit: impl FnMut(&str, &[&str])) -> Result<()> {
         read(&self.0, |reader| {
-            let mut texts = Vec::new();
+            let (mut url, mut texts) = (String::new(), Vec::new());
             while !reader.is_done() {
-                let url = reader.text()?;
+                url.truncate(url.get(..reader.number()?)?.len());
+                url.push_str(reader.text()?);
                 texts.clear();
                 for _ in 0..reader.number()? {
                     texts.push(reader.text()?);
                 }
-                visit(url, &texts);
+                visit(&url, &texts);
             }
             Some(())
         })
@@ -139,22 +153,26 @@ impl Writer {
     }
 
     fn text(&mut self, text: &str) {
-        self.number(text.len());
         self.0.extend_from_slice(text.as_bytes());
+        self.0.push(END);
     }
 
     fn section(&mut self, section: &Section) {
         self.text(&section.name);
         self.number(section.number.into());
         self.number(section.decimal.into());
-        self.text(&section.text);
+        self.number(section.text.len());
         self.number(section.blocks.len());
         for (span, block) in section.spans() {
             let role = ROLES.iter().position(|&role| role == block.role).unwrap_or(0);
-            self.number(span.len() << 4 | role << 1 | usize::from(block.anchor.is_some()));
+            let kind = (role as u8) << 1 | u8::from(block.anchor.is_some());
+            if kind > 0 {
+                self.0.push(MARK + kind);
+            }
             if let Some(anchor) = &block.anchor {
                 self.text(anchor);
             }
+            self.text(&section.text[span]);
         }
     }
 
@@ -163,15 +181,19 @@ impl Writer {
         if self.0.is_empty() {
             return Vec::new();
         }
+        if self.0.len() < LEAST_COMPRESSED_BYTES {
+            return [&[PLAIN], &self.0[..]].concat();
+        }
         let frame = COMPRESSOR.with_borrow_mut(|compressor| compressor.compress(&self.0));
-        [&[VERSION], &frame.expect("zstd packs any bytes")[..]].concat()
+        [&[COMPRESSED], &frame.expect("zstd packs any bytes")[..]].concat()
     }
 }
 
 fn read<T>(blob: &[u8], parse: impl FnOnce(&mut Reader<'_>) -> Option<T>) -> Result<T> {
     let bytes = match blob {
-        [] => Some(Vec::new()),
-        [VERSION, frame @ ..] => decompress(frame),
+        [] => Some(Cow::Borrowed(blob)),
+        [PLAIN, bytes @ ..] => Some(Cow::Borrowed(bytes)),
+        [COMPRESSED, frame @ ..] => decompress(frame).map(Cow::Owned),
         _ => None,
     };
     bytes.and_then(|bytes| parse(&mut Reader(&bytes))).ok_or(Error::Damaged)
@@ -202,26 +224,31 @@ impl<'a> Reader<'a> {
         None
     }
 
+    fn bytes(&mut self) -> Option<&'a [u8]> {
+        let bytes = self.0.split_off(..memchr::memchr(END, self.0)?)?;
+        self.0.split_off_first().map(|_| bytes)
+    }
+
     fn text(&mut self) -> Option<&'a str> {
-        let length = self.number()?;
-        str::from_utf8(self.0.split_off(..length)?).ok()
+        str::from_utf8(self.bytes()?).ok()
     }
 
     fn section(&mut self) -> Option<Section> {
         let (name, number) = (self.text()?.to_owned(), self.number()?.try_into().ok()?);
-        let (decimal, text) = (self.number()? != 0, self.text()?.to_owned());
-        let count = self.number()?;
+        let (decimal, length, count) = (self.number()? != 0, self.number()?, self.number()?);
+        let mut text = Vec::with_capacity(length.min(self.0.len()) + 1);
         let mut blocks = Vec::with_capacity(count.min(self.0.len()));
-        let mut start = 0;
         for _ in 0..count {
-            let head = self.number()?;
-            let end = start + (head >> 4);
-            text.get(start..end)?;
-            let anchor = if head & 1 == 1 { Some(self.text()?.into()) } else { None };
-            blocks.push(Block { end: end.try_into().ok()?, role: *ROLES.get(head >> 1 & 7)?, anchor });
-            start = end + 1;
+            let is_marked = (MARK..END).contains(self.0.first()?);
+            let kind = if is_marked { self.0.split_off_first()? - MARK } else { 0 };
+            let anchor = if kind & 1 == 1 { Some(self.text()?.into()) } else { None };
+            text.extend_from_slice(self.bytes()?);
+            let (end, role) = (text.len().try_into().ok()?, *ROLES.get(usize::from(kind >> 1))?);
+            blocks.push(Block { end, role, anchor });
+            text.push(b' ');
         }
-        Some(Section { name, number, decimal, text, blocks })
+        text.pop();
+        Some(Section { name, number, decimal, text: String::from_utf8(text).ok()?, blocks })
     }
 }
 
@@ -246,7 +273,7 @@ mod tests {
         }
 
         #[test]
-        fn any_bytes_unpack_to_valid_blocks_or_an_error(bytes in prop::collection::vec(0..20u8, 0..40)) {
+        fn any_bytes_unpack_to_valid_blocks_or_an_error(bytes in prop::collection::vec(prop_oneof![0..3u8, Just(END), 0xF0..END], 0..40)) {
             if let Ok(content) = PackedContent(Writer(bytes).finish()).unpack() {
                 for section in content.sections {
                     prop_assert!(section.spans().all(|(span, _)| section.text.get(span).is_some()));
@@ -256,9 +283,19 @@ mod tests {
     }
 
     #[test]
-    fn a_blob_of_another_version_is_refused() {
+    fn links_that_start_alike_survive_packing() {
+        let link = |url: &str| Link { url: url.into(), text: format!("to {url}"), in_menu: false };
+        let urls = ["h:/a", "h:/a/é", "h:/a/ê", "i:/"];
+        let mut found = Vec::new();
+        let links = PackedLinks::new("h:/", &urls.map(link));
+        links.for_each(|url, texts| found.push(format!("{url} {}", texts.concat()))).unwrap();
+        assert_eq!(found, urls.map(|url| format!("{url} to {url}")));
+    }
+
+    #[test]
+    fn a_blob_of_another_format_is_refused() {
         let mut packed = PackedContent::new(&Content::default());
-        packed.0[0] += 1;
+        packed.0[0] = PLAIN + 1;
         assert!(matches!(packed.unpack(), Err(Error::Damaged)));
     }
 }

@@ -140,6 +140,7 @@ impl Store {
                     )
                     .await?;
                 transaction.query("UPDATE poisk_state SET servers_hash = 0", &[]).await?;
+                transaction.forget_census().await?;
             }
             transaction.commit().await?;
             after = last;

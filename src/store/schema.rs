@@ -17,7 +17,8 @@ const SCHEMA_LOCK: i64 = 0x70_6F69_736B;
 const STATE: Table = Table {
     name: "poisk_state",
     columns: "version {int}, identity {int}, last_change {int}, last_run {int}, dict_change {int}, \
-              servers_hash {int}, counted_query {int}, broken_hash {int}",
+              servers_hash {int}, counted_query {int}, broken_hash {int}, \
+              census_id {int}, census_rows {int}, census_public_rows {int}",
     indexes: &[],
 };
 

@@ -125,8 +125,10 @@ impl Transaction<'_> {
             rows.extend(values![id, site_id]);
             rows.extend(servers.labels(server));
         }
-        self.update("url", "rec_id, site_id, server_id, doc_tag, doc_category, doc_access", &rows).await?;
         let documents: Vec<i64> = documents.iter().map(|&(id, ..)| id).collect();
+        self.tally(&documents, -1).await?;
+        self.update("url", "rec_id, site_id, server_id, doc_tag, doc_category, doc_access", &rows).await?;
+        self.tally(&documents, 1).await?;
         self.regroup_clones(&documents).await?;
         self.recount_outlinks(&documents).await?;
         self.touch(&documents).await

@@ -120,6 +120,7 @@ impl Transaction<'_> {
         let no_links = PackedLinks::default();
         self.set_texts(&documents.iter().map(|&id| (id, None)).collect()).await?;
         self.set_outlinks(&documents.iter().map(|&id| (id, (&no_links, true))).collect()).await?;
+        self.tally(documents, -1).await?;
         for (table, column) in
             [("urlinfo", "url_id"), ("dict", "url_id"), ("links", "ot"), ("links", "k"), ("url", "rec_id")]
         {

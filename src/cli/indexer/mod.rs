@@ -87,10 +87,15 @@ fn crawl(config: &Config, arguments: Arguments) -> Result {
     let listed = arguments.list_file.as_deref().map(read_list).transpose()?;
     if arguments.insert {
         options.insert = [options.limits.urls.clone(), listed.unwrap_or_default()].concat();
-        // `-u` is still a limit, which must let through the spelling under which its URL is queued.
-        let canonical = options.limits.urls.iter().filter_map(|url| config.url(url).ok());
-        options.limits.urls.extend(canonical.map(String::from).collect::<Vec<_>>());
         options.expire &= !options.insert.is_empty();
+        let urls = &mut options.limits.urls;
+        // `-a` puts them at the head of the queue, whose rest then needs no search.
+        if options.expire && !urls.is_empty() && !urls.iter().any(|url| url.contains('%')) {
+            options.max_documents.get_or_insert(urls.len() as _);
+        }
+        // `-u` is still a limit, which must let through the spelling under which its URL is queued.
+        let canonical = urls.iter().filter_map(|url| config.url(url).ok());
+        urls.extend(canonical.map(String::from).collect::<Vec<_>>());
     } else if let Some(patterns) = listed {
         if !options.expire {
             tracing::warn!("-f has no effect without -i, -a or -C");

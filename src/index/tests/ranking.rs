@@ -102,3 +102,24 @@ fn menus_are_dropped_by_markup_and_by_repetition() {
     assert!(fixture.find("trust").is_empty() && fixture.find("reserved").is_empty());
     assert_eq!(fixture.find("returns").len(), 5, "a label within the text stays");
 }
+
+#[test]
+fn a_new_design_is_learned_on_a_site_that_outgrows_its_sample() {
+    let site = |count: usize, banner: &str| -> Vec<_> {
+        (0..count)
+            .map(|number| page(&format!("p{number}"), "", &format!("{banner}\ntext {number}")))
+            .collect()
+    };
+    let fixture = Fixture::new("DropMenus yes", &site(200, "Wetland Trust"));
+    fixture.record(&site(200, "Heron Society"), &[]);
+    fixture.update();
+    assert!(fixture.find("heron").is_empty());
+
+    let old = site(200, "");
+    let new: Vec<_> =
+        site(5, "Marsh Club").into_iter().map(|it| Page { name: it.name + "new", ..it }).collect();
+    fixture.record(&[], &old.iter().map(|it| it.name.as_str()).collect::<Vec<_>>());
+    fixture.record(&new, &[]);
+    fixture.update();
+    assert_eq!((fixture.find("marsh").len(), fixture.find("text").len()), (0, 5));
+}

@@ -124,10 +124,13 @@ impl<'a> Monitor<'a> {
                 continue;
             }
             let store = self.store(place).await?;
+            let mut transaction = store.begin().await?;
             for (table, column) in [("urlinfo", "url_id"), ("links", "ot"), ("links", "k")] {
-                store.sweep(table, column, "1 = 1").await?;
+                transaction.sweep(table, column, "1 = 1", i64::MIN).await?;
             }
-            store.sweep_own_tables().await?;
+            transaction.forget_census().await?;
+            transaction.commit().await?;
+            store.take_census().await?;
             store.make_provisional_texts(self.config).await?;
             if effect == Effect::Edits {
                 store.touch("").await?;

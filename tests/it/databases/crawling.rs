@@ -87,6 +87,22 @@ pub async fn changes_come_once_each_in_the_order_of_their_commits(server: &Serve
     }
 }
 
+pub async fn rows_stay_counted_whoever_adds_or_deletes_them(server: &Server) {
+    let (fixture, mut seen) = (Fixture::new(server).await, 0);
+    fixture.crawl(ServerRow::default(), &[("h:/a", "a"), ("h:/b", "b"), ("h:/c", "c"), ("h:/d", "d")]).await;
+    fixture.sql("DELETE FROM url WHERE url = 'h:/d'");
+    assert_eq!(fixture.changed(&mut seen).await, ["h:/a a", "h:/b b", "h:/c c", "gone"]);
+    assert_eq!(fixture.store().public_rows().await.unwrap(), 3);
+
+    fixture.sql("DELETE FROM url WHERE url = 'h:/a'");
+    fixture.sql("INSERT INTO url (url) VALUES ('h:/e')");
+    assert_eq!(fixture.changed(&mut seen).await, ["gone"]);
+    assert_eq!(fixture.store().public_rows().await.unwrap(), 3);
+
+    fixture.databases.delete(&Limits { urls: vec!["h:/b".into()], ..Limits::default() }).await.unwrap();
+    assert_eq!(fixture.store().public_rows().await.unwrap(), 2);
+}
+
 pub async fn batches_of_any_size_and_text_are_recorded(server: &Server) {
     let fixture = Fixture::new(server).await;
     let run = fixture.begin().await;
@@ -235,8 +251,8 @@ pub async fn a_prefix_is_sampled_and_touched(server: &Server) {
     fixture
         .crawl(ServerRow::default(), &[("h:/a/1", "1"), ("h:/a/2", "2"), ("h:/a/3", "3"), ("h:/ab", "4")])
         .await;
-    assert_eq!(fixture.store().sample("h:/a/", 9).await.unwrap().len(), 3);
-    assert_eq!(fixture.store().sample("h:/", 2).await.unwrap().len(), 2);
+    assert_eq!(fixture.store().sample("h:/a/", 9).await.unwrap().contents.len(), 3);
+    assert_eq!(fixture.store().sample("h:/", 2).await.unwrap().contents.len(), 2);
     fixture.changes(&mut seen).await;
     fixture.store().touch("h:/a/").await.unwrap();
     assert_eq!(fixture.changed(&mut seen).await, ["h:/a/1 1", "h:/a/2 2", "h:/a/3 3"]);
