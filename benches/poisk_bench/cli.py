@@ -9,12 +9,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Protocol
 
-from . import debian, engines, judged, machine, sites
+from . import databases, debian, engines, judged, machine, sites
 from .engines.poisk import TABLE_FORMS
 from .errors import BenchError
 from .options import Options
 from .report import Table
-from .suites import features, formats, relevance, sources, speed, table
+from .suites import features, formats, relevance, sources, speed, table, upkeep
 
 PROJECT = Path(__file__).resolve().parents[2]
 
@@ -28,6 +28,7 @@ SUITES: dict[str, Suite] = {
     "speed": speed,
     "features": features,
     "table": table,
+    "upkeep": upkeep,
     "formats": formats,
     "sources": sources,
     "relevance": relevance,
@@ -66,7 +67,7 @@ def parse_options() -> Options:
     parser = argparse.ArgumentParser(
         prog="benches/run",
         description="Measures Poisk beside Sphinx and Omega. It installs nothing.",
-        epilog="--engine, --site, --set, --form and --rows may be repeated.",
+        epilog="--engine, --site, --set, --form, --database and --rows may be repeated.",
     )
     add = parser.add_argument
     add("suites", nargs="*", metavar="SUITE", help=f"{', '.join(SUITES)} (default: all)")
@@ -78,6 +79,7 @@ def parse_options() -> Options:
     add_list("--site", "sites", list(sites.SOURCES), "speed, features: use this site")
     add_list("--set", "sets", list(judged.SETS), "relevance: use this set of queries")
     add_list("--form", "forms", list(TABLE_FORMS), "table: read it in this way")
+    add_list("--database", "databases", list(databases.KINDS), "upkeep: use this database")
     add("--rows", action="append", default=[], type=positive, help="use so many documents")
 
     target = Path(os.environ.get("CARGO_TARGET_DIR", PROJECT / "target"))

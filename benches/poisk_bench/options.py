@@ -13,6 +13,7 @@ class Options:
     sites: list[str]
     sets: list[str]
     forms: list[str]
+    databases: list[str]
     rows: list[int]
     bin: Path
     cache: Path

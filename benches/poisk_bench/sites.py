@@ -25,12 +25,14 @@ POSTGRESQL = Manual("postgresql", "postgresql-doc-15", DOCS / "postgresql-doc-15
 LINUX = Manual("linux", "linux-doc-6.1", DOCS / "linux-doc-6.1/html")
 OPENJDK = Manual("openjdk", "openjdk-17-doc", DOCS / "openjdk-17-jre-headless/api")
 PYTHON = Manual("python", "python3.11-doc", DOCS / "python3.11/html")
+SQLITE = Manual("sqlite", "sqlite3-doc", DOCS / "sqlite3")
 
 SOURCES = {
     "small": [POSTGRESQL],
     "large": [POSTGRESQL, LINUX, OPENJDK],
     "python": [PYTHON],
     "linux": [LINUX],
+    "sqlite": [SQLITE],
 }
 
 

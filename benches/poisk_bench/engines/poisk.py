@@ -72,6 +72,12 @@ class Poisk(Engine):
             configuration.writelines(f"{line}\n" for line in commands)
         return indexer
 
+    def use_database(self, address: str) -> None:
+        """In place of the SQLite file of `poisk init`."""
+        commands = f"VarDir {self.folder}\nDBAddr {address}"
+        for file in (self.folder / "indexer.conf", self.folder / "search.htm"):
+            file.write_bytes(re.sub(rb"(?m)^DBAddr .*", commands.encode(), file.read_bytes()))
+
     def recrawl(self) -> Usage:
         """Makes every document due, so that each one is looked at."""
         return process.measure([*self.indexer, "-a"])
@@ -118,7 +124,7 @@ class Client:
         return self.hits(query).total
 
     def hits(self, query: Query) -> Hits:
-        _, body = self.get(query.having({"format": "json"}))
+        _, body = self.get(query.having({**query.parameters, "format": "json"}))
         try:
             answer = json.loads(body)
         except ValueError:

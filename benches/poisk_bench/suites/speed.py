@@ -14,8 +14,17 @@ from ..report import Table, progress
 from ..sites import Site
 from ..timing import Entrant, race
 
-SITES = ["small", "large", "python"]
+SITES = ["small", "large", "python", "sqlite"]
 CGI_RUNS = 300
+# The rows that are summed up at the end, each against one peer.
+HEADLINE = {
+    ("served page, CPU ms", Sphinx.name): "CPU for a served page, against Sphinx",
+    ("served page, slowest 1%, ms", Sphinx.name): "the slowest 1%, against Sphinx",
+    ("CGI run, median ms", Omega.name): "a CGI run, against Omega",
+    ("index, s", Sphinx.name): "crawl and index, against Sphinx",
+    ("index, s", Omega.name): "crawl and index, against Omega",
+    ("disk, MB", Omega.name): "disk, against Omega",
+}
 
 
 def packages(options: Options) -> set[str]:
@@ -23,6 +32,7 @@ def packages(options: Options) -> set[str]:
 
 
 def run(options: Options) -> Iterator[Table]:
+    headline = Table("The headline: the peer's cost over Poisk's")
     for name in options.sites or SITES:
         site = sites.prepare(name, options.cache)
         entrants = engines.chosen(options, name)
@@ -36,6 +46,11 @@ def run(options: Options) -> Iterator[Table]:
         serve(table, entrants, site, asked)
         count_hits(table, entrants, site, asked[:CGI_RUNS])
         yield table
+        for (row, peer), label in HEADLINE.items():
+            if ratio := table.rows.get(row, {}).get(f"{peer} / poisk"):
+                headline.add(label, {name: ratio})
+    if headline.rows:
+        yield headline
 
 
 def index(table: Table, entrants: Sequence[Engine], site: Site) -> None:
