@@ -9,6 +9,7 @@ use super::Fillable;
 pub struct IndexerSettings {
     /// `None` leaves the number to the crawler.
     pub crawler_threads: Option<usize>,
+    pub crawler_lease: Duration,
     pub max_doc_size: usize,
     /// A shell command line; `$1` is the URL.
     pub alias_program: Option<Fillable>,
@@ -36,6 +37,7 @@ impl Default for IndexerSettings {
     fn default() -> Self {
         Self {
             crawler_threads: None,
+            crawler_lease: Duration::from_mins(1),
             max_doc_size: 2 << 20,
             alias_program: None,
             use_sitemap: true,

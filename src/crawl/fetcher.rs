@@ -8,6 +8,7 @@ use super::host::{Closed, Host, Kind};
 use super::rules::Server;
 use crate::extract::mp3;
 use crate::source::{Body, Failure, Part, Reply, Request, Sources};
+use crate::store::Turns;
 
 /// A site that asks for more between requests gets one a run.
 const MAX_SITE_DELAY: Duration = Duration::from_mins(5);
@@ -18,6 +19,8 @@ pub struct Fetcher<'f> {
     pub sources: &'f Sources<'f>,
     pub host: &'f Host,
     pub server: &'f Server<'f>,
+    /// Where crawlers on several hosts keep a site's delay together.
+    pub turns: Option<&'f Turns>,
     /// The `Crawl-delay` of robots.txt.
     pub site_delay: Duration,
     /// `-c`
@@ -29,7 +32,7 @@ pub enum NoReply {
     Failed(Failure),
     /// The site wants no request for this long.
     Later(Duration),
-    /// The run's time was up before the host's turn came.
+    /// The host's turn didn't come within the run.
     OutOfTime,
 }
 
@@ -44,7 +47,13 @@ impl Fetcher<'_> {
         let own_delay =
             if self.host.kind == Kind::Files { Duration::ZERO } else { self.server.settings.crawl_delay };
         let delay = own_delay.max(self.site_delay.min(MAX_SITE_DELAY));
-        self.turn(delay).await?;
+        let is_shared = !delay.is_zero() && matches!(self.host.kind, Kind::Remote | Kind::Loopback);
+        let (turns, site) = (self.turns.filter(|_| is_shared), request.url.origin());
+        let turn = self.turn(delay, turns, site);
+        match self.deadline {
+            Some(deadline) => timeout_at(deadline, turn).await.map_err(|_| NoReply::OutOfTime)??,
+            None => turn.await?,
+        }
         if self.site_delay > delay {
             self.host.leave_alone(self.site_delay);
         }
@@ -53,22 +62,26 @@ impl Fetcher<'_> {
         self.host.note(&answer, start.elapsed(), self.server);
         // A request may have been long on its way; the host still gets its whole delay.
         self.host.keep_away(delay);
+        if let Some(turns) = turns {
+            // The reply is good all the same, and the next turn reports what is wrong.
+            let _ = Box::pin(turns.restart(site)).await;
+        }
         Ok(answer?)
     }
 
-    async fn turn(&self, delay: Duration) -> Result<(), NoReply> {
+    async fn turn(&self, delay: Duration, turns: Option<&Turns>, site: &str) -> Result<(), NoReply> {
         let max_failures = self.server.settings.max_net_errors;
-        let turn = self.host.turn(delay, max_failures);
-        let turn = match self.deadline {
-            Some(deadline) => timeout_at(deadline, turn).await.map_err(|_| NoReply::OutOfTime)?,
-            None => turn.await,
-        };
-        turn.map_err(|closed| match closed {
+        self.host.turn(delay, max_failures).await.map_err(|closed| match closed {
             Closed::For(time) => NoReply::Later(time),
             Closed::Failing => {
                 let reason = format!("not asked, since its host has failed {max_failures} times in a row");
                 Failure::unavailable(reason).into()
             }
+        })?;
+        let Some(turns) = turns else { return Ok(()) };
+        Box::pin(turns.take(site, delay)).await.map_err(|error| {
+            tracing::warn!("a document of {site} is left for a later run: {error}");
+            NoReply::OutOfTime
         })
     }
 

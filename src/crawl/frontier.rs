@@ -75,6 +75,18 @@ impl<T> Frontier<T> {
         self.wake(host.id);
     }
 
+    /// Keeps one of each so many waiting tasks, and returns the others.
+    pub fn keep_one_in(&mut self, so_many: usize) -> Vec<T> {
+        let (mut places, mut others) = ((0..so_many).cycle(), Vec::new());
+        for lane in self.lanes.values_mut() {
+            for task in std::mem::take(&mut lane.tasks) {
+                if places.next() == Some(0) { lane.tasks.push_back(task) } else { others.push(task) }
+            }
+        }
+        self.waiting -= others.len();
+        others
+    }
+
     fn wake(&mut self, id: usize) {
         if let Some(lane) = self.lanes.get_mut(&id).filter(|lane| !lane.is_ready && !lane.tasks.is_empty()) {
             lane.is_ready = true;

@@ -108,6 +108,11 @@ impl<'a> Ledger<'a> {
         self.run.claim(most).await
     }
 
+    /// For sharing the work with other crawlers.
+    pub fn run(&self) -> &Run {
+        &self.run
+    }
+
     pub async fn record(&self, outcomes: Vec<Outcome>) -> Result<(), store::Error> {
         self.run.record(outcomes).await
     }

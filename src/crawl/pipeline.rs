@@ -1,4 +1,5 @@
-//! The loop of a run. It keeps many visits and one SQL step going at once, and never polls.
+//! The loop of a run. It keeps many visits and one SQL step going at once. It polls only for what
+//! other crawlers do.
 
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -16,7 +17,7 @@ use super::status::Class;
 use super::task::{Fate, Finding, Planned, Task};
 use super::visitor::Visitor;
 use super::{Error, Options};
-use crate::store::{Known, Outcome, PackedLinks, Text, Visited, now};
+use crate::store::{DocumentId, Known, Mates, Outcome, PackedLinks, Text, Visited, now};
 
 /// Documents are claimed this many at a time, before those that wait run out.
 const CLAIM_SIZE: usize = 2048;
@@ -43,6 +44,17 @@ pub struct Pipeline<'p, 'a> {
     allowance: usize,
     may_be_due: bool,
     stopping: bool,
+    sharing: Sharing,
+}
+
+/// What the run has to do for its mates, the crawlers that share its queue.
+#[derive(Default)]
+struct Sharing {
+    is_time_to_meet: bool,
+    /// Claimed, but to be left to idle mates.
+    surplus: Vec<DocumentId>,
+    /// Mates may yet bring work.
+    is_worth_waiting: bool,
 }
 
 /// The outcomes that wait to be recorded.
@@ -61,11 +73,20 @@ enum Step {
         may_be_due: bool,
     },
     Record(Vec<Outcome>),
+    Meet,
+    GiveBack(Vec<DocumentId>),
+    Rest,
 }
 
 struct Stepped<'a> {
     added: u64,
-    claimed: Option<Vec<Planned<'a>>>,
+    news: Option<News<'a>>,
+}
+
+enum News<'a> {
+    Claimed(Vec<Planned<'a>>),
+    Met(Mates),
+    Rested { is_worth_waiting: bool },
 }
 
 impl<'p, 'a> Pipeline<'p, 'a> {
@@ -85,6 +106,7 @@ impl<'p, 'a> Pipeline<'p, 'a> {
             allowance: options.max_documents.map_or(usize::MAX, |most| most as usize),
             may_be_due: true,
             stopping: false,
+            sharing: Sharing { is_worth_waiting: ledger.run().may_have_mates(), ..Sharing::default() },
         }
     }
 
@@ -116,7 +138,10 @@ impl<'p, 'a> Pipeline<'p, 'a> {
                     self.stopping = true;
                     visits.clear();
                 }
-                _ = ticks.tick() => self.batch.overdue = true,
+                _ = ticks.tick() => {
+                    self.batch.overdue = true;
+                    self.sharing.is_time_to_meet = self.ledger.run().may_have_mates();
+                }
                 Some((host, (known, fate))) = visits.next() => {
                     self.frontier.finish(&host);
                     self.settle(known, fate);
@@ -132,6 +157,13 @@ impl<'p, 'a> Pipeline<'p, 'a> {
     }
 
     fn next_step(&mut self, idle: bool) -> Option<Step> {
+        if !self.sharing.surplus.is_empty() {
+            return Some(Step::GiveBack(std::mem::take(&mut self.sharing.surplus)));
+        }
+        // The batch comes first, or steps that each outlast a tick would keep it waiting for good.
+        if !self.batch.overdue && std::mem::take(&mut self.sharing.is_time_to_meet) {
+            return Some(Step::Meet);
+        }
         let links = self.visitor.digester.links;
         let waiting = self.frontier.waiting();
         let wants_more = waiting < CLAIM_SIZE / 2 || (self.frontier.is_slack() && waiting < MAX_WAITING);
@@ -142,15 +174,33 @@ impl<'p, 'a> Pipeline<'p, 'a> {
         if !must_record && (links_pressing || (most > 0 && self.may_be_due)) {
             return Some(Step::Claim { most, may_be_due: self.may_be_due });
         }
-        let records = must_record || (idle && !self.batch.outcomes.is_empty());
-        records.then(|| Step::Record(std::mem::take(&mut self.batch).outcomes))
+        if must_record || (idle && !self.batch.outcomes.is_empty()) {
+            return Some(Step::Record(std::mem::take(&mut self.batch).outcomes));
+        }
+        (idle && most > 0 && self.sharing.is_worth_waiting).then_some(Step::Rest)
     }
 
     fn absorb(&mut self, stepped: Stepped<'a>) {
         self.visitor.report.queued(stepped.added);
         self.may_be_due |= stepped.added > 0;
-        let Some(claimed) = stepped.claimed else { return };
+        match stepped.news {
+            Some(News::Claimed(claimed)) => self.take_on(claimed),
+            Some(News::Met(Mates { idle: 0, busy })) => self.may_be_due |= busy > 0,
+            Some(News::Met(Mates { idle, .. })) => {
+                let surplus = self.frontier.keep_one_in(idle + 1);
+                self.allowance += surplus.len();
+                self.sharing.surplus = surplus.iter().map(|task| task.known.id).collect();
+            }
+            Some(News::Rested { is_worth_waiting }) => {
+                (self.may_be_due, self.sharing.is_worth_waiting) = (true, is_worth_waiting);
+            }
+            None => {}
+        }
+    }
+
+    fn take_on(&mut self, claimed: Vec<Planned<'a>>) {
         self.may_be_due = !claimed.is_empty();
+        self.sharing.is_worth_waiting |= self.may_be_due && self.ledger.run().may_have_mates();
         self.allowance -= claimed.len();
         for planned in claimed {
             match planned {
@@ -211,16 +261,20 @@ async fn visit<'a>(
 async fn exchange<'a>(visitor: &Visitor<'a>, ledger: &Ledger<'a>, step: Step) -> Result<Stepped<'a>, Error> {
     let (rules, links) = (visitor.digester.rules, visitor.digester.links);
     let added = ledger.queue(links.take_waiting()).await?;
-    let mut claimed = None;
+    let mut news = None;
     match step {
         Step::Record(outcomes) if !outcomes.is_empty() => ledger.record(outcomes).await?,
         Step::Claim { most, may_be_due } if most > 0 && (may_be_due || added > 0) => {
             let documents = ledger.claim(most).await?;
             links.know(documents.iter().map(|known| &*known.url));
             let plan = move || documents.into_iter().map(|known| Task::plan(rules, known)).collect();
-            claimed = Some(if rules.looks_up_hosts() { visitor.workers.run(plan).await? } else { plan() });
+            let planned = if rules.looks_up_hosts() { visitor.workers.run(plan).await? } else { plan() };
+            news = Some(News::Claimed(planned));
         }
+        Step::Meet => news = Some(News::Met(ledger.run().mates().await?)),
+        Step::GiveBack(documents) => ledger.run().give_back(&documents).await?,
+        Step::Rest => news = Some(News::Rested { is_worth_waiting: ledger.run().rest().await? }),
         Step::Record(_) | Step::Claim { .. } => {}
     }
-    Ok(Stepped { added, claimed })
+    Ok(Stepped { added, news })
 }

@@ -26,7 +26,7 @@ use crate::config::{Config, without_passwords};
 use crate::index;
 use crate::shell;
 use crate::source::Sources;
-use crate::store::{Databases, Limits, NewUrl};
+use crate::store::{Databases, Limits, NewUrl, Turns};
 use crate::url::Url;
 
 /// The waits between a long crawl's updates of the index double from the first to the last.
@@ -139,6 +139,7 @@ impl<'a> Run<'a> {
             sources: Sources::new(config),
             databases: self.databases,
             hosts: Hosts::new(requests),
+            turns: Turns::of(self.databases),
             sites: Sites::default(),
             report: self.report,
             deadline: self.options.max_time.and_then(|time| Instant::now().checked_add(time)),

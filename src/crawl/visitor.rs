@@ -20,7 +20,7 @@ use crate::config::Method;
 use crate::extract::Extractor;
 use crate::source::mirror::{self, Saved};
 use crate::source::{Body, Failure, List, Reply, Request, Sources};
-use crate::store::{Databases, Known, Text};
+use crate::store::{Databases, Known, Text, Turns};
 use crate::url::{Scheme, Url};
 
 /// What the visits of a run share, on the crawl's own thread.
@@ -30,6 +30,7 @@ pub struct Visitor<'a> {
     pub sources: Sources<'a>,
     pub databases: &'a Databases,
     pub hosts: Hosts,
+    pub turns: Option<Turns>,
     pub sites: Sites,
     pub report: &'a Report<'a>,
     /// `-c`
@@ -73,7 +74,8 @@ impl<'a> Visitor<'a> {
     }
 
     pub fn fetcher<'f>(&'f self, host: &'f Host, server: &'f Server) -> Fetcher<'f> {
-        Fetcher { sources: &self.sources, host, server, site_delay: Duration::ZERO, deadline: self.deadline }
+        let (turns, deadline) = (self.turns.as_ref(), self.deadline);
+        Fetcher { sources: &self.sources, host, server, turns, site_delay: Duration::ZERO, deadline }
     }
 
     async fn examine(&self, host: &Host, task: &Arc<Task<'a>>) -> Result<Fate, NoReply> {

@@ -1,11 +1,12 @@
 //! All the databases of a configuration.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use tokio::sync::{Mutex, OnceCell};
 
 use super::sql::{Access, Connection, Row, Template, ValueOf};
-use super::{Limits, Result, Store, lists, schema};
+use super::{Limits, Result, Store, clock, lists, schema};
 use crate::config::{Backend, Config, Fillable, NamedList, Piece};
 
 /// A [`Store`] for each `DBAddr`. Clones share the connections.
@@ -17,6 +18,7 @@ struct Shared {
     operators: OnceCell<Mutex<Connection>>,
     stores: Vec<Store>,
     lists: Vec<NamedList>,
+    lease_term: Duration,
 }
 
 /// Makes the tables that are missing.
@@ -59,11 +61,19 @@ impl Databases {
         for address in &config.databases {
             stores.push(Store::open(address, &config.var_dir, access).await?);
         }
-        Ok(Self(Arc::new(Shared { operators: OnceCell::new(), stores, lists: config.lists.clone() })))
+        if let Some(store) = stores.iter().find(|store| store.is_on_server()) {
+            clock::set_by(store).await?;
+        }
+        let (lists, lease_term) = (config.lists.clone(), config.indexer.crawler_lease);
+        Ok(Self(Arc::new(Shared { operators: OnceCell::new(), stores, lists, lease_term })))
     }
 
     pub fn stores(&self) -> &[Store] {
         &self.0.stores
+    }
+
+    pub(super) fn lease_term(&self) -> Duration {
+        self.0.lease_term
     }
 
     /// The stores that `-D` allows, with their places.

@@ -6,12 +6,14 @@
 mod broken_links;
 mod census;
 mod changes;
+mod clock;
 mod clones;
 mod crawled;
 mod databases;
 mod dict;
 mod dump;
 mod error;
+mod lease;
 mod limits;
 mod lists;
 mod lock;
@@ -31,11 +33,14 @@ mod signals;
 mod spool;
 pub(crate) mod sql;
 mod tallies;
+mod team;
 mod tracking;
+mod turns;
 mod write;
 
 pub use broken_links::BrokenLink;
 pub use changes::{Change, Record, Sample, SamplePlace};
+pub(crate) use clock::now;
 pub use crawled::{
     DocumentId, Known, Limits, MAX_URL_LENGTH, NewUrl, Outcome, ServerRow, Text, Visit, Visited,
 };
@@ -54,7 +59,9 @@ pub use signals::{Inlinks, popularity};
 pub use spool::{create_spool, spool_dir};
 pub use sql::ValueOf;
 pub use tallies::{Ranking, Tally, Window, counted_form};
+pub use team::Mates;
 pub use tracking::Tracked;
+pub use turns::Turns;
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -75,9 +82,4 @@ fn place_of_seed(seed: u8, count: usize) -> usize {
 fn stable_hash(text: &str) -> i64 {
     let step = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01B3);
     text.bytes().fold(0xCBF2_9CE4_8422_2325, step) as i64
-}
-
-/// The time in Unix seconds.
-pub(crate) fn now() -> i64 {
-    jiff::Timestamp::now().as_second()
 }

@@ -1,39 +1,43 @@
 //! One crawl's use of the databases: queuing URLs, claiming those that are due, recording outcomes.
 //!
-//! A claim lasts as long as its run holds a lock, so that of a killed run is free at once. A recorded
-//! document carries the number of the latest run begun, and only later runs may take it again.
+//! A claim lasts as long as its run holds a lock, so that of a killed run is free at once, and that of
+//! a silent one when its lease ends. A recorded document carries the number of the latest run begun,
+//! and only later runs may take it again.
 
 use std::collections::BTreeMap;
 
 use foldhash::{HashMap, HashSet};
 use tokio::sync::Mutex;
 
+use super::lease::Lease;
 use super::lock::RunLock;
 use super::servers::{ServerOf, Servers, site_id};
-use super::sql::{Connection, Row, Value, values};
-use super::write::{Transaction, ids};
+use super::sql::{Connection, Dialect, Row, Value, values};
+use super::team::{Standing, end_run};
 use super::{
-    Databases, DocumentId, Known, Limits, MAX_URL_LENGTH, NewUrl, Outcome, Result, ServerRow, Store, Visit,
-    now, place_of_seed, record, seed_of, site_of,
+    Databases, DocumentId, Known, Limits, MAX_URL_LENGTH, NewUrl, Outcome, Result, ServerRow, Visit, now,
+    place_of_seed, record, seed_of, site_of,
 };
 
 pub struct Run {
-    databases: Databases,
+    pub(super) databases: Databases,
     servers: Servers,
-    limits: Limits,
+    pub(super) limits: Limits,
     /// One for each database.
-    shares: Vec<Mutex<Share>>,
+    pub(super) shares: Vec<Mutex<Share>>,
 }
 
 /// A run's part in one database.
-struct Share {
-    number: i64,
+pub(super) struct Share {
+    pub number: i64,
     lock: Option<RunLock>,
+    lease: Option<Lease>,
     /// The `next_index_time` and `rec_id` up to which the queue has been read.
-    cursor: (i64, i64),
+    pub cursor: (i64, i64),
+    pub standing: Standing,
 }
 
-const START_OF_QUEUE: (i64, i64) = (i64::MIN, i64::MIN);
+pub(super) const START_OF_QUEUE: (i64, i64) = (i64::MIN, i64::MIN);
 
 impl Share {
     /// The time, but never before the cursor's: what is queued must lie ahead of it even if the clock is set back.
@@ -54,15 +58,18 @@ impl Databases {
         let mut shares = Vec::new();
         for store in self.stores() {
             store.write_ahead().await?;
+            let lease = Lease::take(store, self.lease_term()).await?;
             let mut transaction = store.begin().await?;
-            free_dead_runs(store, &mut transaction, None).await?;
             let number = transaction.last_run + 1;
             let lock = RunLock::take(store, &mut transaction, number).await?;
+            let mut share =
+                Share { number, lock, lease, cursor: START_OF_QUEUE, standing: Standing::new(limits) };
+            share.look_around(store, &mut transaction).await?;
             transaction.query("UPDATE poisk_state SET last_run = ?", &values![number]).await?;
-            transaction.insert("poisk_run", "number", &values![number]).await?;
+            transaction.insert("poisk_run", "number, team", &values![number, share.standing.team]).await?;
             transaction.set_servers(&servers, server_of).await?;
             transaction.commit().await?;
-            shares.push(Mutex::new(Share { number, lock, cursor: START_OF_QUEUE }));
+            shares.push(Mutex::new(share));
         }
         Ok(Run { databases: self.clone(), servers, limits: limits.clone(), shares })
     }
@@ -147,31 +154,35 @@ impl Run {
                 break;
             }
             let mut share = self.shares[database].lock().await;
-            let mut transaction = store.begin().await?;
-            if free_dead_runs(store, &mut transaction, Some(share.number)).await? {
-                share.cursor = START_OF_QUEUE;
+            if store.dialect() == Dialect::Postgres {
+                // No transaction, so it waits for no other crawler's batch.
+                let mut session = store.session().await?;
+                share.look_around(store, &mut session).await?;
+                claimed.extend(self.claim_next(&mut session, &mut share, database, wanted).await?);
+            } else {
+                let mut transaction = store.begin().await?;
+                share.look_around(store, &mut transaction).await?;
+                claimed.extend(self.claim_next(&mut transaction, &mut share, database, wanted).await?);
+                transaction.commit().await?;
             }
-            let due = self.next_due(&mut transaction, &mut share, database, wanted).await?;
-            let claims: Vec<_> =
-                due.iter().flat_map(|document| values![document.id.rec_id, share.number]).collect();
-            transaction.insert("poisk_claim", "url_id, run", &claims).await?;
-            transaction.commit().await?;
-            claimed.extend(due);
+        }
+        if !claimed.is_empty() {
+            self.set_busy().await?;
         }
         Ok(claimed)
     }
 
     /// Reads the queue on from the cursor, so that rows outside the limits are passed only once.
-    async fn next_due(
+    async fn claim_next(
         &self,
-        transaction: &mut Transaction<'_>,
+        connection: &mut Connection,
         share: &mut Share,
         database: usize,
         max: usize,
     ) -> Result<Vec<Known>> {
-        let condition = self.limits.condition(transaction.dialect());
-        let ahead = transaction.dialect().after("next_index_time", "rec_id");
-        let sql = format!(
+        let dialect = connection.dialect();
+        let (condition, ahead) = (self.limits.condition(dialect), dialect.after("next_index_time", "rec_id"));
+        let mut sql = format!(
             "SELECT {KNOWN_COLUMNS} FROM url WHERE next_index_time <= ? AND {ahead} AND last_run < ? \
              AND NOT EXISTS (SELECT 1 FROM poisk_claim WHERE url_id = rec_id) AND {} \
              ORDER BY next_index_time, rec_id LIMIT ?",
@@ -180,13 +191,24 @@ impl Run {
         let (now, (time, id)) = (share.now(), share.cursor);
         let mut values = condition.values_after(&values![now, time, time, id, share.number]);
         values.push(max.into());
-        let rows = transaction.query(&sql, &values).await?;
-        let due = rows.into_iter().map(|row| known(&row, database)).collect::<Result<Vec<_>>>()?;
+        if dialect == Dialect::Postgres {
+            sql = claiming_in_postgres(&sql);
+            values.push(share.number.into());
+        }
+        let rows = connection.query(&sql, &values).await?;
+        let mut due = rows.iter().map(|row| known(row, database)).collect::<Result<Vec<_>>>()?;
         share.cursor = match due.last() {
             Some(last) if due.len() == max => (last.visit.next_index_time, last.id.rec_id),
-            // All that is due has been seen, and what is queued later gets a higher key.
-            _ => (now, transaction.number("SELECT MAX(rec_id) FROM url", &[]).await?),
+            // All that is due has been seen, and what this run queues later gets a higher key.
+            _ => (now, connection.number("SELECT MAX(rec_id) FROM url", &[]).await?),
         };
+        if dialect == Dialect::Postgres {
+            let mut are_taken = rows.iter().map(|row| matches!(row.int(row.width() - 1), Ok(1)));
+            due.retain(|_| are_taken.next() == Some(true));
+        } else {
+            let claims: Vec<_> = due.iter().flat_map(|it| values![it.id.rec_id, share.number]).collect();
+            connection.insert("poisk_claim", "url_id, run", &claims).await?;
+        }
         Ok(due)
     }
 
@@ -213,6 +235,9 @@ impl Run {
                 end_run(&mut transaction, share.number, lock).await?;
                 transaction.commit().await?;
             }
+            if let Some(lease) = share.lease.take() {
+                lease.end(store).await?;
+            }
         }
         self.databases.list_broken_links().await?;
         self.databases.rewrite_lists().await
@@ -228,24 +253,15 @@ async fn drop_known(connection: &mut Connection, urls: &[NewUrl], places: &mut V
     Ok(())
 }
 
-/// Ends the runs whose indexers are gone, and says whether there were any.
-async fn free_dead_runs(store: &Store, transaction: &mut Transaction<'_>, own: Option<i64>) -> Result<bool> {
-    let mut any = false;
-    for run in ids(transaction.query("SELECT number FROM poisk_run", &[]).await?)? {
-        if Some(run) != own
-            && let Some(lock) = RunLock::take(store, transaction, run).await?
-        {
-            end_run(transaction, run, lock).await?;
-            any = true;
-        }
-    }
-    Ok(any)
-}
-
-async fn end_run(transaction: &mut Transaction<'_>, run: i64, lock: RunLock) -> Result<()> {
-    transaction.query("DELETE FROM poisk_claim WHERE run = ?", &values![run]).await?;
-    transaction.query("DELETE FROM poisk_run WHERE number = ?", &values![run]).await?;
-    lock.release(transaction).await
+/// Claims what `select` finds, passing over the rows that others are claiming. A last column says whether
+/// each was taken: another's claim may have been committed since the statement began.
+fn claiming_in_postgres(select: &str) -> String {
+    format!(
+        "WITH due AS ({select} FOR UPDATE OF url SKIP LOCKED), taken AS (INSERT INTO poisk_claim (url_id, run) \
+         SELECT rec_id, ? FROM due ON CONFLICT DO NOTHING RETURNING url_id) \
+         SELECT *, CAST(CAST(rec_id IN (SELECT url_id FROM taken) AS INTEGER) AS BIGINT) FROM due \
+         ORDER BY next_index_time, rec_id"
+    )
 }
 
 const KNOWN_COLUMNS: &str = "rec_id, url, hops, server_id, \

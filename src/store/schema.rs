@@ -90,7 +90,14 @@ const TABLES: &[Table] = &[
         columns: "url_id {id}, fingerprint {int}, checksum {int}, is_clone {int}",
         indexes: &["checksum, is_clone"],
     },
-    Table { name: "poisk_run", columns: "number {id}", indexes: &[] },
+    // The runs under way. `givings` counts how often one has given claims back to its team.
+    Table {
+        name: "poisk_run",
+        columns: "number {id}, team {int}, is_idle {int}, givings {int}",
+        indexes: &[],
+    },
+    // When a site with a crawl delay was last asked, in milliseconds, and by whom.
+    Table { name: "poisk_turn", columns: "site {id}, asked {int}, token {int}", indexes: &[] },
     Table { name: "poisk_claim", columns: "url_id {id}, run {int}", indexes: &[] },
     Table { name: "poisk_outlinks", columns: "url_id {id}, is_public {int}, links {blob}", indexes: &[] },
     // For a page whose links changed, those that `poisk_inlinks` still counts.

@@ -18,6 +18,7 @@ pub struct Store(Arc<Shared>);
 struct Shared {
     address: DbAddr,
     var_dir: PathBuf,
+    dialect: Dialect,
     identity: i64,
     state: Mutex<State>,
 }
@@ -51,8 +52,15 @@ impl Store {
             _ => schema::upgrade(&mut connection, address).await?,
         }
         let identity = connection.number("SELECT identity FROM poisk_state", &[]).await?;
+        let dialect = connection.dialect();
         let state = Mutex::new(State { connection, in_transaction: false });
-        Ok(Self(Arc::new(Shared { address: address.clone(), var_dir: var_dir.to_owned(), identity, state })))
+        Ok(Self(Arc::new(Shared {
+            address: address.clone(),
+            var_dir: var_dir.to_owned(),
+            dialect,
+            identity,
+            state,
+        })))
     }
 
     pub fn address(&self) -> &DbAddr {
@@ -61,6 +69,15 @@ impl Store {
 
     pub(super) fn var_dir(&self) -> &Path {
         &self.0.var_dir
+    }
+
+    pub(super) fn dialect(&self) -> Dialect {
+        self.0.dialect
+    }
+
+    /// Whether other hosts may be using it too.
+    pub(super) fn is_on_server(&self) -> bool {
+        self.dialect() != Dialect::Sqlite
     }
 
     /// A random number, made with the tables.

@@ -77,6 +77,15 @@ impl Dialect {
         }
     }
 
+    /// The time by the database's clock, in Unix milliseconds.
+    pub fn milliseconds(self) -> &'static str {
+        match self {
+            Self::Sqlite => "CAST(unixepoch('subsec') * 1000 AS INTEGER)",
+            Self::Postgres => "CAST(EXTRACT(EPOCH FROM clock_timestamp()) * 1000 AS BIGINT)",
+            Self::MySql => "(TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(6)) DIV 1000)",
+        }
+    }
+
     /// Starts a transaction that will write.
     pub fn begin(self) -> &'static str {
         if self == Self::Sqlite { "BEGIN IMMEDIATE" } else { "BEGIN" }

@@ -7,6 +7,7 @@ mod htdb;
 mod odbc;
 mod reports;
 mod servers;
+mod sharing;
 mod sqlite;
 mod tools;
 
