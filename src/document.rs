@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use serde::{Deserialize, Serialize};
+
 /// The stored section that holds a copy of the whole document.
 pub const CACHED_COPY: &str = "CachedCopy";
 
@@ -102,7 +104,7 @@ pub struct Link {
 }
 
 /// The stored copy of a section: a row of `urlinfo`.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Stored {
     pub name: String,
     pub value: String,

@@ -76,6 +76,8 @@ pub struct ServerSettings {
     pub net_error_delay: Duration,
     /// `None` is for ever.
     pub hold_bad_hrefs: Option<Duration>,
+    /// In per cent.
+    pub max_loss: u32,
     pub max_hops: u32,
     pub start_hops: u32,
     /// 0 is no limit.
@@ -138,6 +140,7 @@ impl Default for ServerSettings {
             period: Duration::from_hours(7 * 24),
             net_error_delay: Duration::from_hours(24),
             hold_bad_hrefs: None,
+            max_loss: 33,
             max_hops: 256,
             start_hops: 0,
             max_docs_per_site: 0,

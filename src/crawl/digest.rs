@@ -7,12 +7,12 @@ use super::rules::Rules;
 use super::site::unpacked;
 use super::sitemap::Sitemap;
 use super::status::Class;
-use super::task::{self, Finding, NEVER_CURRENT, Task, after};
+use super::task::{self, Finding, Task, after};
 use crate::config::{Config, Method};
 use crate::document::Link;
 use crate::extract::{self, Extracted, Extractor, Input, Verdict};
 use crate::source::{Body, Failure, List, Part, Reply, Request, file};
-use crate::store::{PackedContent, PackedLinks, Text, now};
+use crate::store::{PackedContent, PackedLinks, Text, VARIANT, now};
 
 /// What the worker threads share.
 pub struct Digester<'a> {
@@ -167,7 +167,7 @@ impl Digester<'_> {
         // Servers that compress often give tags that never match, and would spoil a sound date.
         let needs_tag = last_modified.is_none() || !task.fetched_url().scheme().is_web();
         let tag = reply.header("ETag").filter(|_| needs_tag).unwrap_or_default();
-        visit.validator = if finding.canonical.is_some() { NEVER_CURRENT } else { tag }.to_owned();
+        visit.validator = if finding.canonical.is_some() { VARIANT } else { tag }.to_owned();
         visit.size = reply.size();
         visit.checksum = extracted.checksum;
         if extracted.truncated {

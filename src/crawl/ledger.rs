@@ -3,11 +3,11 @@
 use std::cell::RefCell;
 use std::collections::HashMap;
 
+use super::Options;
+use super::loss_limit::LossLimits;
 use super::rules::{Rules, Server};
-use crate::config::ServerSettings;
-use crate::store::{
-    self, Databases, Known, Limits, NewUrl, Outcome, Run, ServerRow, Text, Visit, Visited, site_of,
-};
+use crate::config::{Config, ServerSettings};
+use crate::store::{self, Databases, Known, NewUrl, Outcome, Run, ServerRow, Text, Visit, Visited, site_of};
 
 pub struct Ledger<'a> {
     databases: &'a Databases,
@@ -27,11 +27,14 @@ impl<'a> Ledger<'a> {
     pub async fn begin(
         databases: &'a Databases,
         rules: &'a Rules<'a>,
-        limits: &Limits,
+        config: &Config,
+        options: &Options,
     ) -> Result<Self, store::Error> {
-        let rows = rules.servers().iter().map(server_row).collect();
+        let loss_limits = LossLimits::new(config);
+        let rows = rules.servers().iter().map(|server| server_row(server, &loss_limits)).collect();
         let server_of = |url: &str| Some(rules.server(&rules.url(url).ok()?).ok()?.index);
-        let run = databases.begin_run(rows, limits, &server_of).await?;
+        let mut run = databases.begin_run(rows, &options.limits, &server_of).await?;
+        run.accepts_losses = options.accept_losses;
         Ok(Self { databases, rules, run, site_sizes: RefCell::default() })
     }
 
@@ -108,7 +111,7 @@ impl<'a> Ledger<'a> {
         self.run.claim(most).await
     }
 
-    /// For sharing the work with other crawlers.
+    /// For sharing the work with other crawlers, and settling losses.
     pub fn run(&self) -> &Run {
         &self.run
     }
@@ -155,7 +158,7 @@ impl<'a> Ledger<'a> {
     }
 }
 
-fn server_row(server: &Server) -> ServerRow {
+fn server_row(server: &Server, loss_limits: &LossLimits) -> ServerRow {
     let settings = server.settings;
     let flag = |on| if on { "yes" } else { "no" }.to_owned();
     let shown = [
@@ -177,6 +180,7 @@ fn server_row(server: &Server) -> ServerRow {
         weight: settings.weight,
         detect_clones: settings.detect_clones,
         collect_links: settings.collect_links,
+        loss_limit: loss_limits.of(server),
         settings: shown.into_iter().map(|(name, value)| (name.to_owned(), value)).collect(),
     }
 }

@@ -10,6 +10,7 @@ mod frontier;
 mod host;
 mod ledger;
 mod links;
+mod loss_limit;
 mod pipeline;
 mod report;
 mod robots;
@@ -43,6 +44,8 @@ pub struct Options {
     pub expire_patterns: Vec<String>,
     /// `-m`: reads and records each document anew, changed or not.
     pub force: bool,
+    /// `--accept-losses`: holds nothing back.
+    pub accept_losses: bool,
     /// `-q`: doesn't queue the URLs of `Server` lines.
     pub skip_starts: bool,
     /// `-i`: further URLs to start from.
@@ -74,4 +77,11 @@ pub enum Error {
     Start(#[from] std::io::Error),
     #[error(transparent)]
     Worker(#[from] Failure),
+    /// All else that the run found is recorded and searchable.
+    #[error(
+        "{}. These changes are held back. If they are right, run 'indexer --accept-losses'; if not, the \
+         next run after the source is back will go on as usual",
+        Vec::from_iter(sources.iter().map(ToString::to_string)).join("; ")
+    )]
+    HeldBack { sources: Vec<store::HeldBack>, summary: Box<Summary> },
 }

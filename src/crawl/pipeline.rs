@@ -17,7 +17,7 @@ use super::status::Class;
 use super::task::{Fate, Finding, Planned, Task};
 use super::visitor::Visitor;
 use super::{Error, Options};
-use crate::store::{DocumentId, Known, Mates, Outcome, PackedLinks, Text, Visited, now};
+use crate::store::{DocumentId, HeldBack, Known, Mates, Outcome, PackedLinks, Text, Visit, Visited, now};
 
 /// Documents are claimed this many at a time, before those that wait run out.
 const CLAIM_SIZE: usize = 2048;
@@ -111,7 +111,7 @@ impl<'p, 'a> Pipeline<'p, 'a> {
     }
 
     /// Crawls until nothing is due, or until `interrupt`, which drops the visits in hand.
-    pub async fn run(mut self, interrupt: impl Future<Output = ()>) -> Result<(), Error> {
+    pub async fn run(mut self, interrupt: impl Future<Output = ()>) -> Result<Vec<HeldBack>, Error> {
         let mut visits = FuturesUnordered::new();
         let mut step = Box::pin(Fuse::terminated());
         let mut interrupt = Box::pin(interrupt.fuse());
@@ -126,7 +126,9 @@ impl<'p, 'a> Pipeline<'p, 'a> {
                 match self.next_step(visits.is_empty()) {
                     Some(next) => step.set(exchange(self.visitor, self.ledger, next).fuse()),
                     None if visits.is_empty() => {
-                        return Ok(self.ledger.merge_variants(&self.variants).await?);
+                        let held_back = self.ledger.run().settle_losses().await?;
+                        self.ledger.merge_variants(&self.variants).await?;
+                        return Ok(held_back);
                     }
                     None => {}
                 }
@@ -215,7 +217,12 @@ impl<'p, 'a> Pipeline<'p, 'a> {
         let outcome = match fate {
             Fate::Left => return,
             Fate::Deleted(_) => Outcome::Deleted(document.id),
-            Fate::Recorded(finding) if self.has_lapsed(&finding) => Outcome::Deleted(document.id),
+            Fate::Forbidden(reason) => {
+                Outcome::Withdrawn { visit: Visit { reason, ..document.visit.clone() }, document }
+            }
+            Fate::Recorded(finding) if self.has_lapsed(&finding) => {
+                Outcome::Withdrawn { document, visit: finding.visit }
+            }
             Fate::Recorded(Finding { server, visit, text, links, canonical, .. }) => {
                 if let Some(canonical) = canonical.filter(|_| !matches!(text, Text::Removed)) {
                     self.variants.insert(document.url.clone(), Variant { canonical, server });

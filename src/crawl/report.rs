@@ -97,7 +97,7 @@ impl<'a> Report<'a> {
         }
         match fate {
             Fate::Recorded(finding) => self.finding(known, finding),
-            Fate::Deleted(reason) => {
+            Fate::Deleted(reason) | Fate::Forbidden(reason) => {
                 self.line(self.is_start(known), format_args!("{} is dropped: {reason}", known.url));
             }
             Fate::Left => self.note(format_args!("{} is left for a later run", known.url)),
@@ -132,7 +132,7 @@ impl<'a> Report<'a> {
                 let tag = &self.rules.servers()[finding.server].settings.tag;
                 finding.log_line.clone().or_else(|| bare(finding.visit.status, tag))
             }
-            Fate::Deleted(_) | Fate::Left => bare(known.visit.status, ""),
+            Fate::Deleted(_) | Fate::Forbidden(_) | Fate::Left => bare(known.visit.status, ""),
         };
         if let Some(line) = line {
             // A reader that has gone away is no reason to stop crawling.
@@ -173,7 +173,7 @@ impl Tally {
         let summary = &mut self.summary;
         let finding = match fate {
             Fate::Recorded(finding) => finding,
-            Fate::Deleted(_) => return summary.dropped += 1,
+            Fate::Deleted(_) | Fate::Forbidden(_) => return summary.dropped += 1,
             Fate::Left => return summary.put_off += 1,
         };
         match (finding.class, &finding.text) {

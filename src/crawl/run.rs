@@ -26,7 +26,7 @@ use crate::config::{Config, without_passwords};
 use crate::index;
 use crate::shell;
 use crate::source::Sources;
-use crate::store::{Databases, Limits, NewUrl, Turns};
+use crate::store::{Databases, HeldBack, Limits, NewUrl, Turns};
 use crate::url::Url;
 
 /// The waits between a long crawl's updates of the index double from the first to the last.
@@ -68,7 +68,8 @@ struct Run<'a> {
 
 impl<'a> Run<'a> {
     async fn perform(self, scope: &'a Scope<'a, '_>, inserted: &[Url]) -> Result<Summary, Error> {
-        let ledger = Ledger::begin(self.databases, self.digester.rules, &self.options.limits).await?;
+        let ledger =
+            Ledger::begin(self.databases, self.digester.rules, self.digester.config, self.options).await?;
         let mut signals = Signals::catch()?;
         if self.options.expire {
             self.mark_due(inserted).await?;
@@ -84,14 +85,19 @@ impl<'a> Run<'a> {
             let _crawling = crawling;
             self.crawl(scope, &ledger, &mut signals).await
         };
-        tokio::join!(crawl, self.update_index_until(&indexer, crawled)).0?;
+        let sources = tokio::join!(crawl, self.update_index_until(&indexer, crawled)).0?;
 
         self.report.doing("updating the index");
         // A mistake in the SQL of a named list must not keep the crawl from being searchable.
         let listed = ledger.finish().await;
         update_index(self.digester.config, self.databases).await?;
         listed?;
-        Ok(self.report.finish(signals.have_arrived()))
+        let summary = self.report.finish(signals.have_arrived());
+        if sources.is_empty() {
+            Ok(summary)
+        } else {
+            Err(Error::HeldBack { sources, summary: summary.into() })
+        }
     }
 
     async fn mark_due(&self, inserted: &[Url]) -> Result<(), Error> {
@@ -127,7 +133,7 @@ impl<'a> Run<'a> {
         scope: &'a Scope<'a, '_>,
         ledger: &Ledger<'a>,
         signals: &mut Signals,
-    ) -> Result<(), Error> {
+    ) -> Result<Vec<HeldBack>, Error> {
         let config = self.digester.config;
         // A pause is meant to slow the run down, which it wouldn't beside dozens of other requests.
         let for_pause = (!self.options.pause.is_zero()).then_some(1);

@@ -53,7 +53,7 @@ impl<'a> Visitor<'a> {
         match robots.forbidding(&names, subject.path_and_query()) {
             Some(rule) => {
                 let reason = format!("line {} of {url} disallows {}", rule.line, rule.pattern);
-                Err(Box::new(Fate::Deleted(reason)))
+                Err(Box::new(Fate::Forbidden(reason)))
             }
             None => Ok(delay),
         }

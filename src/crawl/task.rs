@@ -6,11 +6,8 @@ use super::rules::{Page, Refusal, Rules, Server, Target};
 use super::status::Class;
 use crate::config::Method;
 use crate::source::{Failure, Held, Part, Request};
-use crate::store::{Known, PackedLinks, Text, Visit, now};
+use crate::store::{Known, PackedLinks, Text, VARIANT, Visit, now};
 use crate::url::Url;
-
-/// The validator of a variant. Its canonical document may have changed though it hasn't, so it is always read.
-pub const NEVER_CURRENT: &str = "variant";
 
 #[derive(Clone)]
 pub struct Task<'a> {
@@ -28,8 +25,10 @@ pub type Planned<'a> = Result<Task<'a>, Box<(Known, Fate)>>;
 #[expect(clippy::large_enum_variant, reason = "nearly all are recorded, so a box would only add allocations")]
 pub enum Fate {
     Recorded(Finding),
-    /// With the reason.
+    /// The rules no longer cover it, for this reason.
     Deleted(String),
+    /// The same, but by robots.txt.
+    Forbidden(String),
     /// It stays as it is, for a later run.
     Left,
 }
@@ -81,7 +80,7 @@ impl<'a> Task<'a> {
         let Visit { modified, validator, .. } = &self.known.visit;
         // A side file or an imported section may have changed though its document hasn't.
         let is_supplemented = self.has_side_file() || self.server.settings.sql_import_section.is_some();
-        let can_tell = validator != NEVER_CURRENT && !is_supplemented;
+        let can_tell = validator != VARIANT && !is_supplemented;
         (self.known.has_text && keeps_text && can_tell)
             .then_some(Held { modified: *modified, tag: validator })
     }

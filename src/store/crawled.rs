@@ -2,11 +2,17 @@
 
 use std::ops::RangeInclusive;
 
-use super::{PackedContent, PackedLinks};
+use serde::{Deserialize, Serialize};
+
+use super::{LossLimit, PackedContent, PackedLinks};
 use crate::document::Stored;
 
 /// The longest URL that every database can keep unique, in bytes.
 pub const MAX_URL_LENGTH: usize = 2600;
+
+/// The validator of a document that names another as canonical. That one may have changed though this one
+/// hasn't, so it is always read.
+pub const VARIANT: &str = "variant";
 
 /// The command line's limits. The members of a list are alternatives; an empty list is no limit.
 #[derive(Clone, Debug, Default)]
@@ -43,6 +49,8 @@ pub struct ServerRow {
     pub weight: f64,
     pub detect_clones: bool,
     pub collect_links: bool,
+    /// `None` holds nothing back.
+    pub loss_limit: Option<LossLimit>,
     /// The rows of `srvinfo`; never credentials.
     pub settings: Vec<(String, String)>,
 }
@@ -66,7 +74,7 @@ pub struct NewUrl {
 }
 
 /// The columns of `url` that a visit sets.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Visit {
     pub status: u16,
     pub size: u64,
@@ -97,11 +105,15 @@ pub struct Known {
 
 /// What became of a document.
 #[derive(Debug)]
-#[expect(clippy::large_enum_variant, reason = "nearly all are visits, so a box would only add allocations")]
 pub enum Outcome {
     Visited(Visited),
     /// Its rows go from every table.
     Deleted(DocumentId),
+    /// The same, but on its source's word rather than the operator's, so it may be held back.
+    Withdrawn {
+        document: Known,
+        visit: Visit,
+    },
 }
 
 /// A document that keeps its row.
@@ -118,7 +130,7 @@ pub struct Visited {
 }
 
 /// What happens to a document's words and sections.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub enum Text {
     Kept,
     /// Clones have one `fingerprint`; their 32-bit checksum is also that of others, on a large site.

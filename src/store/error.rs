@@ -35,6 +35,8 @@ pub enum Error {
     NotEmpty { database: String },
     #[error("the database holds a damaged document: run 'indexer -am' to fetch it again")]
     Damaged,
+    #[error("the database holds a text of format {0}, from a newer Poisk: upgrade Poisk")]
+    NewerText(u8),
     #[error("the SQL can't be used: {0}")]
     Template(&'static str),
     #[error("the query is not tracked: {cause}; let this user write in the folder {}", spool.display())]

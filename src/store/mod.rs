@@ -17,6 +17,7 @@ mod lease;
 mod limits;
 mod lists;
 mod lock;
+mod losses;
 mod migrate;
 mod monitor;
 mod packed;
@@ -42,10 +43,11 @@ pub use broken_links::BrokenLink;
 pub use changes::{Change, Record, Sample, SamplePlace};
 pub(crate) use clock::now;
 pub use crawled::{
-    DocumentId, Known, Limits, MAX_URL_LENGTH, NewUrl, Outcome, ServerRow, Text, Visit, Visited,
+    DocumentId, Known, Limits, MAX_URL_LENGTH, NewUrl, Outcome, ServerRow, Text, VARIANT, Visit, Visited,
 };
 pub use databases::{Databases, create, drop_tables};
 pub use error::Error;
+pub use losses::{HeldBack, LossLimit};
 pub use migrate::{Migrated, migrate};
 pub use monitor::{Monitor, Monitored};
 pub use packed::{PackedContent, PackedLinks};

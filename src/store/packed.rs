@@ -4,6 +4,8 @@ use std::borrow::Cow;
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
+use serde::{Deserialize, Serialize};
+
 use super::{Error, Result};
 use crate::document::{Block, Content, Link, Role, Section};
 
@@ -36,7 +38,7 @@ thread_local! {
 }
 
 /// A [`Content`] as SQL keeps it.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct PackedContent(pub(super) Vec<u8>);
 
 impl PackedContent {
@@ -71,7 +73,7 @@ impl PackedContent {
 }
 
 /// The other documents that a page links to, each with the texts of those links. The default has none.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct PackedLinks(pub(super) Vec<u8>);
 
 impl PackedLinks {
@@ -194,7 +196,7 @@ fn read<T>(blob: &[u8], parse: impl FnOnce(&mut Reader<'_>) -> Option<T>) -> Res
         [] => Some(Cow::Borrowed(blob)),
         [PLAIN, bytes @ ..] => Some(Cow::Borrowed(bytes)),
         [COMPRESSED, frame @ ..] => decompress(frame).map(Cow::Owned),
-        _ => None,
+        [format, ..] => return Err(Error::NewerText(*format)),
     };
     bytes.and_then(|bytes| parse(&mut Reader(&bytes))).ok_or(Error::Damaged)
 }
@@ -296,6 +298,6 @@ mod tests {
     fn a_blob_of_another_format_is_refused() {
         let mut packed = PackedContent::new(&Content::default());
         packed.0[0] = PLAIN + 1;
-        assert!(matches!(packed.unpack(), Err(Error::Damaged)));
+        assert!(matches!(packed.unpack(), Err(Error::NewerText(_))));
     }
 }

@@ -13,6 +13,7 @@ impl Outcome {
         match self {
             Self::Visited(visited) => visited.document.id,
             Self::Deleted(id) => *id,
+            Self::Withdrawn { document, .. } => document.id,
         }
     }
 }
@@ -69,7 +70,7 @@ pub(super) async fn outcomes(
     for outcome in outcomes {
         match outcome {
             Outcome::Visited(visited) => batch.add(visited, servers),
-            Outcome::Deleted(id) => batch.deleted.push(id.rec_id),
+            Outcome::Deleted(_) | Outcome::Withdrawn { .. } => batch.deleted.push(outcome.id().rec_id),
         }
     }
     set_visits(transaction, &batch.visits).await?;

@@ -11,12 +11,13 @@ use tokio::sync::Mutex;
 
 use super::lease::Lease;
 use super::lock::RunLock;
+use super::losses::{self, Outset};
 use super::servers::{ServerOf, Servers, site_id};
 use super::sql::{Connection, Dialect, Row, Value, values};
 use super::team::{Standing, end_run};
 use super::{
-    Databases, DocumentId, Known, Limits, MAX_URL_LENGTH, NewUrl, Outcome, Result, ServerRow, Visit, now,
-    place_of_seed, record, seed_of, site_of,
+    Databases, DocumentId, HeldBack, Known, Limits, MAX_URL_LENGTH, NewUrl, Outcome, Result, ServerRow,
+    Visit, now, place_of_seed, record, seed_of, site_of,
 };
 
 pub struct Run {
@@ -25,6 +26,9 @@ pub struct Run {
     pub(super) limits: Limits,
     /// One for each database.
     pub(super) shares: Vec<Mutex<Share>>,
+    outsets: Vec<Outset>,
+    /// The operator has confirmed whatever losses the run finds.
+    pub accepts_losses: bool,
 }
 
 /// A run's part in one database.
@@ -55,7 +59,7 @@ impl Databases {
         server_of: &ServerOf<'_>,
     ) -> Result<Run> {
         let servers = Servers::new(servers);
-        let mut shares = Vec::new();
+        let (mut shares, mut outsets) = (Vec::new(), Vec::new());
         for store in self.stores() {
             store.write_ahead().await?;
             let lease = Lease::take(store, self.lease_term()).await?;
@@ -68,10 +72,19 @@ impl Databases {
             transaction.query("UPDATE poisk_state SET last_run = ?", &values![number]).await?;
             transaction.insert("poisk_run", "number, team", &values![number, share.standing.team]).await?;
             transaction.set_servers(&servers, server_of).await?;
+            let newest = transaction.number("SELECT MAX(rec_id) FROM url", &[]).await?;
+            outsets.push(Outset { run: number, newest });
             transaction.commit().await?;
             shares.push(Mutex::new(share));
         }
-        Ok(Run { databases: self.clone(), servers, limits: limits.clone(), shares })
+        Ok(Run {
+            databases: self.clone(),
+            servers,
+            limits: limits.clone(),
+            shares,
+            outsets,
+            accepts_losses: false,
+        })
     }
 
     pub async fn find(&self, url: &str) -> Result<Option<Known>> {
@@ -213,17 +226,25 @@ impl Run {
     }
 
     /// Records outcomes in one transaction for each database. A page's links must be queued before.
-    pub async fn record(&self, outcomes: Vec<Outcome>) -> Result<()> {
+    pub async fn record(&self, mut outcomes: Vec<Outcome>) -> Result<()> {
         for (database, store) in self.databases.stores().iter().enumerate() {
-            let outcomes: Vec<&Outcome> =
-                outcomes.iter().filter(|outcome| outcome.id().database == database).collect();
+            let mut outcomes: Vec<&mut Outcome> =
+                outcomes.iter_mut().filter(|outcome| outcome.id().database == database).collect();
             if !outcomes.is_empty() {
                 let mut transaction = store.begin().await?;
+                let outset = (!self.accepts_losses).then_some(self.outsets[database]);
+                losses::stage(&mut transaction, &self.servers, outset, &mut outcomes).await?;
+                let outcomes: Vec<&Outcome> = outcomes.into_iter().map(|outcome| &*outcome).collect();
                 record::outcomes(&mut transaction, &self.servers, &outcomes).await?;
                 transaction.commit().await?;
             }
         }
         Ok(())
+    }
+
+    /// Applies the staged losses of the sources that are in order, and returns those that are held back.
+    pub async fn settle_losses(&self) -> Result<Vec<HeldBack>> {
+        losses::settle(&self.databases, &self.servers, &self.outsets, !self.limits.urls.is_empty()).await
     }
 
     /// Gives back what was claimed and not recorded, and remakes the named lists.
@@ -264,11 +285,11 @@ fn claiming_in_postgres(select: &str) -> String {
     )
 }
 
-const KNOWN_COLUMNS: &str = "rec_id, url, hops, server_id, \
+pub(super) const KNOWN_COLUMNS: &str = "rec_id, url, hops, server_id, \
      (SELECT bytes FROM poisk_change WHERE url_id = rec_id AND provisional = 0), \
      status, docsize, last_mod_time, crc32, next_index_time, bad_since_time, reason, validator, doc_access";
 
-fn known(row: &Row, database: usize) -> Result<Known> {
+pub(super) fn known(row: &Row, database: usize) -> Result<Known> {
     Ok(Known {
         id: DocumentId { database, rec_id: row.int(0)? },
         url: row.text(1)?,

@@ -17,7 +17,7 @@ const SCHEMA_LOCK: i64 = 0x70_6F69_736B;
 const STATE: Table = Table {
     name: "poisk_state",
     columns: "version {int}, identity {int}, last_change {int}, last_run {int}, dict_change {int}, \
-              servers_hash {int}, counted_query {int}, broken_hash {int}, \
+              servers_hash {int}, migration {int}, counted_query {int}, broken_hash {int}, \
               census_id {int}, census_rows {int}, census_public_rows {int}",
     indexes: &[],
 };
@@ -99,6 +99,20 @@ const TABLES: &[Table] = &[
     // When a site with a crawl delay was last asked, in milliseconds, and by whom.
     Table { name: "poisk_turn", columns: "site {id}, asked {int}, token {int}", indexes: &[] },
     Table { name: "poisk_claim", columns: "url_id {id}, run {int}", indexes: &[] },
+    // Outcomes that wait for a verdict on their source. `held_of` is its size, if they are held back.
+    Table {
+        name: "poisk_loss",
+        columns: "url_id {id}, has_words {int}, likeness {int}, first_run {int}, newest {int}, held_of {int}, \
+                  outcome {blob}",
+        indexes: &["likeness"],
+    },
+    // What the hold-back remembers of each server. The checksums are of its latest changed text.
+    Table {
+        name: "poisk_source",
+        columns: "server_id {id}, commands_hash {int}, commands_run {int}, trusted {int}, old_checksum {int}, \
+                  new_checksum {int}",
+        indexes: &[],
+    },
     Table { name: "poisk_outlinks", columns: "url_id {id}, is_public {int}, links {blob}", indexes: &[] },
     // For a page whose links changed, those that `poisk_inlinks` still counts.
     Table { name: "poisk_counted_links", columns: "url_id {id}, links {blob}", indexes: &[] },

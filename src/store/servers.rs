@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
 use super::sql::{Value, values};
 use super::write::{Transaction, ids};
@@ -27,24 +27,34 @@ pub(super) fn site_id(url: &str) -> i64 {
     row_id(site_of(url))
 }
 
-/// The servers of a run, each with the key of its row.
-pub(super) struct Servers(Vec<(i64, ServerRow)>);
+/// The servers of a run, each with the key of its row; and their places by those keys.
+pub(super) struct Servers(Vec<(i64, ServerRow)>, HashMap<i64, usize>);
 
 impl Servers {
     pub fn new(rows: Vec<ServerRow>) -> Self {
-        let mut taken = HashSet::default();
-        let keyed = rows.into_iter().map(|row| {
+        let mut places = HashMap::default();
+        let keyed = rows.into_iter().enumerate().map(|(place, row)| {
             let mut id = row_id(&format!("server {}", row.url));
-            while !taken.insert(id) {
+            while places.contains_key(&id) {
                 id += 1;
             }
+            places.insert(id, place);
             (id, row)
         });
-        Self(keyed.collect())
+        Self(keyed.collect(), places)
     }
 
     pub fn id(&self, server: usize) -> i64 {
         self.0[server].0
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (i64, &ServerRow)> {
+        self.0.iter().map(|(id, row)| (*id, row))
+    }
+
+    /// The inverse of [`Self::id`].
+    pub fn place(&self, id: i64) -> Option<usize> {
+        self.1.get(&id).copied()
     }
 
     pub fn row(&self, server: usize) -> &ServerRow {
@@ -82,13 +92,12 @@ impl Transaction<'_> {
         .await?;
         self.insert("srvinfo", "srv_id, sname, sval", &settings).await?;
         self.query("DELETE FROM server WHERE by_indexer = 1 AND parent <> 0", &[]).await?;
+        self.set_sources(servers).await?;
         self.relabel_all(servers, server_of).await?;
         self.query("UPDATE poisk_state SET servers_hash = ?", &values![hash]).await.map(drop)
     }
 
     async fn relabel_all(&mut self, servers: &Servers, server_of: &ServerOf<'_>) -> Result<()> {
-        let places: HashMap<i64, usize> =
-            servers.0.iter().enumerate().map(|(place, (id, _))| (*id, place)).collect();
         let sql = format!(
             "SELECT rec_id, url, server_id, doc_tag, doc_category, doc_access FROM url WHERE rec_id > ? ORDER BY rec_id LIMIT {PAGE}"
         );
@@ -104,7 +113,7 @@ impl Transaction<'_> {
                 last = row.int(0)?;
                 // Its last server may no longer be its own, so that one may hide it but never reveal it.
                 let is_safe = |&server: &usize| access.is_empty() || access == servers.row(server).access;
-                let Some(server) = server_of(&url).or(places.get(&server_id).copied().filter(is_safe)) else {
+                let Some(server) = server_of(&url).or(servers.place(server_id).filter(is_safe)) else {
                     continue;
                 };
                 if servers.labels(server) != values![server_id, &row.text(3)?, &row.text(4)?, &access] {

@@ -121,6 +121,7 @@ impl Transaction<'_> {
         self.set_texts(&documents.iter().map(|&id| (id, None)).collect()).await?;
         self.set_outlinks(&documents.iter().map(|&id| (id, (&no_links, true))).collect()).await?;
         self.tally(documents, -1).await?;
+        self.query_ids("DELETE FROM poisk_loss WHERE url_id IN", documents).await?;
         for (table, column) in
             [("urlinfo", "url_id"), ("dict", "url_id"), ("links", "ot"), ("links", "k"), ("url", "rec_id")]
         {

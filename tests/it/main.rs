@@ -5,6 +5,7 @@ mod cli;
 mod crawl;
 mod databases;
 mod docs;
+mod faults;
 mod formats;
 mod pages;
 mod panel;

@@ -82,7 +82,7 @@ pub(super) static USAGE: Usage<Action> = Usage {
         (
             "Exit status",
             "0, also when documents fail or a prompt is declined. 1 for an error in the command line, the \
-             configuration or the search database.",
+             configuration or the search database, and when losses are held back.",
         ),
         (
             "Environment",
@@ -127,6 +127,8 @@ const COMMANDS: &[Flag<Action>] = &[
 const CRAWLING: &[Flag<Action>] = &[
     Flag::new("-a", "First marks the documents within the limits as due.", Switch(|a| a.crawl.expire = true)),
     Flag::new("-m", "Fetches and indexes due documents even if they are unchanged.", Switch(|a| a.crawl.force = true)),
+    Flag::new("--accept-losses", "Removes or blanks documents even if they are more than `MaxLoss` of their server.",
+        Switch(|a| a.crawl.accept_losses = true)),
     Flag::new("-q", "Doesn't queue the URLs of `Server` lines.", Switch(|a| a.crawl.skip_starts = true)),
     Flag::new("-i", "Queues the URLs of `-u` or `-f`. With `-a`, only those are marked.", Switch(|a| a.insert = true)),
     Flag::new("-f FILE", "URLs for `-i`, or `-u` patterns for `-a` and `-C`, one a line; `-` is standard input.",

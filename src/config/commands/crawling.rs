@@ -16,6 +16,8 @@ pub(super) const SCHEDULE: &[Command] = &[
         .forward(|s, v| put(&mut s.net_error_delay, v)),
     command("HoldBadHrefs", "PERIOD", "for ever", "How long the row of a document that is gone stays, for `indexer -I` to list.")
         .forward(|s, v| put(&mut s.hold_bad_hrefs, v)),
+    command("MaxLoss", "PERCENT", "33", "A run that would take the text of more of a server's documents holds that back; 100 is no limit.")
+        .forward(|s, v| put(&mut s.max_loss, v)),
     command("MaxHops", "N", "256", "URLs more links away from the start are not queued.")
         .forward(|s, v| put(&mut s.max_hops, v)),
     command("StartHops", "N", "0", "The hops of the `Server` URL itself.")

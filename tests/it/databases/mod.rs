@@ -6,7 +6,7 @@ mod htdb;
 #[cfg(feature = "odbc")]
 mod odbc;
 mod reports;
-mod servers;
+pub mod servers;
 mod sharing;
 mod sqlite;
 mod tools;
