@@ -155,9 +155,10 @@ fn migrate(mut arguments: Arguments) -> Result {
     let config = Config::load(&file.map_or_else(|| config::conf_dir().join("indexer.conf"), PathBuf::from))?;
     indexer::start_log(c"poisk", &config);
     block_on(async {
-        let store::Migrated { databases, documents, categories, queries } =
-            store::migrate(&config, &to).await?;
-        update_indexes(&config, databases.stores()).await?;
+        let migrated = store::migrate(&config, &to).await?;
+        update_indexes(&config, migrated.databases.stores()).await?;
+        migrated.finish().await?;
+        let store::Migrated { documents, categories, queries, .. } = migrated;
         print(format_args!(
             "Copied: documents {documents}, categories {categories}, queries {queries}.\n\
              Put this line in place of the old DBAddr in indexer.conf and search.htm, then run indexer:\n\

@@ -1,4 +1,7 @@
 //! `poisk migrate`: copies what is worth keeping from mnoGoSearch's tables, which are only read.
+//!
+//! While a migration is under way, `poisk_state.migration` is one more than the queries that it has copied,
+//! so that the same command finishes one that was cut short.
 
 use foldhash::HashMap;
 
@@ -19,6 +22,28 @@ pub struct Migrated {
     pub queries: u64,
 }
 
+impl Migrated {
+    /// Once the index is made. From then on the database refuses another migration.
+    pub async fn finish(&self) -> Result<()> {
+        note_progress(&mut *self.databases.stores()[0].session().await?, 0).await
+    }
+}
+
+async fn note_progress(connection: &mut Connection, progress: u64) -> Result<()> {
+    connection.query("UPDATE poisk_state SET migration = ?", &values![progress]).await.map(drop)
+}
+
+/// Returns how many queries an earlier attempt has copied.
+async fn begin(store: &Store) -> Result<u64> {
+    let mut session = store.session().await?;
+    let progress = session.number("SELECT migration FROM poisk_state WHERE last_run = 0", &[]).await? as u64;
+    if progress == 0 && session.number("SELECT 1 FROM url LIMIT 1", &[]).await? == 1 {
+        return Err(Error::NotEmpty { database: store.address().to_string() });
+    }
+    note_progress(&mut session, progress.max(1)).await?;
+    Ok(progress.saturating_sub(1))
+}
+
 /// Copies from each `DBAddr` of `config` to `to`, which must have no documents yet.
 pub async fn migrate(config: &Config, to: &DbAddr) -> Result<Migrated> {
     let mut sources = Vec::new();
@@ -27,19 +52,18 @@ pub async fn migrate(config: &Config, to: &DbAddr) -> Result<Migrated> {
     }
     let databases = Databases::open(&Config { databases: vec![to.clone()], ..config.clone() }).await?;
     let store = databases.stores()[0].clone();
-    if store.session().await?.number("SELECT 1 FROM url LIMIT 1", &[]).await? == 1 {
-        return Err(Error::NotEmpty { database: to.to_string() });
-    }
+    let copied_before = begin(&store).await?;
     store.write_ahead().await?;
 
     let mut migrated = Migrated { databases, documents: 0, categories: 0, queries: 0 };
     let mut categories = Vec::new();
     for mut source in sources {
         let own = source.select("categories", "ORDER BY rec_id").await?;
-        migrated.documents += source.copy_documents(&store, &own).await?;
-        migrated.queries += source.copy_queries(&store).await?;
+        source.copy_documents(&store, &own).await?;
+        migrated.queries = source.copy_queries(&store, migrated.queries, copied_before).await?;
         categories.extend(own);
     }
+    migrated.documents = store.session().await?.number("SELECT COUNT(*) FROM url", &[]).await? as u64;
     migrated.categories = copy_categories(&store, categories).await?;
     store.make_provisional_texts(config).await?;
     migrated.databases.rewrite_lists().await?;
@@ -116,14 +140,14 @@ impl<'a> Source<'a> {
         Ok(rows.into_iter().map(with_children).collect())
     }
 
-    async fn copy_documents(&mut self, store: &Store, categories: &[Columns]) -> Result<u64> {
+    async fn copy_documents(&mut self, store: &Store, categories: &[Columns]) -> Result<()> {
         let servers = self.select("server", "").await?;
         let servers: HashMap<i64, &Columns> =
             servers.iter().map(|row| (number(row, "rec_id"), row)).collect();
-        let (mut after, mut count) = (-i64::MAX, 0);
+        let mut after = -i64::MAX;
         loop {
             let page = self.page("url", after, "urlinfo", "url_id").await?;
-            let Some((last, _)) = page.last() else { return Ok(count) };
+            let Some((last, _)) = page.last() else { return Ok(()) };
             after = number(last, "rec_id");
             let mut documents = Vec::new();
             for (mut columns, sections) in page {
@@ -147,18 +171,19 @@ impl<'a> Source<'a> {
                     sections.iter().map(stored).filter(|section| !section.value.is_empty()).collect();
                 documents.push(Restored { columns, stored, ..Restored::default() });
             }
-            count += store.restore(&documents).await?.into_iter().flatten().count() as u64;
+            store.restore(&documents).await?;
         }
     }
 
-    async fn copy_queries(&mut self, store: &Store) -> Result<u64> {
-        let (mut after, mut count) = (-i64::MAX, 0);
+    /// Counts on from `count`, and passes over the queries up to `copied_before`.
+    async fn copy_queries(&mut self, store: &Store, mut count: u64, copied_before: u64) -> Result<u64> {
+        let mut after = -i64::MAX;
         loop {
             let page = self.page("qtrack", after, "qinfo", "q_id").await?;
             let Some((last, _)) = page.last() else { return Ok(count) };
             after = number(last, "rec_id");
             let mut transaction = store.begin().await?;
-            for (row, parameters) in &page {
+            for (row, parameters) in page.iter().skip(copied_before.saturating_sub(count) as usize) {
                 let query = Tracked {
                     ip: text(row, "ip").into(),
                     words: text(row, "qwords").into(),
@@ -172,8 +197,9 @@ impl<'a> Source<'a> {
                 };
                 tracking::insert(&mut transaction, &[query]).await?;
             }
-            transaction.commit().await?;
             count += page.len() as u64;
+            note_progress(&mut transaction, count.max(copied_before) + 1).await?;
+            transaction.commit().await?;
         }
     }
 }
@@ -195,6 +221,8 @@ async fn copy_categories(store: &Store, mut categories: Vec<Columns>) -> Result<
         .flat_map(|row| values![text(row, "path"), text(row, "link"), text(row, "name")])
         .collect();
     let mut transaction = store.begin().await?;
+    let paths: Vec<_> = categories.iter().flat_map(|row| values![text(row, "path")]).collect();
+    transaction.query_in("DELETE FROM categories WHERE path IN", &paths).await?;
     transaction.insert("categories", "path, link, name", &rows).await?;
     transaction.commit().await?;
     Ok(categories.len() as u64)

@@ -132,7 +132,10 @@ pub async fn a_dump_of_mnogosearch_loads(server: &Server) {
 
 pub async fn mnogosearchs_tables_are_copied(server: &Server) {
     let (old, new) = (config(server, &[&mnogosearch(server)], "LocalCharset cp1251"), server.new_database());
+    // One that never finished is done again, and copies nothing twice.
+    store::migrate(&old, &new.parse().unwrap()).await.unwrap();
     let migrated = store::migrate(&old, &new.parse().unwrap()).await.unwrap();
+    migrated.finish().await.unwrap();
     assert_eq!((migrated.documents, migrated.categories, migrated.queries), (2, 1, 1));
     assert!(store::migrate(&old, &new.parse().unwrap()).await.is_err());
 
