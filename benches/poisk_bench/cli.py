@@ -5,7 +5,7 @@ import dataclasses
 import json
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Protocol
 
@@ -35,17 +35,17 @@ SUITES: dict[str, Suite] = {
 }
 
 
-def main() -> int:
+def main(program: str, description: str, suites: Mapping[str, Suite]) -> int:
     try:
-        run(parse_options())
+        options = parse_options(program, description, list(suites))
+        run([suites[name] for name in options.suites], options)
     except BenchError as error:
-        print(f"benches/run: {error}", file=sys.stderr)
+        print(f"{program}: {error}", file=sys.stderr)
         return 1
     return 0
 
 
-def run(options: Options) -> None:
-    suites = [SUITES[name] for name in options.suites]
+def run(suites: list[Suite], options: Options) -> None:
     packages = {"time"}.union(*(suite.packages(options) for suite in suites))
     versions = debian.versions(packages)
     if engines.Poisk.name in options.engines:
@@ -63,14 +63,14 @@ def run(options: Options) -> None:
                 options.json.write_text(json.dumps(record) + "\n")
 
 
-def parse_options() -> Options:
+def parse_options(program: str, description: str, suites: list[str]) -> Options:
     parser = argparse.ArgumentParser(
-        prog="benches/run",
-        description="Measures Poisk beside Sphinx and Omega. It installs nothing.",
+        prog=program,
+        description=description,
         epilog="--engine, --site, --set, --form, --database and --rows may be repeated.",
     )
     add = parser.add_argument
-    add("suites", nargs="*", metavar="SUITE", help=f"{', '.join(SUITES)} (default: all)")
+    add("suites", nargs="*", metavar="SUITE", help=f"{', '.join(suites)} (default: all)")
 
     def add_list(flag: str, dest: str, choices: list[str], about: str) -> None:
         add(flag, dest=dest, action="append", default=[], choices=choices, help=about)
@@ -99,9 +99,9 @@ def parse_options() -> Options:
     add("--worst", type=positive, default=0, metavar="N", help="relevance: list N worst queries")
 
     chosen = parser.parse_args()
-    if unknown := set(chosen.suites) - SUITES.keys():
-        parser.error(f"no suite is named {min(unknown)}: choose from {', '.join(SUITES)}")
-    chosen.suites = chosen.suites or list(SUITES)
+    if unknown := set(chosen.suites) - set(suites):
+        parser.error(f"no suite is named {min(unknown)}: choose from {', '.join(suites)}")
+    chosen.suites = chosen.suites or suites
     chosen.engines = chosen.engines or engines.NAMES
     return Options(**vars(chosen))
 
