@@ -156,7 +156,10 @@ fn migrate(mut arguments: Arguments) -> Result {
     indexer::start_log(c"poisk", &config);
     block_on(async {
         let migrated = store::migrate(&config, &to).await?;
-        update_indexes(&config, migrated.databases.stores()).await?;
+        // An index in OpenSearch goes on serving the old database until the line is changed.
+        if config.databases.iter().all(|address| address.index.is_none()) {
+            update_indexes(&config, migrated.databases.stores()).await?;
+        }
         migrated.finish().await?;
         let store::Migrated { documents, categories, queries, .. } = migrated;
         print(format_args!(

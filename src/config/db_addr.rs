@@ -6,7 +6,7 @@ use std::str::FromStr;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
-use super::{BadValue, Fillable, Login, flag, without_passwords};
+use super::{BadValue, Fillable, IndexAddr, Login, flag, without_passwords};
 
 /// What is escaped in the name of an index's folder.
 const NOT_IN_NAMES: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'_').remove(b'-');
@@ -28,6 +28,8 @@ pub struct DbAddr {
     /// `qcache`.
     pub query_cache: bool,
     pub track_query: bool,
+    /// Its `IndexAddr`. Without one it has the embedded index.
+    pub index: Option<IndexAddr>,
     shown: String,
 }
 
@@ -77,6 +79,7 @@ impl DbAddr {
             max_results: None,
             query_cache: false,
             track_query: false,
+            index: None,
             shown,
         }
     }
@@ -99,6 +102,13 @@ impl DbAddr {
         };
         let name = format!("{kind}-{host}-{}-{}.index", server.port.unwrap_or(usual_port), server.database);
         var_dir.join(utf8_percent_encode(&name, NOT_IN_NAMES).to_string())
+    }
+
+    /// Where its index is, in words for the operator.
+    pub fn index_place(&self, var_dir: &Path) -> String {
+        self.index
+            .as_ref()
+            .map_or_else(|| self.index_dir(var_dir).display().to_string(), IndexAddr::to_string)
     }
 
     /// The charset of `setnames`, which only MySQL heeds.

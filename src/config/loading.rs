@@ -28,6 +28,8 @@ pub(super) struct Loading<'a> {
     /// How many `Include` lines lead to the present file.
     pub depth: usize,
     pub block: Option<Block>,
+    /// An `IndexAddr` with no `DBAddr` above it, which the first database gets.
+    pub first_index: Option<super::IndexAddr>,
 }
 
 impl<'a> Loading<'a> {
@@ -48,6 +50,7 @@ impl<'a> Loading<'a> {
             saw_undecodable: false,
             depth: 0,
             block: None,
+            first_index: None,
         }
     }
 
@@ -175,10 +178,11 @@ impl<'a> Loading<'a> {
     pub fn finish(mut self) -> Checked {
         let misplaced = access::misplaced(&self);
         self.errors.extend(self.config.access_errors().into_iter().chain(misplaced));
-        let Self { mut config, mut errors, loader, .. } = self;
+        let Self { mut config, mut errors, loader, first_index, .. } = self;
         if config.databases.is_empty() {
             config.databases.push(DbAddr::sqlite(config.var_dir.join("poisk.db")));
         }
+        config.databases[0].index = config.databases[0].index.take().or(first_index);
         if config.sections.is_empty() && loader.program == Program::Indexer {
             config.sections =
                 USUAL_SECTIONS.map(|(name, number, length)| Section::new(name, number, length)).into();

@@ -90,7 +90,13 @@ impl<'a> Run<'a> {
         self.report.doing("updating the index");
         // A mistake in the SQL of a named list must not keep the crawl from being searchable.
         let listed = ledger.finish().await;
-        update_index(self.digester.config, self.databases).await?;
+        match update_index(self.digester.config, self.databases).await {
+            Err(Error::Index(error @ index::Error::Unavailable { .. })) => {
+                self.report
+                    .warn(format_args!("the next run, or indexer --index, will update the index: {error}"));
+            }
+            updated => updated?,
+        }
         listed?;
         let summary = self.report.finish(signals.have_arrived());
         if sources.is_empty() {
@@ -174,10 +180,12 @@ impl<'a> Run<'a> {
 }
 
 async fn update_index(config: &Config, databases: &Databases) -> Result<(), Error> {
+    // One index that fails must not hold back the others.
+    let mut outcome = Ok(());
     for store in databases.stores() {
-        index::update(config, store).await?;
+        outcome = outcome.and(index::update(config, store).await.map(drop));
     }
-    Ok(())
+    Ok(outcome?)
 }
 
 /// One for each core, and more where they will spend their time waiting for the operator's programs.

@@ -20,6 +20,16 @@ pub trait Reader: Vocabulary + Send + Sync {
     /// Finds words as they were found when the index was built.
     fn analyzer(&self) -> &Analyzer;
 
+    /// No later rank can be listed.
+    fn depth(&self) -> usize {
+        usize::MAX
+    }
+
+    /// Whether some part of the index was missing from any answer so far.
+    fn is_partial(&self) -> bool {
+        false
+    }
+
     fn search(&self, request: &Request) -> Result<Found>;
 
     fn document(&self, hit: &Hit) -> Result<Document>;
@@ -57,6 +67,15 @@ pub(super) trait Details: Send + Sync {
     fn highlighter(&self, mark_stopwords: bool) -> Highlighter;
 
     fn excerpt(&self, hit: &Hit, highlighter: &Highlighter, settings: &ExcerptSettings) -> Result<Excerpt>;
+}
+
+/// How closely an index is examined before it is trusted.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Scrutiny {
+    /// It opens: no file is missing or cut short.
+    Quick,
+    /// Its checksums are right, or its shards are all there.
+    Thorough,
 }
 
 /// An index, opened to be changed.

@@ -15,6 +15,14 @@ pub enum Error {
     Folder { folder: PathBuf, source: std::io::Error },
     #[error("the index failed: {0}")]
     Engine(String),
+    #[error("{address} is not available ({cause})")]
+    Unavailable { address: String, cause: String },
+    #[error("{address} refused a request ({cause})")]
+    Refused { address: String, cause: String },
+    #[error("another indexer keeps rebuilding the index; give all the same configuration")]
+    Superseded,
+    #[error("the query has more words, limits or wildcards than OpenSearch takes")]
+    TooComplex,
     #[error(transparent)]
     Store(#[from] crate::store::Error),
 }

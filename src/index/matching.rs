@@ -32,7 +32,7 @@ impl Matching {
     }
 }
 
-fn number(word: &str) -> Option<f64> {
+pub(super) fn number(word: &str) -> Option<f64> {
     // `parse` alone would take `1e5` and `inf`.
     word.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.').then(|| word.parse().ok())?
 }

@@ -17,6 +17,7 @@ mod highlight;
 mod matching;
 mod menus;
 mod numbers;
+mod opensearch;
 mod plan;
 mod ranking;
 mod request;

@@ -24,6 +24,8 @@ pub struct Request {
     pub facets: Vec<FacetRequest>,
     /// Fill `Hit::explanation`.
     pub explain: bool,
+    /// Nobody will read `Found::words`.
+    pub is_probe: bool,
 }
 
 impl Request {

@@ -1,25 +1,44 @@
 //! The ways into an index, whichever back end has it.
 
 use std::ops::Deref;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use super::backend::{Details, Reader};
 use super::error::Result;
-use super::{Excerpt, ExcerptSettings, FacetCounts, Highlighter, Hit, Visitor, WordCount, embedded};
+use super::{
+    Excerpt, ExcerptSettings, FacetCounts, Highlighter, Hit, Visitor, WordCount, embedded, opensearch,
+};
+use crate::config::DbAddr;
 
 /// Keep it between requests: it is opened again only after a commit.
-pub struct Index(embedded::Index);
+pub struct Index(Backend);
+
+enum Backend {
+    Embedded(embedded::Index),
+    OpenSearch(opensearch::Index),
+}
 
 impl Index {
     /// The embedded index in a folder. Touches no file.
     pub fn new(folder: impl Into<PathBuf>) -> Self {
-        Self(embedded::Index::new(folder))
+        Self(Backend::Embedded(embedded::Index::new(folder)))
+    }
+
+    /// The index of a database. Touches no file, and opens no connection.
+    pub fn of(address: &DbAddr, var_dir: &Path) -> Self {
+        match &address.index {
+            Some(address) => Self(Backend::OpenSearch(opensearch::Index::new(address))),
+            None => Self::new(address.index_dir(var_dir)),
+        }
     }
 
     /// The latest commit, with only the documents that the visitor may see.
     pub fn searcher(&self, visitor: &Visitor) -> Result<Searcher> {
-        Ok(Searcher(Arc::new(self.0.searcher(visitor)?)))
+        Ok(Searcher(match &self.0 {
+            Backend::Embedded(index) => Arc::new(index.searcher(visitor)?),
+            Backend::OpenSearch(index) => Arc::new(index.searcher(visitor)?),
+        }))
     }
 }
 

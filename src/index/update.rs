@@ -1,19 +1,19 @@
 //! Brings an index level with SQL, at a cost that follows what changed.
 
-use std::path::Path;
-
 use super::analysis::Incoming;
 use super::areas::Roots;
-use super::backend::{Batch, Writer, blocking};
+use super::backend::{Batch, Scrutiny, Writer, blocking};
 use super::commit::{Commit, Settings};
-use super::embedded::{self, Scrutiny};
 use super::error::{Error, Result};
 use super::feed::Feed;
 use super::menus::Learner;
-use crate::config::Config;
+use super::{embedded, opensearch};
+use crate::config::{Config, DbAddr};
 use crate::store::Store;
 
 const BATCH_DOCUMENTS: usize = 512;
+/// How often an update starts again because another indexer has rebuilt the index meanwhile.
+const MAX_RESTARTS: usize = 3;
 
 /// What an update did.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -29,24 +29,36 @@ pub async fn update(config: &Config, store: &Store) -> Result<Updated> {
     open_and_follow(config, store, Scrutiny::Quick).await
 }
 
-/// As [`update`], but first reads the whole index, and rebuilds it if a checksum is wrong.
+/// As [`update`], but first examines the whole index, and rebuilds it if any of it is damaged or lost.
 pub async fn repair(config: &Config, store: &Store) -> Result<Updated> {
-    open_and_follow(config, store, Scrutiny::Checksums).await
+    open_and_follow(config, store, Scrutiny::Thorough).await
 }
 
-/// Deletes an index, if there is one.
-pub fn remove(folder: &Path) -> Result<()> {
-    match std::fs::remove_dir_all(folder) {
-        Err(source) if source.kind() != std::io::ErrorKind::NotFound => {
-            Err(Error::Folder { folder: folder.to_owned(), source })
+/// Deletes the index of a database, if there is one. The embedded one goes too if it is out of use.
+pub async fn remove(config: &Config, address: &DbAddr) -> Result<()> {
+    let folder = address.index_dir(&config.var_dir);
+    match (std::fs::remove_dir_all(&folder), &address.index) {
+        (Err(source), _) if source.kind() != std::io::ErrorKind::NotFound => {
+            Err(Error::Folder { folder, source })
         }
-        _ => Ok(()),
+        (_, Some(address)) => opensearch::remove(address).await,
+        (_, None) => Ok(()),
     }
 }
 
 async fn open_and_follow(config: &Config, store: &Store, scrutiny: Scrutiny) -> Result<Updated> {
-    let folder = store.address().index_dir(&config.var_dir);
-    follow(config, store, blocking(move || embedded::Writer::open(&folder, scrutiny)).await?).await
+    let Some(address) = &store.address().index else {
+        let folder = store.address().index_dir(&config.var_dir);
+        return follow(config, store, blocking(move || embedded::Writer::open(&folder, scrutiny)).await?)
+            .await;
+    };
+    for _ in 0..=MAX_RESTARTS {
+        match follow(config, store, opensearch::Writer::open(address, scrutiny).await?).await {
+            Err(Error::Superseded) => {}
+            done => return done,
+        }
+    }
+    Err(Error::Superseded)
 }
 
 async fn follow(config: &Config, store: &Store, writer: impl Writer) -> Result<Updated> {
@@ -71,6 +83,8 @@ async fn follow(config: &Config, store: &Store, writer: impl Writer) -> Result<U
     let mut feed = Feed::new(writer.begin(&commit, changes as usize).await?, &commit.settings);
     commit.public_rows = public_rows;
 
+    // A new index never had what was deleted before it was begun.
+    let nothing_to_remove_until = if updated.rebuilt { last } else { 0 };
     // The second round takes the pages whose menus the first found changed. It stops there, since
     // other indexers may be adding more all the time.
     for _ in 0..2 {
@@ -81,7 +95,9 @@ async fn follow(config: &Config, store: &Store, writer: impl Writer) -> Result<U
                 updated.changes += 1;
                 let Some(record) = change.record else {
                     learner.forget(change.id);
-                    feed.push(change.id, change.number, None).await?;
+                    if change.number > nothing_to_remove_until {
+                        feed.push(change.id, change.number, None).await?;
+                    }
                     continue;
                 };
                 let area = roots.area(&record.url);

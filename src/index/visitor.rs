@@ -28,6 +28,14 @@ impl Visitor {
         Self { is_operator: true, ..Self::default() }
     }
 
+    /// The entries of a rule that admit the visitor; `None` if every rule does.
+    pub(super) fn names(&self, with_groups: bool) -> Option<Vec<String>> {
+        let Some(user) = &self.user else { return (!self.is_operator).then(Vec::new) };
+        let groups = if with_groups { &self.groups.get_or_init(|| (self.groups_of)(user))[..] } else { &[] };
+        let own = (!user.is_empty() && !user.starts_with('@')).then(|| user.clone());
+        Some(groups.iter().map(|group| format!("@{group}")).chain(own).collect())
+    }
+
     /// `rule` is a document's `Access`: a user or an `@group` a line, or nothing if it is public.
     pub(super) fn may_see(&self, rule: &str) -> bool {
         let Some(user) = &self.user else { return rule.is_empty() || self.is_operator };

@@ -54,7 +54,7 @@ impl Engine {
         let databases = local.map(|(number, address)| Database {
             number,
             address: address.clone(),
-            index: Index::new(address.index_dir(&config.var_dir)),
+            index: Index::of(address, &config.var_dir),
             sql: Arc::new(Reader::new(address, &config.var_dir)),
         });
         let prefixes = config.sections.iter().map(|section| Prefix {

@@ -14,6 +14,10 @@ pub enum Error {
     NotIndexed(#[source] index::Error),
     #[error("The search index can't be read: run poisk check")]
     Index(#[source] index::Error),
+    #[error("The search is not available just now: try again soon")]
+    Unavailable(#[source] index::Error),
+    #[error("The search has too many words, limits or wildcards")]
+    TooComplex,
     #[error("The database can't be queried: run poisk check")]
     Database(#[from] store::Error),
     #[error("No search node answered")]
@@ -28,9 +32,9 @@ impl Error {
     /// The HTTP status of the error page.
     pub fn status(&self) -> u16 {
         match self {
-            Self::TooManyLimits => 400,
+            Self::TooManyLimits | Self::TooComplex => 400,
             Self::Index(_) | Self::File(_) => 500,
-            Self::NotIndexed(_) | Self::Database(_) | Self::Nodes(_) => 503,
+            Self::NotIndexed(_) | Self::Unavailable(_) | Self::Database(_) | Self::Nodes(_) => 503,
         }
     }
 
@@ -43,7 +47,12 @@ impl Error {
 
 impl From<index::Error> for Error {
     fn from(error: index::Error) -> Self {
-        if matches!(error, index::Error::Missing) { Self::NotIndexed(error) } else { Self::Index(error) }
+        match error {
+            index::Error::Missing => Self::NotIndexed(error),
+            index::Error::Unavailable { .. } => Self::Unavailable(error),
+            index::Error::TooComplex => Self::TooComplex,
+            _ => Self::Index(error),
+        }
     }
 }
 

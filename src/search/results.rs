@@ -12,6 +12,8 @@ pub struct Results {
     pub total: usize,
     /// How many of those can be paged to under `ResultsLimit`.
     pub reachable: usize,
+    /// Some shards of an index didn't answer, so documents may be missing.
+    pub is_partial: bool,
     pub page: Page,
     /// This page's documents.
     pub documents: Vec<Document>,

@@ -83,6 +83,7 @@ impl<'a> Search<'a> {
             self.earlier.push(within::step(self.request.parameters, &outcome.reading.wording));
             results.qid = within::encode(&self.earlier, key);
         }
+        results.is_partial = self.interpreter.searchers.iter().any(|searcher| searcher.is_partial());
         results.words = outcome.words;
         results.found =
             self.interpreter.engine.databases.iter().map(|it| it.number).zip(outcome.found).collect();
@@ -92,7 +93,14 @@ impl<'a> Search<'a> {
 
     /// The number of results that can be paged to.
     fn depth(&self) -> usize {
-        Some(self.request.settings.results_limit).filter(|&limit| limit > 0).unwrap_or(usize::MAX)
+        let limit = Some(self.request.settings.results_limit).filter(|&limit| limit > 0);
+        self.interpreter
+            .searchers
+            .iter()
+            .map(|searcher| searcher.depth())
+            .chain(limit)
+            .min()
+            .unwrap_or(usize::MAX)
     }
 
     /// The places of this page's results in the whole, from 0.
@@ -149,6 +157,7 @@ impl<'a> Search<'a> {
             let end = ranks.end.min(database.most_results()).min(searcher.documents() as usize);
             ask.query = query.clone();
             ask.ranks = ranks.start.min(end)..end;
+            ask.is_probe = !in_full;
             ask.explain = in_full && self.request.explain;
             ask.grouping = if in_full { interpreter.grouping() } else { Grouping::None };
             ask.facets = interpreter.facet_requests();

@@ -27,6 +27,10 @@ impl Stemmer {
         })
     }
 
+    pub fn name(self) -> &'static str {
+        self.0.name()
+    }
+
     pub fn stem(self, word: &str) -> Cow<'_, str> {
         frostem::Stemmer::new(self.0).stem(word)
     }

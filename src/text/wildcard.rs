@@ -50,6 +50,18 @@ impl Wildcard {
         self.strip(last.iter().rev(), rest.chars().rev()).is_some()
     }
 
+    /// What stands between the run wildcards: for each place the characters that fit, or none if all do.
+    pub fn parts(&self) -> impl Iterator<Item = impl Iterator<Item = Vec<char>>> {
+        let fitting = move |wanted: char| {
+            let capitals =
+                wanted.to_uppercase().filter(|&c| c != wanted && fold(c, self.ignore_case) == wanted);
+            capitals.chain([wanted]).collect()
+        };
+        self.parts
+            .iter()
+            .map(move |part| part.iter().map(move |place| place.map(fitting).unwrap_or_default()))
+    }
+
     /// The text after the first place where `part` matches.
     fn after<'t>(&self, part: &Part, text: &'t str) -> Option<&'t str> {
         let at = |start: usize| self.strip(part.iter(), text[start..].chars()).map(|c| c.as_str());

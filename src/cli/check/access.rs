@@ -90,7 +90,9 @@ pub(super) fn check(template: &Loaded, user: Option<&User>, report: &mut Report)
     let config = &template.config;
     let mut read: Vec<_> =
         config.files.iter().chain([&template.path]).filter(|file| file.exists()).cloned().collect();
-    for address in config.databases.iter().filter(|address| !matches!(address.backend, Backend::Node(_))) {
+    for address in
+        config.databases.iter().filter(|it| it.index.is_none() && !matches!(it.backend, Backend::Node(_)))
+    {
         let index = address.index_dir(&config.var_dir);
         match index.try_exists() {
             Ok(false) => report.note(

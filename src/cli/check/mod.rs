@@ -2,6 +2,7 @@
 
 mod access;
 mod agreement;
+mod clusters;
 mod effect;
 mod programs;
 mod report;
@@ -51,6 +52,7 @@ pub(super) fn check(paths: &[PathBuf], user: Option<&User>) -> Report {
     for file in &files {
         report.checked(&file.path);
         effect::check(file, &files, &mut report);
+        clusters::check(file, &files, &mut report);
     }
     for indexer in of(Program::Indexer) {
         indexer.config.by_database().for_each(|config| servers::check(&config, &mut report));

@@ -148,10 +148,9 @@ async fn maintain(config: &Config, task: Task) -> Result {
         Task::Create => update_indexes(config, Databases::open(config).await?.stores()).await?,
         Task::Drop => {
             store::drop_tables(config).await?;
-            config
-                .databases
-                .iter()
-                .try_for_each(|address| index::remove(&address.index_dir(&config.var_dir)))?;
+            for address in &config.databases {
+                index::remove(config, address).await?;
+            }
         }
         _ => {
             let databases = Databases::open_existing(config).await?;

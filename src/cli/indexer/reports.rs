@@ -83,7 +83,7 @@ pub(super) fn features(out: &mut dyn Write, pattern: &str) -> io::Result<()> {
 pub(super) fn configuration(out: &mut dyn Write, config: &Config) -> io::Result<()> {
     writeln!(out, "# ConfDir: {}\n# VarDir: {}", config.conf_dir.display(), config.var_dir.display())?;
     for database in &config.databases {
-        writeln!(out, "# Database: {database}\n# Index: {}", database.index_dir(&config.var_dir).display())?;
+        writeln!(out, "# Database: {database}\n# Index: {}", database.index_place(&config.var_dir))?;
     }
     for run in config.statements.chunk_by(|one, next| one.origin.file == next.origin.file) {
         writeln!(out, "\n# {}", run[0].origin)?;

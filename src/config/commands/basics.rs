@@ -18,6 +18,8 @@ pub(super) const BASICS: &[Command] = &[
         .line(Scope::Here, import_environment).acts(Both),
     command("DBAddr", "ADDRESS", "`poisk.db` in `VarDir`", "Adds a database; in an archive, its own; in a template, also a cluster node.")
         .list(add_database).acts(Both).secret(),
+    command("IndexAddr", "ADDRESS", "the embedded index", "Keeps the index of the `DBAddr` above, or else of the first, in OpenSearch.")
+        .list(crate::config::index_addr::assign).acts(Both).secret(),
     command("DBListFree", "", "", "Forgets the `DBAddr` lines so far.")
         .line(Scope::Here, forget_databases).acts(Both),
     command("VarDir", "FOLDER", "`/var/lib/poisk`", "The folder for working files, and for the index of a database on a server.")

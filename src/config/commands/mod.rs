@@ -222,7 +222,10 @@ impl Command {
             Scope::List => {
                 self.is_server()
                     || self.is_filter()
-                    || matches!(self.name, "URL" | "IndexIf" | "NoIndexIf" | "SkipIf" | "DBAddr")
+                    || matches!(
+                        self.name,
+                        "URL" | "IndexIf" | "NoIndexIf" | "SkipIf" | "DBAddr" | "IndexAddr"
+                    )
             }
             Scope::Here => self.name != "DBListFree",
             Scope::Forward | Scope::Next | Scope::Archive => true,

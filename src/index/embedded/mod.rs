@@ -12,7 +12,7 @@ mod tables;
 mod write;
 
 pub use read::Index;
-pub use write::{Scrutiny, Writer};
+pub use write::Writer;
 
 use super::error::Error;
 

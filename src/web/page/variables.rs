@@ -96,6 +96,8 @@ pub(super) static TABLE: table::Table<Compute> = table::Table::new(&[
         |page, _| page.results.corrected.as_ref().map(Value::outside)),
     Row::new("Relaxed", "With `RelaxQueries`, the words that were searched because no document has them all",
         |page, _| page.results.relaxed.as_ref().map(Value::outside)),
+    Row::new("Partial", "`yes` if some shards of an index in OpenSearch didn't answer, so that documents may be missing",
+        |page, _| own(page.results.is_partial.then_some("yes")?)),
     Row::new("typed_href", "A link to the query as typed, neither corrected nor relaxed",
         |page, _| Some(page.sent.link(|parameter| parameter.key == "exact", Some(("exact", "1"))))),
     Row::new("StrictModeFound", "The number of documents with all the words, if `StrictModeThreshold` showed more",

@@ -20,7 +20,7 @@ use self::tokens::TermListTokenizer;
 use super::folder::{Folder, META_FILE, replace_file};
 use super::read::Snapshot;
 use super::schema::{self, KEYS, Number};
-use crate::index::backend::{self, blocking};
+use crate::index::backend::{self, Scrutiny, blocking};
 use crate::index::commit::Commit;
 use crate::index::error::{Error, Result};
 
@@ -36,14 +36,6 @@ const MAX_THREADS: usize = 4;
 /// Setting up a large table would take most of a small update's time.
 const MEMORY_BYTES_A_CHANGE: usize = 32 << 10;
 const LEAST_MEMORY_BYTES: usize = 32 << 20;
-
-/// How closely an index is examined before it is trusted.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Scrutiny {
-    /// Its files open: none is missing or cut short.
-    Quick,
-    Checksums,
-}
 
 /// The right to write an index.
 pub struct Writer {
@@ -64,7 +56,7 @@ impl Writer {
         let lock = take_lock().map_err(|source| Error::Folder { folder: path.to_owned(), source })?;
         let folder = Folder::open(path, None)?;
         let verified = |snapshot| match scrutiny {
-            Scrutiny::Checksums if !tantivy::Index::open(folder.clone())?.validate_checksum()?.is_empty() => {
+            Scrutiny::Thorough if !tantivy::Index::open(folder.clone())?.validate_checksum()?.is_empty() => {
                 Err(Error::Damaged("a checksum is wrong".into()))
             }
             _ => Ok(snapshot),
