@@ -6,6 +6,14 @@ use proptest::test_runner::TestRunner;
 use super::*;
 use crate::text::Marked;
 
+on_both_back_ends! {
+    an_excerpt_shows_the_words_together_deep_in_a_long_text,
+    words_far_apart_get_a_piece_each,
+    without_a_match_the_text_starts_and_without_leave_only_the_stored_copy_shows,
+    words_of_a_phrase_are_marked_only_where_it_stands,
+    any_excerpt_shows_a_match_and_keeps_near_its_size,
+}
+
 const SETTINGS: ExcerptSettings =
     ExcerptSettings { size: 100, padding: 16, whole_text: true, mark_stopwords: true };
 
@@ -21,7 +29,6 @@ fn excerpt(body: &str, request: &Request, settings: &ExcerptSettings) -> Excerpt
     found.excerpt(&found.hits[0], settings).unwrap()
 }
 
-#[test]
 fn an_excerpt_shows_the_words_together_deep_in_a_long_text() {
     let filler = "мох и осока ".repeat(9_000);
     let body = format!(
@@ -32,7 +39,6 @@ fn an_excerpt_shows_the_words_together_deep_in_a_long_text() {
     assert_eq!((found.anchor.as_deref(), found.heading.as_deref()), (Some("Tall-birds"), Some("Tall birds")));
 }
 
-#[test]
 fn words_far_apart_get_a_piece_each() {
     let body = format!("An otter swims. {}\nA heron waits", "mud ".repeat(200).trim());
     assert_eq!(
@@ -41,7 +47,6 @@ fn words_far_apart_get_a_piece_each() {
     );
 }
 
-#[test]
 fn without_a_match_the_text_starts_and_without_leave_only_the_stored_copy_shows() {
     let body = format!("{}heron", "mud ".repeat(100));
     assert_eq!(
@@ -54,7 +59,6 @@ fn without_a_match_the_text_starts_and_without_leave_only_the_stored_copy_shows(
     );
 }
 
-#[test]
 fn words_of_a_phrase_are_marked_only_where_it_stands() {
     let mut with_stopword = phrase("bed _ reed");
     with_stopword.places[1] = Place::Stopword("of".into());
@@ -70,7 +74,6 @@ fn words_of_a_phrase_are_marked_only_where_it_stands() {
     );
 }
 
-#[test]
 fn any_excerpt_shows_a_match_and_keeps_near_its_size() {
     let found = Fixture::new("", &[]).searcher().search(&all("reed")).unwrap();
     let texts = ("([a-я́]{1,9}|[ .]{1,3}|写|😀){0,200}", 0..300usize, 0..200usize);

@@ -10,6 +10,18 @@ use proptest::test_runner::TestRunner;
 use super::*;
 use crate::text::Wildcard;
 
+on_both_back_ends! {
+    any_query_finds_what_reading_every_page_finds_through_updates_and_merges,
+    a_stopword_stands_for_one_word_within_one_section,
+    ranges_compare_words_and_numbers,
+    forms_follow_the_language_of_each_document,
+    identifiers_are_found_by_their_parts_and_whole,
+    orders_and_limits_go_by_attributes,
+    a_facet_keeps_its_own_alternatives_in_view,
+    corrections_and_completions_know_only_live_words,
+    a_query_of_a_thousand_like_words_reads_each_once,
+}
+
 const VOCABULARY: [&str; 7] = ["reed", "reeds", "bed", "sedge", "pond", "éa", "ea"];
 
 fn any_text(most_words: usize) -> impl Strategy<Value = String> {
@@ -77,7 +89,6 @@ fn read_through(page: &Page, query: &Query) -> (bool, bool) {
     }
 }
 
-#[test]
 fn any_query_finds_what_reading_every_page_finds_through_updates_and_merges() {
     let mut runner = TestRunner::deterministic();
     let any_page =
@@ -108,7 +119,6 @@ fn any_query_finds_what_reading_every_page_finds_through_updates_and_merges() {
     }
 }
 
-#[test]
 fn a_stopword_stands_for_one_word_within_one_section() {
     let fixture = Fixture::new("", &[page("a", "reed", "a bed of reed"), page("b", "reed", "in bed")]);
     assert_eq!(fixture.ranked(&request(Query::Phrase(phrase("bed _ reed")))), ["a"]);
@@ -116,7 +126,6 @@ fn a_stopword_stands_for_one_word_within_one_section() {
     assert_eq!(fixture.ranked(&request(either)), ["b"]);
 }
 
-#[test]
 fn ranges_compare_words_and_numbers() {
     let fixture = Fixture::new(
         "",
@@ -131,7 +140,6 @@ fn ranges_compare_words_and_numbers() {
     );
 }
 
-#[test]
 fn forms_follow_the_language_of_each_document() {
     let in_language = |language: &str, body| Page { language: language.into(), ..page(language, "", body) };
     let fixture = Fixture::new(
@@ -147,7 +155,6 @@ fn forms_follow_the_language_of_each_document() {
     assert!(fixture.find("kind").is_empty());
 }
 
-#[test]
 fn identifiers_are_found_by_their_parts_and_whole() {
     let pages = [page("camel", "", "a maxPoolSize"), page("snake", "", "a max_pool_size")];
     let fixture = Fixture::new("SplitIdentifiers yes", &pages);
@@ -166,7 +173,6 @@ fn dated_pages() -> Fixture {
     )
 }
 
-#[test]
 fn orders_and_limits_go_by_attributes() {
     let fixture = dated_pages();
     let by =
@@ -184,7 +190,6 @@ fn orders_and_limits_go_by_attributes() {
     assert_eq!(within(Limit::FoundBy(all("otter").into())), ["x/1"]);
 }
 
-#[test]
 fn a_facet_keeps_its_own_alternatives_in_view() {
     let facet = |attribute, chosen: &[&str]| FacetRequest {
         attribute,
@@ -200,7 +205,6 @@ fn a_facet_keeps_its_own_alternatives_in_view() {
     );
 }
 
-#[test]
 fn corrections_and_completions_know_only_live_words() {
     let fixture = Fixture::new(
         "",
@@ -215,7 +219,6 @@ fn corrections_and_completions_know_only_live_words() {
     assert_eq!(fixture.searcher().frequency("hero").unwrap(), 0);
 }
 
-#[test]
 fn a_query_of_a_thousand_like_words_reads_each_once() {
     let fixture =
         Fixture::new("", &[page("a", "", &"the reed ".repeat(2_000)), page("b", "", &"the ".repeat(1_001))]);

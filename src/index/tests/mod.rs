@@ -1,10 +1,35 @@
 //! Tests of the index, on a real SQLite record.
 
+/// Makes two tests of each function: one on the embedded index, and one on OpenSearch.
+macro_rules! on_both_back_ends {
+    ($($test:ident),* $(,)?) => {$(
+        mod $test {
+            #[test]
+            fn embedded() {
+                crate::index::tests::ON_OPENSEARCH.set(false);
+                super::$test();
+            }
+
+            #[test]
+            #[ignore = "needs OpenSearch"]
+            fn opensearch() {
+                crate::index::tests::ON_OPENSEARCH.set(true);
+                super::$test();
+            }
+        }
+    )*};
+}
+
+mod agreement;
+mod cluster;
 mod excerpts;
 mod matching;
+#[path = "../../../tests/it/opensearch/node.rs"]
+mod node;
 mod ranking;
 mod upkeep;
 
+use std::cell::Cell;
 use std::path::PathBuf;
 
 use super::*;
@@ -15,10 +40,19 @@ use crate::store::{
 };
 
 const SITE: &str = "http://h/";
+/// The servers that a page may have, besides the plain one.
+const FOR_STAFF: usize = 1;
+const WITHOUT_CLONES: usize = 2;
+
+thread_local! {
+    /// Where the fixtures of this test keep their indexes.
+    static ON_OPENSEARCH: Cell<bool> = const { Cell::new(false) };
+}
 
 /// A page to record.
 #[derive(Clone, Debug, Default)]
 struct Page {
+    /// Within `SITE`, or a whole address.
     name: String,
     title: String,
     /// A line is a block. `# ` opens a heading, `: ` a defined term and `~ ` a menu.
@@ -26,10 +60,15 @@ struct Page {
     language: String,
     modified: i64,
     links: Vec<Link>,
+    server: usize,
 }
 
 fn page(name: &str, title: &str, body: &str) -> Page {
     Page { name: name.into(), title: title.into(), body: body.into(), ..Page::default() }
+}
+
+fn url(name: &str) -> String {
+    if name.contains("://") { name.into() } else { format!("{SITE}{name}") }
 }
 
 impl Page {
@@ -61,42 +100,47 @@ struct Fixture {
     databases: Databases,
     runtime: tokio::runtime::Runtime,
     scratch: tempfile::TempDir,
+    remote: Option<node::Name>,
 }
 
 impl Fixture {
     fn new(commands: &str, pages: &[Page]) -> Self {
         let scratch = tempfile::tempdir().unwrap();
-        let config = Self::config(&scratch, commands);
+        let remote = ON_OPENSEARCH.get().then(node::Name::new);
+        let config = Self::config(&scratch, remote.as_ref(), commands);
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
         let databases = runtime.block_on(Databases::open(&config)).unwrap();
-        let fixture = Self { config, databases, runtime, scratch };
+        let fixture = Self { config, databases, runtime, scratch, remote };
         fixture.record(pages, &[]);
         fixture.update();
         fixture
     }
 
-    fn config(scratch: &tempfile::TempDir, commands: &str) -> Config {
-        let text = format!("DBAddr sqlite3://{}/t.db\nServer {SITE}\n{commands}", scratch.path().display());
+    fn config(scratch: &tempfile::TempDir, remote: Option<&node::Name>, commands: &str) -> Config {
+        let index = remote.map(node::Name::command).unwrap_or_default();
+        let text =
+            format!("DBAddr sqlite3://{}/t.db\n{index}\nServer {SITE}\n{commands}", scratch.path().display());
         Config::parse(&text, Program::Indexer).unwrap()
+    }
+
+    fn reconfigure(&mut self, commands: &str) {
+        self.config = Self::config(&self.scratch, self.remote.as_ref(), commands);
     }
 
     /// Adds or replaces some pages, and deletes others.
     fn record(&self, pages: &[Page], deleted: &[&str]) {
         self.runtime.block_on(async {
-            let run = self
-                .databases
-                .begin_run(vec![ServerRow::default()], &Limits::default(), &|_| Some(0))
-                .await
-                .unwrap();
-            let new = |page: &Page| NewUrl {
-                url: format!("{SITE}{}", page.name),
-                hops: 0,
-                referrer: None,
-                server: 0,
-            };
+            let server = |url: &str| ServerRow { url: url.into(), ..ServerRow::default() };
+            let servers = vec![
+                server(""),
+                ServerRow { access: "ann\n@staff".into(), ..server("staff") },
+                ServerRow { detect_clones: true, ..server("clones") },
+            ];
+            let run = self.databases.begin_run(servers, &Limits::default(), &|_| Some(0)).await.unwrap();
+            let new =
+                |page: &Page| NewUrl { url: url(&page.name), hops: 0, referrer: None, server: page.server };
             run.queue(&pages.iter().map(new).collect::<Vec<_>>()).await.unwrap();
-            let find =
-                async |name: &str| self.databases.find(&format!("{SITE}{name}")).await.unwrap().unwrap();
+            let find = async |name: &str| self.databases.find(&url(name)).await.unwrap().unwrap();
             let mut outcomes = Vec::new();
             for page in pages {
                 let document = find(&page.name).await;
@@ -104,7 +148,7 @@ impl Fixture {
                 let links = Some(PackedLinks::new(&document.url, &page.links));
                 outcomes.push(Outcome::Visited(Visited {
                     document,
-                    server: 0,
+                    server: page.server,
                     visit,
                     text: page.text(),
                     links,
@@ -126,8 +170,12 @@ impl Fixture {
         self.config.databases[0].index_dir(self.scratch.path())
     }
 
+    fn index(&self) -> Index {
+        Index::of(&self.config.databases[0], self.scratch.path())
+    }
+
     fn searcher(&self) -> Searcher {
-        Index::new(self.folder()).searcher(&Visitor::default()).unwrap()
+        self.index().searcher(&Visitor::default()).unwrap()
     }
 
     /// The names of the pages found, in order.

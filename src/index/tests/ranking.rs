@@ -2,7 +2,18 @@
 
 use super::*;
 
-#[test]
+on_both_back_ends! {
+    headings_terms_and_file_names_count_more_than_text,
+    words_that_stand_together_beat_scattered_ones,
+    the_spelling_typed_beats_other_forms,
+    a_name_with_symbols_lists_its_own_pages_first,
+    link_text_finds_a_page_and_goes_with_the_link,
+    pages_of_results_never_overlap,
+    an_explanation_adds_up_to_the_score,
+    menus_are_dropped_by_markup_and_by_repetition,
+    a_new_design_is_learned_on_a_site_that_outgrows_its_sample,
+}
+
 fn headings_terms_and_file_names_count_more_than_text() {
     let plain = page("1", "", "reed\nsedge");
     for better in
@@ -13,7 +24,6 @@ fn headings_terms_and_file_names_count_more_than_text() {
     }
 }
 
-#[test]
 fn words_that_stand_together_beat_scattered_ones() {
     let filler = "mud ".repeat(40);
     let texts = [format!("grey {filler}heron"), format!("{filler}heron grey"), format!("{filler}grey heron")];
@@ -22,7 +32,6 @@ fn words_that_stand_together_beat_scattered_ones() {
     assert_eq!(Fixture::new("", &pages).ranked(&all("grey heron")), ["typed", "near", "apart"]);
 }
 
-#[test]
 fn the_spelling_typed_beats_other_forms() {
     let fixture = Fixture::new("", &[page("1", "", "resume waits"), page("2", "", "résumé waiting")]);
     let forms = Forms { stemming: Stemming::All, fold_accents: true, ..Forms::default() };
@@ -32,7 +41,6 @@ fn the_spelling_typed_beats_other_forms() {
     assert_eq!(fixture.find("resume"), ["1"]);
 }
 
-#[test]
 fn a_name_with_symbols_lists_its_own_pages_first() {
     let fixture =
         Fixture::new("", &[page("c", "C", "# C\nC and more C"), page("cpp", "", "we also teach C++ here")]);
@@ -40,7 +48,6 @@ fn a_name_with_symbols_lists_its_own_pages_first() {
     assert_eq!(fixture.ranked(&request(Query::Word(word))), ["cpp", "c"]);
 }
 
-#[test]
 fn link_text_finds_a_page_and_goes_with_the_link() {
     let link = Link { url: format!("{SITE}target"), text: "opening hours".into(), in_menu: false };
     let fixture = Fixture::new(
@@ -58,7 +65,6 @@ fn link_text_finds_a_page_and_goes_with_the_link() {
     assert!(fixture.find("hours").is_empty());
 }
 
-#[test]
 fn pages_of_results_never_overlap() {
     let text =
         |number: usize| format!("{}grey {}heron", "grey ".repeat(number % 5), "mud ".repeat(number % 3));
@@ -70,7 +76,6 @@ fn pages_of_results_never_overlap() {
     assert_eq!(paged.collect::<Vec<_>>(), fixture.ranked(&all("grey heron")));
 }
 
-#[test]
 fn an_explanation_adds_up_to_the_score() {
     let fixture =
         Fixture::new("", &[page("a", "Grey heron", "# Heron\nthe grey heron waits"), page("b", "", "grey")]);
@@ -84,7 +89,6 @@ fn an_explanation_adds_up_to_the_score() {
     );
 }
 
-#[test]
 fn menus_are_dropped_by_markup_and_by_repetition() {
     let filler = "mud ".repeat(50);
     let body = |number| {
@@ -103,7 +107,6 @@ fn menus_are_dropped_by_markup_and_by_repetition() {
     assert_eq!(fixture.find("returns").len(), 5, "a label within the text stays");
 }
 
-#[test]
 fn a_new_design_is_learned_on_a_site_that_outgrows_its_sample() {
     let site = |count: usize, banner: &str| -> Vec<_> {
         (0..count)

@@ -5,6 +5,11 @@ use std::os::unix::fs::PermissionsExt;
 
 use super::*;
 
+on_both_back_ends! {
+    searches_never_fail_while_commits_replace_the_files,
+    other_settings_rebuild_the_index,
+}
+
 fn files(fixture: &Fixture, extension: &str) -> Vec<PathBuf> {
     let paths = fs::read_dir(fixture.folder()).unwrap().map(|file| file.unwrap().path());
     paths.filter(|path| path.extension().is_some_and(|it| it == extension)).collect()
@@ -24,10 +29,8 @@ fn an_open_index_sees_each_commit_and_an_earlier_searcher_still_answers() {
     assert_eq!(names(&earlier, &all("reed")), ["a"]);
 }
 
-#[test]
 fn searches_never_fail_while_commits_replace_the_files() {
     let fixture = Fixture::new("", &[page("a", "", "grey heron")]);
-    let folder = fixture.folder();
     std::thread::scope(|scope| {
         let writer = scope.spawn(|| {
             for round in 0..15 {
@@ -36,7 +39,7 @@ fn searches_never_fail_while_commits_replace_the_files() {
             }
         });
         while !writer.is_finished() {
-            let searcher = Index::new(&folder).searcher(&Visitor::default()).unwrap();
+            let searcher = fixture.searcher();
             assert_eq!(names(&searcher, &request(Query::Phrase(phrase("grey heron")))), ["a"]);
         }
     });
@@ -53,10 +56,9 @@ fn small_updates_leave_few_segments_and_no_stray_files() {
     assert_eq!((files(&fixture, "pos").len(), fixture.find("reed").len()), (1, 6));
 }
 
-#[test]
 fn other_settings_rebuild_the_index() {
     let mut fixture = Fixture::new("", &[page("a", "", "café")]);
-    fixture.config = Fixture::config(&fixture.scratch, "StripAccents yes");
+    fixture.reconfigure("StripAccents yes");
     assert!(fixture.update().rebuilt);
     assert_eq!((fixture.find("cafe"), fixture.searcher().documents()), (vec!["a".to_owned()], 1));
 }
