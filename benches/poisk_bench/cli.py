@@ -10,11 +10,12 @@ from pathlib import Path
 from typing import Protocol
 
 from . import databases, debian, engines, judged, machine, sites
+from .engines.opensearch import PoiskOnOpenSearch
 from .engines.poisk import TABLE_FORMS
 from .errors import BenchError
 from .options import Options
 from .report import Table
-from .suites import features, formats, relevance, sources, speed, table, upkeep
+from .suites import features, formats, relevance, scaling, sources, speed, table, upkeep
 
 PROJECT = Path(__file__).resolve().parents[2]
 
@@ -29,6 +30,7 @@ SUITES: dict[str, Suite] = {
     "features": features,
     "table": table,
     "upkeep": upkeep,
+    "scaling": scaling,
     "formats": formats,
     "sources": sources,
     "relevance": relevance,
@@ -75,7 +77,8 @@ def parse_options(program: str, description: str, suites: list[str]) -> Options:
     def add_list(flag: str, dest: str, choices: list[str], about: str) -> None:
         add(flag, dest=dest, action="append", default=[], choices=choices, help=about)
 
-    add_list("--engine", "engines", engines.NAMES, "run only this engine")
+    names = [*engines.NAMES, PoiskOnOpenSearch.name]
+    add_list("--engine", "engines", names, "run only this engine")
     add_list("--site", "sites", list(sites.SOURCES), "speed, features: use this site")
     add_list("--set", "sets", list(judged.SETS), "relevance: use this set of queries")
     add_list("--form", "forms", list(TABLE_FORMS), "table: read it in this way")

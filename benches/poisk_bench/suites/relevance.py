@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from .. import engines, judged, sites
 from ..engines.base import Hits
+from ..engines.opensearch import PoiskOnOpenSearch
 from ..judged import SETS, Judged, JudgedSet
 from ..options import Options
 from ..report import Table
@@ -26,6 +27,8 @@ def run(options: Options) -> Iterator[Table]:
     for name in dict.fromkeys(each.site for each in loaded):
         site = judged.prepare_site(name, options)
         entrants = engines.chosen(options, name)
+        if PoiskOnOpenSearch.name in options.engines:
+            entrants.append(PoiskOnOpenSearch(options, name))
         for engine in entrants:
             engine.index_or_reuse(site)
         for each, cases in loaded.items():
