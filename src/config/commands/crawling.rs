@@ -40,7 +40,7 @@ pub(super) const SCHEDULE: &[Command] = &[
 pub(super) const REQUESTS: &[Command] = &[
     command("CrawlerThreads", "N", "automatic", "The most requests at a time.")
         .global(|c, v| set(&mut c.indexer.crawler_threads, Some(usize::read(v)?).filter(|&n| n > 0))),
-    command("CrawlerLease", "PERIOD", "1m", "A crawler that its database server doesn't hear from for so long loses its documents to the others.")
+    command("CrawlerLease", "PERIOD", "60s", "A crawler that its database server doesn't hear from for so long loses its documents to the others.")
         .global(|c, v| put_timeout(&mut c.indexer.crawler_lease, v)),
     command("CrawlDelay", "SECONDS", "0", "The least time between requests to one host; it may be a fraction.")
         .forward(|s, v| put(&mut s.crawl_delay, v)),

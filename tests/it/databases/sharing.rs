@@ -97,7 +97,7 @@ fn a_frozen_one_loses_its_claim_and_cannot_write_when_it_wakes(server: &Server) 
     kill_process(Pid::from_child(&first.0), Signal::STOP).unwrap();
     is_frozen.store(true, SeqCst);
 
-    let second = fleet.crawler("elm").args(["--set", "Lease=1m"]).output().unwrap();
+    let second = fleet.crawler("elm").args(["--set", "Lease=60s"]).output().unwrap();
     kill_process(Pid::from_child(&first.0), Signal::CONT).unwrap();
     succeeded(second);
     assert_eq!(first.0.wait().unwrap().code(), Some(1));
