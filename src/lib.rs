@@ -7,6 +7,7 @@ pub mod document;
 pub mod extract;
 pub mod index;
 pub mod panel;
+pub mod reports;
 pub mod search;
 pub mod setup;
 mod shell;

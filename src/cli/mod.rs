@@ -4,13 +4,14 @@ mod check;
 pub mod indexer;
 pub mod log;
 pub mod poisk;
+mod table;
 pub mod usage;
 
 use std::io::{self, ErrorKind, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use crate::{config, crawl, index, panel, setup, store};
+use crate::{config, crawl, index, panel, reports, setup, store};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
@@ -31,6 +32,8 @@ enum Error {
     Setup(#[from] setup::Error),
     #[error(transparent)]
     Panel(#[from] panel::Error),
+    #[error(transparent)]
+    Reports(#[from] reports::Error),
     #[error("{}: {cause}", path.display())]
     File { path: PathBuf, cause: io::Error },
     #[error("another indexer is running: it holds {}", .0.display())]
@@ -56,7 +59,11 @@ fn exit_code(program: &str, result: Result) -> ExitCode {
     let message = match &error {
         Error::Reported => return ExitCode::FAILURE,
         // The reader has seen enough, as in `indexer -I | head`.
-        Error::Io(cause) | Error::Store(store::Error::Io(cause)) if cause.kind() == ErrorKind::BrokenPipe => {
+        Error::Io(cause)
+        | Error::Reports(reports::Error::Io(cause))
+        | Error::Store(store::Error::Io(cause))
+            if cause.kind() == ErrorKind::BrokenPipe =>
+        {
             return ExitCode::FAILURE;
         }
         // Editors jump to a line that starts with FILE:LINE.

@@ -1,5 +1,7 @@
 //! The `poisk` program: setting up, trying out, checking and moving in.
 
+mod reports;
+
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -19,6 +21,10 @@ enum Setting {
     To,
     Search,
     ResetPassword,
+    Archive,
+    Days,
+    Limit,
+    Csv,
     Help,
     Version,
 }
@@ -30,6 +36,9 @@ static USAGE: Usage<Setting> = Usage {
         "try URL|FOLDER [--listen HOST:PORT]",
         "init DIR --site URL|FOLDER [--url PUBLIC_URL]",
         "panel [DIR] [--listen HOST:PORT] [--url PUBLIC_URL] [--search HOST:PORT|URL] [--reset-password]",
+        "report searches|queries|no-results|broken-links [--days N] [--limit N] [--csv]",
+        "best-bet list | add QUERY URL [TITLE [TEXT]] | remove QUERY [URL]",
+        "synonym list | add QUERY WORDS | remove QUERY [WORDS]",
         "check [DIR|FILE...] [--user NAME]",
         "migrate --to DBADDR [-d FILE]",
     ],
@@ -39,6 +48,8 @@ static USAGE: Usage<Setting> = Usage {
         overwrites nothing.\n\n\
         `poisk panel` serves the control panel and the search page of DIR, by default `UDM_CONF_DIR`, and runs \
         the schedules. It sets up a DIR that has no `indexer.conf`, and prints a link that sets the password.\n\n\
+        `poisk report` prints the searches of each day, the top queries, those with no result, or the broken \
+        links. `poisk best-bet` and `poisk synonym` keep the files of these that `search.htm` includes.\n\n\
         `poisk check` lists every problem in a set-up with its file and line: by default in the \
         `indexer.conf` and `search.htm` of `UDM_CONF_DIR`, else of `/etc/poisk`.\n\n\
         `poisk migrate` copies the mnoGoSearch database that `indexer.conf` names into a new one. The old \
@@ -62,7 +73,11 @@ const FLAGS: &[Flag<Setting>] = &[
     Flag::new("--reset-password", "With `panel`: forgets the password, prints a link that sets a new one, and ends.", Setting::ResetPassword),
     Flag::new("--user NAME", "With `check`: whether this Unix user, such as `www-data`, can read the templates and the index.", Setting::User),
     Flag::new("--to DBADDR", "With `migrate`: the new database.", Setting::To),
-    Flag::new("-d FILE", "With `check` and `migrate`: the configuration.", Setting::File),
+    Flag::new("--archive NAME", "With `report`: the archive, if it has a database of its own.", Setting::Archive),
+    Flag::new("--days N", "With `report`: the last 7, 30 or 90 days; by default 30.", Setting::Days),
+    Flag::new("--limit N", "How many to list; by default 50, or all with `--csv`.", Setting::Limit),
+    Flag::new("--csv", "With `report`: prints CSV.", Setting::Csv),
+    Flag::new("-d FILE", "The configuration; by default `indexer.conf` in `UDM_CONF_DIR`.", Setting::File),
     Flag::new("-h, --help", "Prints the help.", Setting::Help),
     Flag::new("--version", "Prints the version.", Setting::Version),
 ];
@@ -70,8 +85,16 @@ const FLAGS: &[Flag<Setting>] = &[
 /// Each command takes what it knows from the command line, and then refuses the rest.
 type Run = fn(Arguments) -> Result;
 
-const COMMANDS: [(&str, Run); 5] =
-    [("try", try_out), ("init", init), ("panel", serve_panel), ("check", check), ("migrate", migrate)];
+const COMMANDS: &[(&str, Run)] = &[
+    ("try", try_out),
+    ("init", init),
+    ("panel", serve_panel),
+    ("report", reports::report),
+    ("best-bet", reports::best_bet),
+    ("synonym", reports::synonym),
+    ("check", check),
+    ("migrate", migrate),
+];
 
 /// Runs with the arguments that follow the program's name.
 pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
@@ -88,7 +111,7 @@ fn run(mut arguments: Arguments) -> Result {
     match COMMANDS.iter().find(|(known, _)| name == *known) {
         Some((_, command)) => command(arguments),
         None => {
-            let advice = did_you_mean(&name.to_string_lossy(), COMMANDS.map(|(name, _)| name));
+            let advice = did_you_mean(&name.to_string_lossy(), COMMANDS.iter().map(|(name, _)| *name));
             Err(USAGE.error(format_args!("unknown command '{}'{advice}", name.display())).into())
         }
     }
@@ -184,6 +207,26 @@ impl Arguments {
 
     fn take_plain(&mut self) -> Option<OsString> {
         self.take_first(|given| matches!(given, Given::Plain(_)))
+    }
+
+    fn take_word(&mut self) -> Option<String> {
+        self.take_plain().map(|value| value.to_string_lossy().into_owned())
+    }
+
+    /// A value that `parse` accepts. `wanted` describes those.
+    fn take_parsed<T>(
+        &mut self,
+        setting: Setting,
+        wanted: &str,
+        parse: fn(&str) -> Option<T>,
+    ) -> Result<Option<T>, UsageError> {
+        let Some(text) = self.take_text(setting) else { return Ok(None) };
+        let flag = USAGE.flags().find(|flag| flag.action == setting).map(Flag::spelling).unwrap_or_default();
+        parse(&text).map(Some).ok_or_else(|| USAGE.error(format_args!("{flag} needs {wanted}, not '{text}'")))
+    }
+
+    fn take_indexer_conf(&mut self) -> PathBuf {
+        self.take(Setting::File).map_or_else(|| config::conf_dir().join("indexer.conf"), PathBuf::from)
     }
 
     fn take_first(&mut self, wanted: impl Fn(&Given<Setting>) -> bool) -> Option<OsString> {

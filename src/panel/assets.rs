@@ -5,7 +5,8 @@ use axum::response::IntoResponse;
 
 use super::{Reply, Route};
 
-const STYLE: &str = concat!(include_str!("../../htdocs/panel.css"));
+const STYLE: &str =
+    concat!(include_str!("../../htdocs/panel.css"), include_str!("../../htdocs/panel-reports.css"));
 
 pub const ROUTES: &[Route] = &[
     Route::get("panel.css", |_| asset("text/css; charset=UTF-8", STYLE)).public(),

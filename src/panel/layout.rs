@@ -12,11 +12,13 @@ use super::{Csrf, Failure, Question, Reply, Visit};
 pub enum Tab {
     None,
     Overview,
+    Reports,
 }
 
 #[rustfmt::skip]
 const TABS: &[(Tab, &str, &str)] = &[
     (Tab::Overview, "./", "Overview"),
+    (Tab::Reports, "reports", "Reports"),
 ];
 
 #[derive(Template)]

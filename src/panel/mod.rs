@@ -14,6 +14,7 @@ mod login;
 mod overview;
 mod password;
 mod reply;
+mod reports;
 mod routes;
 mod server;
 mod sessions;

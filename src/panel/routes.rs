@@ -8,6 +8,7 @@ use super::{Failure, Reply, Visit};
 const ROUTES: &[&[Route]] = &[
     super::assets::ROUTES,
     super::login::ROUTES,
+    super::reports::ROUTES,
     super::overview::ROUTES,
 ];
 

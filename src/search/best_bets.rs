@@ -1,13 +1,17 @@
 //! Pages that the operator has pinned to queries.
 
+use std::cell::LazyCell;
+
 use super::interpret::Reading;
 use super::run::Search;
 use super::{BestBet, Error};
 
 impl Search<'_> {
-    /// The bets all of whose words the query asks for, each page once.
+    /// The bets all of whose words the query asks for, as typed or as reworded, each page once.
     pub fn best_bets(&self, reading: &Reading) -> Result<Vec<BestBet>, Error> {
-        let is_asked = |word: &String| reading.parsed.words.iter().any(|it| !it.negated && it.text == *word);
+        let typed = LazyCell::new(|| self.interpreter.parse(&self.interpreter.wording()));
+        let asked = || reading.parsed.words.iter().chain(&typed.words);
+        let is_asked = |word: &String| asked().any(|it| !it.negated && it.text == *word);
         let mut bets: Vec<BestBet> = Vec::new();
         for bet in &self.interpreter.engine.config.best_bets {
             let words = self.interpreter.analyzer().split(&bet.query);

@@ -1,3 +1,4 @@
 //! The control panel, through `poisk panel`.
 
 pub mod client;
+mod reports;
