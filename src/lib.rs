@@ -5,8 +5,12 @@ pub mod config;
 pub mod crawl;
 pub mod document;
 pub mod extract;
+#[cfg(test)]
+mod fuzz;
 pub mod index;
+mod log;
 pub mod panel;
+mod privacy;
 pub mod reports;
 pub mod search;
 pub mod setup;
@@ -16,4 +20,5 @@ pub mod store;
 pub mod template;
 pub mod text;
 pub mod url;
+pub mod usage;
 pub mod web;

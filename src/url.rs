@@ -418,7 +418,6 @@ fn push_escape(text: &mut String, byte: u8) {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
@@ -491,11 +490,26 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+        #![proptest_config(crate::fuzz::seeded(256))]
 
         #[test]
         fn a_canonical_url_is_its_own_canonical_form(link in r"(http:|file:|htdb:|[/\\.%2eE?#@: aé]){0,14}") {
             if let Ok(url) = Url::parse("http://h/a/b?c").unwrap().join(&link) {
+                prop_assert_eq!(Url::parse(url.as_str()), Ok(url));
+            }
+        }
+
+        #[test]
+        fn the_http_client_reads_the_same_host_port_and_depth(
+            link in crate::fuzz::mutated(
+                "http://ann:pw@Shop.Example:8080/a/../b/%7e?c=d#e",
+                "@|:|/|\\|?|#|[|]|::|.|..|%|%2e|%2f|%40|0x|。|xn--|https:|//",
+            ),
+        ) {
+            if let Some(url) = Url::parse(&link.text()).ok().filter(|url| url.scheme().is_web()) {
+                let theirs = ::url::Url::parse(url.as_str()).unwrap();
+                prop_assert_eq!((theirs.host_str(), theirs.port_or_known_default()), (Some(url.host()), Some(url.port())));
+                prop_assert_eq!(theirs.path().matches('/').count(), url.path().matches('/').count());
                 prop_assert_eq!(Url::parse(url.as_str()), Ok(url));
             }
         }

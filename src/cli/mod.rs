@@ -1,17 +1,15 @@
-//! The command lines of `indexer` and `poisk`, and the log.
+//! The command lines of `indexer` and `poisk`.
 
 mod check;
 pub mod indexer;
-pub mod log;
 pub mod poisk;
 mod table;
-pub mod usage;
 
 use std::io::{self, ErrorKind, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use crate::{config, crawl, index, panel, reports, setup, store};
+use crate::{config, crawl, index, log, panel, reports, setup, store, usage};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 

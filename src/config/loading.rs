@@ -7,7 +7,7 @@ use encoding_rs::{Encoding, UTF_8, WINDOWS_1252};
 
 use super::archive::Block;
 use super::commands::{Handler, Line, unknown_command};
-use super::secret::splits_password;
+use super::secret::{spells_password, splits_password};
 use super::{
     ArchiveSettings, BadValue, Checked, Command, Config, DbAddr, Error, Loader, Origin, Problem, Program,
     Section, ServerSettings, Statement, ValuePart, access, flag, syntax,
@@ -118,6 +118,9 @@ impl<'a> Loading<'a> {
             syntax::arguments(text)
         };
         command.check_count(&words)?;
+        if spells_password(command.name, &words) {
+            self.config.secret_files.push(origin.file.to_path_buf());
+        }
         if !command.acts.includes(self.program()) && command.setting.is_none() {
             return Ok(());
         }

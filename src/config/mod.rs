@@ -68,7 +68,7 @@ pub use server::{Extent, Header, Mirror, Server, ServerKind, ServerSettings, Sta
 pub use server_table::{ServerTable, TableRow};
 pub use settings::{IndexerSettings, LogSettings};
 pub use stopwords::StopwordList;
-pub(crate) use syntax::lines;
+pub(crate) use syntax::{line_end, lines};
 pub use value::flag;
 pub use variables::{ValuePart, Variable, Variables};
 pub use zone::{local_zone, strftime};
@@ -140,7 +140,7 @@ pub struct Config {
     pub files: Vec<PathBuf>,
     /// The `Include` lines that have wildcards, each with its folder.
     pub included_patterns: Vec<PathBuf>,
-    /// Those of the files that `$(FILE:NAME)` has read.
+    /// The files that hold a password or a private key.
     pub secret_files: Vec<PathBuf>,
     /// The environment variables that were used, with their values; a change to one makes it stale too.
     pub environment: Vec<(String, Option<String>)>,

@@ -80,6 +80,18 @@ pub(super) fn without_password(word: &str) -> Cow<'_, str> {
     masked().map_or(word.into(), Cow::from)
 }
 
+/// Whether a command's arguments spell out a password, rather than take it from `$(…)`.
+pub(super) fn spells_password(command: &str, words: &[&str]) -> bool {
+    let first = || words.first().map(|word| word.to_ascii_lowercase()).unwrap_or_default();
+    let has_one = match command {
+        "AuthBasic" | "ProxyAuthBasic" => first().contains(':'),
+        "LoginField" => first().contains("pass") || first().contains("pwd"),
+        "HTTPHeader" => first().starts_with("authorization") || first().starts_with("cookie"),
+        _ => words.iter().any(|word| word.contains('@') && without_password(word) != *word),
+    };
+    has_one && !words.iter().any(|word| word.contains("$(") || word.contains("$%("))
+}
+
 /// Whether a space in a URL's password seems to have split it over several arguments.
 pub(super) fn splits_password(words: &[&str]) -> bool {
     let starts = |word: &&str| {

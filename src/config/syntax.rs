@@ -2,9 +2,14 @@
 
 use std::borrow::Cow;
 
+/// The byte that ends the lines of a text: CR only if the text has nothing else, as old Macs saved it.
+pub(crate) fn line_end(text: &[u8]) -> u8 {
+    if !text.contains(&b'\n') && text.contains(&b'\r') { b'\r' } else { b'\n' }
+}
+
 /// The lines, without blanks at their ends, whichever system saved them.
 pub(crate) fn lines(text: &str) -> impl Iterator<Item = &str> {
-    text.split(if text.contains('\n') { '\n' } else { '\r' }).map(str::trim_ascii_end)
+    text.split(char::from(line_end(text.as_bytes()))).map(str::trim_ascii_end)
 }
 
 /// Each command, with continued lines joined, and the number of its last line.

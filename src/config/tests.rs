@@ -4,7 +4,6 @@ use std::path::Path;
 use std::time::Duration;
 
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 
 use super::*;
 
@@ -336,7 +335,24 @@ fn the_shipped_configuration_loads_with_every_line_turned_on() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::with_cases(2000) })]
+    #![proptest_config(crate::fuzz::seeded(2000))]
+
+    #[test]
+    fn a_damaged_file_means_the_same_as_windows_saves_it(
+        file in crate::fuzz::mutated(
+            "Section body 1 256\nPeriod 1d2h\nReplaceVar a \"b c\"\nDisallow *.gif \\\n *.a\n\
+             Alias http://h/ /srv/$(a)\nAccess ann @staff\nAuthBasic a:b\nServer site http://h:81/a/\n",
+            "\"|'|\\\n|#|$(|$%(|)|*|@|NoMatch |Realm |LocalCharset utf-8\n",
+        ),
+    ) {
+        let outcome = |text: String| {
+            let Checked { config, errors } = Loader::new(Program::Indexer).check_blocks(Path::new("a"), &[(1, text.as_bytes())]);
+            let commands = config.statements.iter().map(|it| format!("{} {}", it.origin, it.origin.text));
+            commands.chain(errors.iter().map(Error::to_string)).collect::<Vec<_>>()
+        };
+        let text = file.text().replace(['\r', '\u{FEFF}'], "");
+        prop_assert_eq!(outcome(format!("\u{FEFF}{}", text.replace('\n', "\r\n"))), outcome(text));
+    }
 
     #[test]
     fn no_line_panics_and_an_error_is_one_line(

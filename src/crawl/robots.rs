@@ -115,7 +115,6 @@ fn matches(pattern: &str, path: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
@@ -165,12 +164,28 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+        #![proptest_config(crate::fuzz::seeded(256))]
 
         #[test]
         fn patterns_match_as_their_regular_expressions_do(pattern in "/[ab*]{0,6}[$]?", path in "/[ab]{0,8}") {
             let expression = regex::Regex::new(&format!("^{}", pattern.replace('*', ".*"))).unwrap();
             prop_assert_eq!(matches(&pattern, &path), expression.is_match(&path));
+        }
+
+        #[test]
+        fn only_a_disallow_line_of_a_damaged_file_forbids(
+            file in crate::fuzz::mutated(
+                "User-agent: *\nDisallow: /a*b$\nAllow: /a/%7e\nCrawl-delay: 1.5\nSitemap: http://h/m\n",
+                "User-agent:|Disallow:|Crawl-delay:|poisk|*|$|%|#|:|/|e99|NaN|inf",
+            ),
+            path in "/[ab/%*$]{0,6}",
+        ) {
+            let robots = Robots::parse(&file);
+            prop_assert!(robots.delay(&["Poisk"]) <= Duration::from_hours(24));
+            if let Some(rule) = robots.forbidding(&["Poisk"], &path) {
+                let text = encoding_rs::UTF_8.decode(&file).0.replace("\r\n", "\n").to_lowercase();
+                prop_assert!(text.split(['\r', '\n']).nth(rule.line - 1).unwrap().contains("disallow"));
+            }
         }
     }
 }

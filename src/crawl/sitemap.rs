@@ -101,4 +101,30 @@ mod tests {
         assert_eq!(index, Sitemap { pages: vec![], parts: vec!["http://h/1".into()] });
         assert_eq!(Sitemap::parse(b"http://h/a\r\n\r\nhttp://h/b ").pages, ["http://h/a", "http://h/b"]);
     }
+
+    #[test]
+    fn a_feed_is_a_sitemap_when_named_as_one_but_a_document_when_linked() {
+        let feed =
+            b"<rss><channel><link>http://h/</link><item><link>http://h/a</link></item></channel></rss>";
+        assert_eq!((Sitemap::parse(feed).pages, Sitemap::is_one(feed)), (vec!["http://h/a".into()], false));
+    }
+
+    proptest::proptest! {
+        #![proptest_config(crate::fuzz::seeded(256))]
+
+        #[test]
+        fn a_damaged_sitemap_keeps_its_sound_start_and_does_not_grow(
+            url in "http://h/[a&<>'\"é]{0,8}",
+            rest in crate::fuzz::mutated(
+                "<url><loc>http://h/?a&amp;b&#38;</loc><i><loc><![CDATA[c]]></loc></i></url></urlset>",
+                "<url>|</url>|<loc>|</loc>|<sitemap>|<![CDATA[|]]>|<!--|<!DOCTYPE a [|&|&#x|;|<|>",
+            ),
+        ) {
+            let start = format!("<urlset><url><loc>{}</loc></url>", quick_xml::escape::escape(&url));
+            let file = [start.as_bytes(), &rest].concat();
+            let Sitemap { pages, parts } = Sitemap::parse(&file);
+            assert_eq!(pages[0], url);
+            assert!(Sitemap::is_one(&file) && pages.concat().len() + parts.concat().len() <= 3 * file.len());
+        }
+    }
 }

@@ -1,7 +1,9 @@
 //! `poisk try`: a set-up in a temporary folder, served while it is being indexed.
 
 use std::ffi::OsStr;
+use std::fs::Permissions;
 use std::net::{Ipv4Addr, SocketAddr};
+use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -46,7 +48,11 @@ impl Trial {
                 commands = format!("\nAlias {url} /");
             }
         }
-        let dir = TempDir::with_prefix("poisk-try-").map_err(Error::writing(&std::env::temp_dir()))?;
+        let dir = tempfile::Builder::new()
+            .prefix("poisk-try-")
+            .permissions(Permissions::from_mode(0o700))
+            .tempdir()
+            .map_err(Error::writing(&std::env::temp_dir()))?;
         files::write(dir.path(), Some(&site), &commands)?;
         let index = Index::new(dir.path().join(files::INDEX));
         let pages = Showroom { front: Front::in_folder(dir.path().into()), index, root, is_private };

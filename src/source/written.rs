@@ -95,4 +95,22 @@ mod tests {
             assert!(parse_without_status(text.as_bytes()).is_none(), "{text:?}");
         }
     }
+
+    proptest::proptest! {
+        #![proptest_config(crate::fuzz::seeded(256))]
+
+        #[test]
+        fn a_damaged_reply_has_headers_of_one_line_and_ends_in_its_body(
+            text in crate::fuzz::mutated(
+                "HTTP/1.1 100 Go\r\n\r\nHTTP/1.1 200 OK\r\nContent-Length: 4\r\nDate: 2021-07-09\r\n x\r\n\r\nbody",
+                "HTTP/|:|\n\n|\n |Content-Range: bytes 0-1/|407|-|T",
+            ),
+        ) {
+            for reply in [parse(&text), parse_without_status(&text)].into_iter().flatten() {
+                assert!(reply.headers.iter().all(|(name, value)| !name.contains([':', '\n']) && !value.contains('\n')));
+                assert!(matches!(&reply.body, Body::Bytes(body) if text.ends_with(body)));
+                assert!(i64::try_from(reply.size()).is_ok() && reply.date("Date") < Some(1 << 40));
+            }
+        }
+    }
 }

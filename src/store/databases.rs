@@ -61,6 +61,7 @@ impl Databases {
         for address in &config.databases {
             stores.push(Store::open(address, &config.var_dir, access).await?);
         }
+        crate::privacy::close_files(config);
         if let Some(store) = stores.iter().find(|store| store.is_on_server()) {
             clock::set_by(store).await?;
         }

@@ -102,15 +102,16 @@ impl Store {
     pub(super) async fn write_ahead(&self) -> Result<()> {
         const BUSY: &str = "5";
         let mut session = self.session().await?;
-        while session.dialect() == Dialect::Sqlite {
-            let sql =
-                "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 16000";
+        while let Backend::Sqlite(file) = &self.address().backend {
+            // The last one only reads, which makes the log's files.
+            let sql = "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; \
+                PRAGMA wal_autocheckpoint = 16000; PRAGMA schema_version";
             match session.run(sql).await {
                 // This is the one lock that SQLite may not wait for by itself.
                 Err(error) if error.refusal().and_then(|it| it.code()).is_some_and(|code| code == BUSY) => {
                     tokio::time::sleep(Duration::from_millis(20)).await;
                 }
-                result => return result.map(drop),
+                result => return result.map(|_| crate::privacy::share_logs(file)),
             }
         }
         Ok(())

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::Slip;
+use crate::config::line_end;
 
 pub(super) const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
 
@@ -68,7 +69,7 @@ impl<'a> Outline<'a> {
             if line.trim_ascii().eq_ignore_ascii_case(b"<!--variables") {
                 let closer = lines.find(|next| source[next.clone()].trim_ascii() == b"-->");
                 let closer = closer.unwrap_or(source.len()..source.len());
-                let number = memchr::memchr_iter(b'\n', &source[..span.start]).count() + 2;
+                let number = memchr::memchr_iter(line_end(source), &source[..span.start]).count() + 2;
                 outline.commands.push((number, &source[span.end..closer.start]));
                 if let Some(open) = &mut outline.open {
                     open.end_at(span.start);
@@ -118,12 +119,13 @@ impl<'a> Outline<'a> {
 
 /// Each line that has the `--` of a comment, with its line end, and without a byte order mark.
 fn comment_lines(source: &[u8]) -> impl Iterator<Item = Range<usize>> {
+    let end = line_end(source);
     let dashes = memchr::memmem::Finder::new(b"--");
     let mut done = if source.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 };
     std::iter::from_fn(move || {
         let found = done + dashes.find(&source[done..])?;
-        let start = memchr::memrchr(b'\n', &source[done..found]).map_or(done, |at| done + at + 1);
-        done = memchr::memchr(b'\n', &source[found..]).map_or(source.len(), |at| found + at + 1);
+        let start = memchr::memrchr(end, &source[done..found]).map_or(done, |at| done + at + 1);
+        done = memchr::memchr(end, &source[found..]).map_or(source.len(), |at| found + at + 1);
         Some(start..done)
     })
 }

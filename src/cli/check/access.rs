@@ -8,6 +8,7 @@ use std::process::Command;
 
 use super::{Loaded, Report};
 use crate::config::{Backend, Origin, TrackQuery};
+use crate::privacy::listed_groups;
 use crate::store::spool_dir;
 
 const READ: u32 = 0o4;
@@ -33,21 +34,26 @@ impl User {
         Ok(Self { name: name.into(), id, groups: numbers("-G")? })
     }
 
-    /// Goes by the permission bits alone.
-    fn may(&self, wanted: u32, file: &Metadata) -> bool {
+    /// Goes by the permission bits, and the groups in an access control list.
+    fn may(&self, wanted: u32, path: &Path, file: &Metadata) -> bool {
         let shift = match () {
             () if file.uid() == self.id => 6,
             () if self.groups.contains(&file.gid()) => 3,
             () => 0,
         };
-        self.id == 0 || file.mode() >> shift & wanted == wanted
+        // With such a list, the group's bits cap all its entries.
+        let admits = |&(group, bits): &(u32, u32)| {
+            self.groups.contains(&group) && bits & file.mode() >> 3 & wanted == wanted
+        };
+        self.id == 0 || file.mode() >> shift & wanted == wanted || listed_groups(path).iter().any(admits)
     }
 
     /// The first folder on the way to `path`, or thing in it, that keeps the user out.
     fn obstacle(&self, path: &Path) -> io::Result<Option<PathBuf>> {
         let (named, real) = (std::path::absolute(path)?, path.canonicalize()?);
         let folders = named.ancestors().skip(1).chain(real.ancestors().skip(1));
-        match folders.filter(|folder| folder.metadata().is_ok_and(|it| !self.may(ENTER, &it))).last() {
+        match folders.filter(|folder| folder.metadata().is_ok_and(|it| !self.may(ENTER, folder, &it))).last()
+        {
             Some(folder) => Ok(Some(folder.into())),
             None => self.unreadable(real),
         }
@@ -59,7 +65,7 @@ impl User {
             Err(cause) if cause.kind() == ErrorKind::NotFound => return Ok(None),
             other => other?,
         };
-        if !self.may(if metadata.is_dir() { READ | ENTER } else { READ }, &metadata) {
+        if !self.may(if metadata.is_dir() { READ | ENTER } else { READ }, &path, &metadata) {
             return Ok(Some(path));
         }
         let entries = metadata.is_dir().then(|| fs::read_dir(&path)).transpose()?;
@@ -74,9 +80,9 @@ impl User {
         let text = match self.obstacle(path) {
             Ok(None) => return,
             Ok(Some(obstacle)) => {
-                let (mode, obstacle) = (if obstacle.is_dir() { "o+rx" } else { "o+r" }, obstacle.display());
+                let (mode, obstacle) = (if obstacle.is_dir() { "g+rx" } else { "g+r" }, obstacle.display());
                 format!(
-                    "{} can't read {obstacle}; give it the user's group, or run chmod {mode} on it",
+                    "{} can't read {obstacle}; give it the user's group, and run chmod {mode} on it",
                     self.name
                 )
             }
@@ -120,7 +126,7 @@ fn check_spool(spool: &Path, user: Option<&User>, place: &Origin, report: &mut R
     }
     let Some(user) = user else { return };
     let advice = match &folder {
-        Some(folder) if user.may(WRITE | ENTER, folder) => return,
+        Some(folder) if user.may(WRITE | ENTER, spool, folder) => return,
         Some(_) => format!("chown {} {name}", user.name),
         None => format!("install -d -m 2770 -o {} -g INDEXERS_GROUP {name}", user.name),
     };

@@ -53,10 +53,11 @@ pub(super) fn check(paths: &[PathBuf], user: Option<&User>) -> Report {
         report.checked(&file.path);
         effect::check(file, &files, &mut report);
         clusters::check(file, &files, &mut report);
+        secrets::check_files(file, &mut report);
     }
     for indexer in of(Program::Indexer) {
         indexer.config.by_database().for_each(|config| servers::check(&config, &mut report));
-        secrets::check(indexer, &mut report);
+        secrets::check_environment(indexer, &mut report);
         programs::check(indexer, &mut report);
     }
     for template in of(Program::Search) {

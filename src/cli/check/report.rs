@@ -5,8 +5,8 @@ use std::fmt::{self, Display};
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::cli::log::printable;
 use crate::config::Origin;
+use crate::log::printable;
 
 /// Findings in the order of files and lines; one in a file that both programs include is listed once.
 #[derive(Default)]

@@ -9,9 +9,9 @@ use std::time::Duration;
 use jiff::Timestamp;
 
 use super::reports;
-use crate::cli::usage::{Flag, Given, Group, Usage, UsageError};
 use crate::config::{BadValue, period};
 use crate::crawl;
+use crate::usage::{Flag, Given, Group, Usage, UsageError};
 
 /// What one run does.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

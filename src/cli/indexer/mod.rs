@@ -17,7 +17,7 @@ use pid_file::PidFile;
 use super::{Error, Result, VERSION, block_on, check, exit_code, log, print, update_indexes};
 use crate::config::{self, Config, DbAddr, Loader, Program};
 use crate::store::{self, Databases, Limits};
-use crate::{crawl, index};
+use crate::{crawl, index, privacy};
 
 /// The level of the log when none is given: only what needs the operator.
 const QUIET: u8 = 2;
@@ -25,6 +25,7 @@ const QUIET: u8 = 2;
 const TALKATIVE: u8 = 3;
 /// How many patterns of `-f` go into one SQL statement.
 const PATTERNS_AT_ONCE: usize = 200;
+const IDLE_LIST: &str = "-f has no effect without -i, -a or -C";
 
 /// Runs with the arguments that follow the program's name.
 pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
@@ -42,6 +43,11 @@ fn run(arguments: Arguments) -> Result {
     }
     let config = load(&arguments)?;
     start_log(c"indexer", &config);
+    let reads_list = matches!(arguments.task, Task::Crawl | Task::Delete | Task::Monitor | Task::Restore);
+    if let Some(path) = arguments.list_file.as_deref().filter(|_| !reads_list) {
+        open(path)?;
+        tracing::warn!("{IDLE_LIST}");
+    }
     let _pid_file = arguments.hold_pid_file.then(|| PidFile::hold(&config.var_dir)).transpose()?;
     let mut out = BufWriter::new(io::stdout());
     match arguments.task {
@@ -98,7 +104,7 @@ fn crawl(config: &Config, arguments: Arguments) -> Result {
         urls.extend(canonical.map(String::from).collect::<Vec<_>>());
     } else if let Some(patterns) = listed {
         if !options.expire {
-            tracing::warn!("-f has no effect without -i, -a or -C");
+            tracing::warn!("{IDLE_LIST}");
         }
         // An empty list marks nothing, rather than everything.
         options.expire &= !patterns.is_empty();
@@ -130,7 +136,10 @@ async fn use_databases(mut config: Config, arguments: &Arguments, out: &mut dyn 
                 .referrers(limits, &mut |status, url, from| writeln!(out, "{status} {url} {from}"))
                 .await?;
         }
-        Task::Dump => Databases::open_existing(&config).await?.dump(limits, out).await?,
+        Task::Dump => {
+            privacy::close_output(&config, io::stdout())?;
+            Databases::open_existing(&config).await?.dump(limits, out).await?;
+        }
         Task::Delete => delete(&config, arguments).await?,
         Task::Monitor | Task::Restore => monitor(&config, arguments, out).await?,
         _ => {}

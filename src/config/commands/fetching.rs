@@ -70,7 +70,8 @@ fn login_pages(loading: &mut Loading, line: &Line) -> Result<(), Problem> {
 fn pem(loading: &mut Loading, files: &[&str], kinds: &[&str]) -> Result<Secret, Problem> {
     let mut text = String::new();
     for file in files {
-        let (_, bytes) = loading.use_file(file, |path| std::fs::read(path))?;
+        let (path, bytes) = loading.use_file(file, |path| std::fs::read(path))?;
+        loading.config.secret_files.extend(memchr::memmem::find(&bytes, b"PRIVATE KEY").map(|_| path));
         text.extend([&*encoding_rs::UTF_8.decode(&bytes).0, "\n"]);
     }
     let has =

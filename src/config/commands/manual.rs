@@ -1,9 +1,9 @@
 //! Writes the table of commands out as the reference and the man page, and tests the table.
 
 use super::{Acts, Command, Scope, TOPICS};
-use crate::cli::usage::{add_section, inlines};
 use crate::config::reference::{assert_current, assert_file_current, table};
 use crate::config::{Config, Program};
+use crate::usage::{add_section, inlines};
 
 const DESCRIPTION: &str = "`indexer.conf` says what `indexer` crawls and what it keeps. The lines between \
     `<!--variables` and `-->` in `search.htm` have the same syntax, and each program accepts the other's commands.\n\n\

@@ -27,11 +27,13 @@ use super::{date, language};
 use crate::config;
 use crate::document::Role;
 
+/// Of a title, a list of keywords and the like, in bytes.
+const LONGEST_PROPERTY: usize = 16 << 10;
+
 /// The text and properties of one file.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(super) struct Paper {
     paragraphs: Vec<Paragraph>,
-    /// A later value of a property replaces an earlier one.
     properties: Vec<(Property, String)>,
     /// How many more bytes of text it takes.
     room: usize,
@@ -109,12 +111,13 @@ impl Paper {
     fn set(&mut self, property: Property, value: &str) {
         let value = value.trim_matches(|c| c <= ' ');
         if !value.is_empty() {
-            self.properties.push((property, value.to_owned()));
+            self.properties.retain(|(known, _)| *known != property);
+            self.properties.push((property, cut(value, LONGEST_PROPERTY).to_owned()));
         }
     }
 
     fn get(&self, property: Property) -> Option<&str> {
-        self.properties.iter().rfind(|(known, _)| *known == property).map(|(_, value)| value.as_str())
+        self.properties.iter().find(|(known, _)| *known == property).map(|(_, value)| value.as_str())
     }
 
     /// Writes it to the sections that a web page's title, body and `meta` tags would fill.

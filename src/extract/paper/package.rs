@@ -2,6 +2,7 @@
 //!
 //! Their parts are read as streams, and by local names, which mean the same in all of them.
 
+use std::collections::HashSet;
 use std::io::{BufReader, Cursor, Read};
 
 use quick_xml::Reader;
@@ -180,7 +181,7 @@ struct Text {
     collecting: usize,
     skipping: usize,
     /// The ids of Word's heading styles, and of the style that is being read.
-    heading_styles: Vec<String>,
+    heading_styles: HashSet<String>,
     style: String,
     /// A workbook's strings, which cells name by number.
     shared: Vec<String>,
@@ -196,7 +197,7 @@ impl Text {
         match node {
             Node::Start("style", element) => self.style = attribute(element, "styleId"),
             Node::Start("name", element) if is_heading_style(&attribute(element, "val")) => {
-                self.heading_styles.push(self.style.clone());
+                self.heading_styles.insert(self.style.clone());
             }
             _ => {}
         }

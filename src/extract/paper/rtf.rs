@@ -1,6 +1,6 @@
 //! Rich Text Format: the visible text, each byte in the code page of its font.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use encoding_rs::{Encoding, WINDOWS_1252};
 
@@ -161,7 +161,7 @@ struct Reader {
     charset: Option<&'static Encoding>,
     default_font: i32,
     font_charsets: HashMap<i32, &'static Encoding>,
-    heading_styles: Vec<i32>,
+    heading_styles: HashSet<i32>,
 }
 
 impl Reader {

@@ -3,9 +3,9 @@
 use std::io::{Cursor, Write};
 
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 
 use super::{Fault, Paper, Property};
+use crate::fuzz::mutated;
 
 fn read(bytes: impl Into<Vec<u8>>) -> Result<Paper, Fault> {
     super::read(bytes.into(), 1000)
@@ -111,23 +111,29 @@ fn sheets_slides_and_open_documents_give_their_text_in_order() {
     assert_eq!(outline(zip(&[("content.xml", content)])), "H:a|b cd");
 }
 
-#[test]
-fn rtf_follows_code_pages_fonts_and_groups() {
-    let file = r"{\rtf1\ansi\ansicpg1252{\fonttbl{\f0 Courier;}{\f1\fcharset204 Arial;}{\f2\fcharset128 Mincho;}}
+const RTF: &str = r"{\rtf1\ansi\ansicpg1252{\fonttbl{\f0 Courier;}{\f1\fcharset204 Arial;}{\f2\fcharset128 Mincho;}}
 {\stylesheet{\s1 heading 1;}}{\info{\title Caf\'e9}{\operator x}}{\*\generator x}\s1 We{\b i}r\par\pard
 caf\'e9 {\f1 \'f6} {\f2 \'93\'8c} \u1094? {\uc0\u-10178\u-8794}{\v x}{\pict\bin2 }{}
 {\field{\*\fldinst x}{\fldrslt  \{a\}}}}x";
-    assert_eq!(outline(file), "H:Weir|café ц 東 ц 🦦 {a}");
-    assert_eq!(read(file).unwrap().get(Property::Title), Some("Café"));
+
+#[test]
+fn rtf_follows_code_pages_fonts_and_groups() {
+    assert_eq!(outline(RTF), "H:Weir|café ц 東 ц 🦦 {a}");
+    assert_eq!(read(RTF).unwrap().get(Property::Title), Some("Café"));
 }
 
 fn doc(flags: u8) -> Vec<u8> {
+    let [document, table] = doc_streams(flags);
+    compound(&[("WordDocument", &document), ("0Table", &table)])
+}
+
+fn doc_streams(flags: u8) -> [Vec<u8>; 2] {
     let mut document = vec![0; 0x200];
     (document[2], document[0x0B], document[0x1A6]) = (0xC1, flags, 33);
     document.extend(b"F\x04\r\0a \x13x\x14b\x1Fc\x15\x07");
     let piece = |place: u32| [&[0, 0][..], &place.to_le_bytes(), &[0, 0]].concat();
     let table = [vec![2], numbers(&[28, 0, 10, 12]), piece(0x4000_0000 | (2 * 0x204)), piece(0x200)].concat();
-    compound(&[("WordDocument", &document), ("0Table", &table)])
+    [document, table]
 }
 
 #[test]
@@ -164,29 +170,38 @@ fn a_number_in_a_date_format_is_a_date() {
     assert_eq!(outline(compound(&[("Workbook", &xls.concat())])), "2021-07-09|2|1900-01-01");
 }
 
-#[test]
-fn an_xls_string_may_change_its_width_in_a_continuation() {
-    let workbook = [
+fn workbook() -> Vec<u8> {
+    [
         record(0xFC, b"\0\0\0\0\0\0\0\0\x03\0\0ab"),
         record(0x3C, b"\x01F\x04"),
         record(0xFD, &[0; 10]),
         record(0x27E, &[&[0; 6][..], &numbers(&[1995 << 2 | 3])].concat()),
-    ];
-    assert_eq!(outline(compound(&[("Workbook", &workbook.concat())])), "abц|19.95");
+    ]
+    .concat()
 }
 
 #[test]
-fn ppt_gives_only_the_latest_version_of_a_slide() {
+fn an_xls_string_may_change_its_width_in_a_continuation() {
+    assert_eq!(outline(compound(&[("Workbook", &workbook())])), "abц|19.95");
+}
+
+fn slides() -> Vec<u8> {
     let record = |head: u32, body: &[u8]| [&numbers(&[head, body.len() as u32]), body].concat();
     let slide = |text: &[u8]| {
         record(0x03EE_000F, &[record(0x0F9F_0000, &[0; 4]), record(0x0FA8_0000, text)].concat())
     };
     let directory = |offset| record(0x1772_0000, &numbers(&[1 << 20 | 1, offset]));
     let edit = |earlier, directory| record(0x0FF5_0000, &numbers(&[0, 0, earlier, directory]));
-    let stream =
-        [slide(b"gone"), directory(0), edit(0, 32), slide(b"kept"), directory(72), edit(48, 104)].concat();
-    let file = compound(&[("PowerPoint Document", &stream), ("Current User", &numbers(&[0, 0, 0, 0, 120]))]);
-    assert_eq!(outline(file), "H:kept");
+    [slide(b"gone"), directory(0), edit(0, 32), slide(b"kept"), directory(72), edit(48, 104)].concat()
+}
+
+fn ppt(slides: &[u8]) -> Vec<u8> {
+    compound(&[("PowerPoint Document", slides), ("Current User", &numbers(&[0, 0, 0, 0, 120]))])
+}
+
+#[test]
+fn ppt_gives_only_the_latest_version_of_a_slide() {
+    assert_eq!(outline(ppt(&slides())), "H:kept");
 }
 
 #[test]
@@ -206,8 +221,36 @@ fn text_stops_at_the_limit() {
     assert_eq!((paper.paragraphs.len(), paper.truncated), (201, true));
 }
 
+#[test]
+fn a_property_stops_at_its_own_limit() {
+    let keywords = format!("<m>{}</m>", "<keyword>reed</keyword>".repeat(5000));
+    let paper = read(zip(&[("content.xml", ""), ("meta.xml", &keywords)])).unwrap();
+    assert_eq!((paper.properties.len(), paper.properties[0].1.len()), (1, super::LONGEST_PROPERTY));
+}
+
+/// Sound containers around damaged contents, since those are what our own code reads.
+fn damaged_file() -> impl Strategy<Value = Vec<u8>> {
+    let records = "\0\0|\x01|\x0F\0|\x3C\0\x01\0|\x13|\x14|\x15";
+    let [document, table] = doc_streams(0);
+    let xml = "<w><numFmt numFmtId='164' formatCode='[$-1]d\\.m'/><cellXfs><xf numFmtId='164'/></cellXfs>\
+        <si><t>a&#38;</t></si><c t='s'><v>0</v></c><c s='0'><v>44386.5</v></c><p><t>b</t><rt>c</rt></p></w>";
+    let parts = ["content.xml", "xl/styles.xml", "xl/sharedStrings.xml", "xl/worksheets/sheet1.xml"];
+    prop_oneof![
+        mutated(RTF, r"{|}|\|\'|\u|\uc|\bin|\*|\par |\ansicpg|{\creatim\yr2021\mo7}|\v |-")
+            .prop_map(|it| it.to_vec()),
+        (mutated(document, records), mutated(table, records))
+            .prop_map(|(document, table)| compound(&[("WordDocument", &document), ("0Table", &table)])),
+        mutated(workbook(), records).prop_map(|stream| compound(&[("Workbook", &stream)])),
+        mutated(slides(), records).prop_map(|stream| ppt(&stream)),
+        mutated(xml, "<p>|</p>|<t>|<c/>|e99|-|[|\"|&|<title>a</title>").prop_map(move |xml| zip(&parts
+            .map(|name| (name, xml.text()))
+            .each_ref()
+            .map(|(name, xml)| (*name, &**xml)))),
+    ]
+}
+
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..ProptestConfig::with_cases(64) })]
+    #![proptest_config(crate::fuzz::seeded(64))]
 
     #[test]
     fn no_records_or_controls_panic_or_pass_the_limit(
@@ -219,6 +262,13 @@ proptest! {
             files.push(compound(&names.map(|name| (name, &bytes[..]))));
         }
         for paper in files.into_iter().flat_map(read) {
+            prop_assert!(paper.paragraphs.iter().map(|it| it.text.len()).sum::<usize>() <= 1000);
+        }
+    }
+
+    #[test]
+    fn no_damaged_file_panics_or_passes_the_limit(file in damaged_file()) {
+        if let Ok(paper) = read(file) {
             prop_assert!(paper.paragraphs.iter().map(|it| it.text.len()).sum::<usize>() <= 1000);
         }
     }

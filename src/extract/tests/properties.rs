@@ -1,11 +1,11 @@
 use base64::Engine;
 use proptest::prelude::*;
 use proptest::sample::select;
-use proptest::test_runner::RngSeed;
 
 use super::{page, reply, try_extract, typed};
 use crate::document::Role;
 use crate::extract::Extracted;
+use crate::fuzz::{Input, mutated};
 
 const PIECES: &[&str] = &[
     "<p>",
@@ -91,6 +91,23 @@ fn assert_well_formed(extracted: &Extracted) {
     }
 }
 
+fn damaged_document() -> impl Strategy<Value = (&'static str, Input)> {
+    let html = "<!DOCTYPE html><meta charset=koi8-r><title>a &amp; b</title><base href=/c><meta name=description \
+        content='d'><nav><ul><li><a href='?é#1'>e</a></ul></nav><main><h2 id=f>g</h2><table><td>h<img alt=i></table>";
+    let xml =
+        "<?xml version='1.0' encoding='utf-8'?><a xml:lang='en' href='b'><c>&#38;&nbsp;<![CDATA[d]]></c></a>";
+    let markdown =
+        "---\ntitle: a\ndate: 2021-07-09\n---\n# b {#c}\n\n> - [d](e) `f` <b>g</b>\n\n| h |\n|---|\n| i |\n";
+    let mail = "Subject: =?utf-8?q?a=C3=A9?=\nDate: 9 Jul 2021 03:00 +0300\nContent-Type: multipart/mixed; boundary=b\n\n\
+        --b\nContent-Type: text/html; name=c.html\nContent-Transfer-Encoding: base64\n\nPGI+ZA==\n--b--\n";
+    let tokens = "<|>|</|/>|'|=|&#|&#x110000;|;|<!--|-->|]]>|<script>|<svg>|<a href=|charset=utf-16|---\n|[|](|=?|?=|\n--b\n";
+    let samples =
+        [("text/html", html), ("text/xml", xml), ("text/markdown", markdown), ("message/rfc822", mail)];
+    prop::strategy::Union::new(
+        samples.map(|(content_type, sample)| (Just(content_type), mutated(sample, tokens))),
+    )
+}
+
 /// Nested elements around numbered words, which every parser must read alike.
 fn tree() -> impl Strategy<Value = String> {
     let word = any::<u8>().prop_map(|number| format!(" w{number} "));
@@ -110,7 +127,7 @@ fn selector() -> impl Strategy<Value = String> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..ProptestConfig::with_cases(500) })]
+    #![proptest_config(crate::fuzz::seeded(500))]
 
     #[test]
     fn any_tag_soup_gives_well_formed_blocks(
@@ -131,6 +148,12 @@ proptest! {
             let served = reply(content_type, [start, &bytes].concat());
             try_extract("Section body 1 9\nSection MP3.Song 2 9", "/", &served).iter().for_each(assert_well_formed);
         }
+    }
+
+    #[test]
+    fn damaged_documents_give_well_formed_blocks((content_type, file) in damaged_document()) {
+        let commands = "Section body 1 9\nSection title 2 9\nSection meta.description 3 9\nDropMenus yes";
+        try_extract(commands, "/", &reply(content_type, &*file)).iter().for_each(assert_well_formed);
     }
 
     #[test]

@@ -196,4 +196,18 @@ mod tests {
             Ispell::new(encoding_rs::KOI8_R, &[koi8("suffixes\nflag K:\n А > -А,Ы")], vec![koi8("рыба/K\n")]);
         assert_eq!(ispell.forms("рыбы", false), ["рыба", "рыбы"]);
     }
+
+    proptest::proptest! {
+        #![proptest_config(crate::fuzz::seeded(256))]
+
+        #[test]
+        fn damaged_files_give_a_word_no_forms_or_itself_among_them(
+            affixes in crate::fuzz::mutated(AFFIXES, "flag |*|:|>|,|-|[|]|^|.|#|suffixes\n"),
+            words in crate::fuzz::mutated(WORDS, "/|U|D|s|tie|İ"),
+            word in "(un)?(tie|carri|lock|é|i̇)?(d|ed|s|y)",
+        ) {
+            let forms = Ispell::new(encoding_rs::UTF_8, &[affixes.to_vec()], vec![words.to_vec()]).forms(&word, true);
+            assert!(forms.is_empty() || forms.contains(&word));
+        }
+    }
 }

@@ -50,13 +50,14 @@ impl Synonyms {
 
     fn parse_until(
         path: &Path,
-        file: impl BufRead,
+        mut file: impl BufRead,
         analyzer: &Analyzer,
         is_enough: fn(&Self) -> bool,
     ) -> Result<Self, FileError> {
         let mut synonyms = Self::default();
         let mut header = Header { charset: None, mode: Mode { forward: true, back: true, recursive: true } };
-        for (line, number) in file.split(b'\n').zip(1..) {
+        let end = config::line_end(file.fill_buf().map_err(|source| FileError::unreadable(path, source))?);
+        for (line, number) in file.split(end).zip(1..) {
             let line = line.map_err(|source| FileError::unreadable(path, source))?;
             let line = header.charset.unwrap_or(encoding_rs::UTF_8).decode(&line).0;
             let malformed = |problem| FileError::Malformed { path: path.to_owned(), line: number, problem };
@@ -200,5 +201,32 @@ mod tests {
                 .starts_with("a.syn:3: the lines Language: and Charset:")
         );
         assert!(fault("Mode: sideways").starts_with("a.syn:1: unknown mode 'sideways'"));
+    }
+
+    #[test]
+    fn a_carriage_return_alone_ends_a_line() {
+        let synonyms = parse(b"Language: en\rCharset: utf-8\rboat skiff\r").unwrap();
+        assert_eq!(synonyms.of(&["boat".into()]).next().unwrap(), ["skiff"]);
+    }
+
+    proptest::proptest! {
+        #![proptest_config(crate::fuzz::seeded(256))]
+
+        #[test]
+        fn a_damaged_file_gives_only_words_or_names_its_line(
+            file in crate::fuzz::mutated(
+                "Language: en\nCharset: utf-8\nMode: oneway\nboat skiff \"dug out\"\nskiff boats\n",
+                "\"|:|#|,|Mode: return\n|Charset: utf-16\n|Charset: cp1251\n|boat",
+            ),
+        ) {
+            match parse(&file) {
+                Ok(synonyms) => {
+                    let entries = synonyms.with_stem_of("boat", &Stemming::All);
+                    let found: Vec<Entry> = entries.into_iter().flat_map(|entry| synonyms.of(entry)).collect();
+                    assert!(found.iter().all(|entry| !entry.is_empty() && !entry.contains(&String::new())));
+                }
+                Err(error) => assert!(matches!(error, FileError::Malformed { line: 1.., .. })),
+            }
+        }
     }
 }

@@ -202,4 +202,22 @@ mod tests {
         }
         assert_eq!(parse_date("yesterday"), None);
     }
+
+    proptest::proptest! {
+        #![proptest_config(crate::fuzz::seeded(256))]
+
+        #[test]
+        fn a_damaged_answer_has_finite_scores_and_marks_within_its_texts(
+            xml in crate::fuzz::mutated(XML, "<b>|</b>|<b/>|<item>|</item>|<updated>2021-06-01</updated>|&#|;|e99|NaN|<![CDATA["),
+        ) {
+            for document in Answer::parse(&xml.text()).unwrap_or_default().documents {
+                assert!(document.score.is_finite());
+                let excerpt = &document.excerpt.text;
+                assert_eq!(excerpt.pieces().map(|(text, _)| text).collect::<String>(), excerpt.text);
+                for Section { value, marks, .. } in document.sections {
+                    assert!(marks.into_iter().flatten().all(|mark| value.get(mark).is_some()));
+                }
+            }
+        }
+    }
 }

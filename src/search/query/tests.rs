@@ -1,5 +1,4 @@
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 
 use super::*;
 use crate::index::{Origin, Place, Query};
@@ -235,7 +234,7 @@ fn huge_queries_are_cut() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::with_cases(2000) })]
+    #![proptest_config(crate::fuzz::seeded(2000))]
 
     #[test]
     fn any_text_gives_a_bounded_tree_whose_words_lie_in_order(

@@ -40,12 +40,11 @@ pub fn key(mut parts: Vec<String>, columns: usize) -> Vec<String> {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use crate::url::Url;
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+        #![proptest_config(crate::fuzz::seeded(256))]
 
         #[test]
         fn any_key_comes_back_from_its_url(key in prop::collection::vec(r"[a~./%+:?#; 0é\\\n]{0,3}", 1..3)) {

@@ -131,7 +131,6 @@ fn entries(xml: &[u8]) -> Option<Vec<Entry>> {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
@@ -150,11 +149,21 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+        #![proptest_config(crate::fuzz::seeded(256))]
 
         #[test]
         fn a_part_of_a_listing_is_none(length in 0..LISTING.len()) {
             prop_assert_eq!(entries(&LISTING.as_bytes()[..length]), None);
+        }
+
+        #[test]
+        fn no_damaged_listing_leads_out_of_its_folder(
+            xml in crate::fuzz::mutated(LISTING, "..|/|%2e%2e|%2f|\\|//h|?|#|&#10;|&a;|<x:href>|</x:response>|<![CDATA["),
+        ) {
+            let folder = Url::parse("http://h/my dav/café/").unwrap();
+            for link in links(&entries(&xml).unwrap_or_default(), &folder) {
+                prop_assert!(folder.join(&link).ok().is_none_or(|url| url.as_str().starts_with(folder.as_str())), "{}", link);
+            }
         }
     }
 }

@@ -133,7 +133,6 @@ impl<'a> Item<'a> {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
@@ -156,7 +155,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+        #![proptest_config(crate::fuzz::seeded(256))]
 
         #[test]
         fn a_selector_survives_its_url(selector in r"[/.\\%2F?# aé]{0,8}") {
@@ -164,6 +163,15 @@ mod tests {
             let item = Item { kind: b'0', label: b"", selector: selector.as_bytes(), host: b"h", port: 70 };
             let url = menu.join(&item.link(&menu).unwrap()).unwrap();
             prop_assert_eq!(percent_decode_str(url.path_and_query()).decode_utf8().unwrap(), format!("/0{selector}"));
+        }
+
+        #[test]
+        fn no_menu_writes_markup_of_its_own(
+            menu in crate::fuzz::mutated("0Prices\t/a\th\t70\r\nhWeb\tURL:http://w/\th\t70\r\n", "<b>|\"|\" onclick=\"|&|\t|URL:"),
+        ) {
+            let html = page(&menu, &Url::parse("gopher://h/").unwrap());
+            let own_tags = regex::bytes::Regex::new(r#"(?-u)^(<p>|<a href="[^"<]*">|</a>|[^<])*$"#).unwrap();
+            prop_assert!(own_tags.is_match(&html));
         }
     }
 }

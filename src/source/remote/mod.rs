@@ -12,6 +12,8 @@ mod pool;
 mod pop3;
 mod smb;
 mod stat;
+#[cfg(test)]
+mod tests;
 mod wire;
 
 pub(super) use names::{file_path, link};

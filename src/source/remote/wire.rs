@@ -221,7 +221,6 @@ impl Wire {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
@@ -249,7 +248,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+        #![proptest_config(crate::fuzz::seeded(256))]
 
         #[test]
         fn a_dotted_text_arrives_as_it_was_and_leaves_the_next_answer(

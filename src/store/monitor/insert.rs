@@ -101,13 +101,12 @@ fn string(text: &str, escapes: bool) -> Option<(Vec<u8>, &str)> {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
     use crate::store::dump::text_literal;
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+        #![proptest_config(crate::fuzz::seeded(256))]
 
         #[test]
         fn any_dumped_text_is_one_line_and_is_read_back(text in r"[a'\\,); \n\r\x00é-]{0,12}") {

@@ -277,6 +277,7 @@ impl<'a> Monitor<'a> {
             return Ok(store.clone());
         }
         let store = Store::open(&self.config.databases[place], &self.config.var_dir, Access::Create).await?;
+        crate::privacy::close_files(self.config);
         store.write_ahead().await?;
         Ok(self.databases[place].store.insert(store).clone())
     }

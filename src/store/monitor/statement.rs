@@ -168,4 +168,25 @@ mod tests {
         assert_eq!(effect("UPDATE url SET url='b';"), Effect::Edits);
         assert_eq!(effect("DELETE FROM urlinfo;"), Effect::Edits);
     }
+
+    proptest::proptest! {
+        #![proptest_config(crate::fuzz::seeded(256))]
+
+        #[test]
+        fn a_damaged_dump_is_split_with_code_and_text_in_step(
+            dump in crate::fuzz::mutated(
+                "--seed=7\nINSERT INTO url (url,hops) VALUES ('http://h/''é',1);\n\
+                 INSERT INTO poisk_content (url_id,content) VALUES(last_insert_id(),X'01FF');\n",
+                "'|\"|\\|$$|/*|*/|--|;|\\g|\nGO\n|(|)|,|NULL|last_insert_id()",
+            ),
+            dialect in proptest::sample::select(&[Dialect::Sqlite, Dialect::MySql][..]),
+        ) {
+            let mut loader = crate::store::monitor::loader::Loader::default();
+            for statement in statements(dialect, &dump.text()) {
+                assert_eq!(statement.code.len(), statement.text.len());
+                assert!(statement.with_last_id(7).len() <= statement.text.len());
+                loader.add(statement.text(), 1, 0);
+            }
+        }
+    }
 }

@@ -1,10 +1,10 @@
 //! A real HTML parser finds the same elements and attributes in a page, whatever its values hold.
 
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 use scraper::{Html, Node};
 
 use super::*;
+use crate::fuzz::{mutated, seeded};
 
 /// Each `@` is a place for a value.
 const PLACES: &[&str] = &[
@@ -96,15 +96,6 @@ pub fn hostile_text() -> impl Strategy<Value = String> {
     prop::collection::vec(prop::sample::select(FRAGMENTS), 0..7).prop_map(|fragments| fragments.concat())
 }
 
-pub fn seeded(cases: u32) -> ProptestConfig {
-    ProptestConfig {
-        cases,
-        rng_seed: RngSeed::Fixed(3),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    }
-}
-
 /// Whether a browser would run the address, or show it as a page of its own.
 pub fn is_script_url(address: &str) -> bool {
     url::Url::parse(address).is_ok_and(|url| ["javascript", "vbscript", "data"].contains(&url.scheme()))
@@ -164,4 +155,24 @@ proptest! {
             print_as(content_type, &pieces.concat(), &Table::outside(&[("v", &value)]));
         }
     }
+
+    #[test]
+    fn no_damaged_template_prints_a_tag_of_a_value(
+        text in mutated(
+            "<!SET NAME=n CONTENT=3><!WHILENOT NAME=n CONTENT=0><!DEC NAME=n><!ENDWHILE>\
+             <!IF NAME=\"v\" CONTENT=\"$(v)\"><a href=\"?q=$%(v)\" title='$&(v:9)'>$(v)</a><!ELSE>$^(v)<!ENDIF>\
+             <script>a = \"$(v)\" /* $(v) */</script><!-- $(v) --><style>p { color: $(v) }</style>",
+            "<|>|\"|'|=|$(v)|$(|)|:|<!|<!--|-->|<!ENDIF>|<!COPY NAME=n CONTENT=v>|<!PUT NAME=v CONTENT=\"$(v)\">|\
+             <!MUL NAME=n CONTENT=4294967296>|<!EREG NAME=v CONTENT=\"$(v)\" MATCH=(.*) RESULT=$1>|<!URLDECODE NAME=v CONTENT=$%(v)>|<textarea>|<svg>|<![CDATA[",
+        ),
+    ) {
+        let page = print(&text.text(), &[("v", "\"'></script><stray>")]);
+        prop_assert!(!page.contains("<stray"), "{}", page);
+    }
+}
+
+#[test]
+fn a_carriage_return_alone_ends_a_line() {
+    let file = "<!--top-->\ra\r<!--/top-->\r";
+    assert_eq!(print_sections(file, &[Section::Top], &Table::outside(&[])), "a\r");
 }

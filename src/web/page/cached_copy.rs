@@ -154,7 +154,7 @@ mod tests {
     use scraper::Html;
 
     use super::{DROPPED, Marked, Trust, escape, sanitised};
-    use crate::template::tests::structure::{is_script_url, seeded};
+    use crate::template::tests::structure::is_script_url;
 
     /// The copy as a page prints it, with `reed` in brackets.
     fn shown(html: &str) -> String {
@@ -231,7 +231,7 @@ mod tests {
     ];
 
     proptest! {
-        #![proptest_config(seeded(2000))]
+        #![proptest_config(crate::fuzz::seeded(2000))]
 
         #[test]
         fn a_browser_finds_nothing_to_run(fragments in prop::collection::vec(prop::sample::select(FRAGMENTS), 0..12)) {

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::os::unix::ffi::OsStringExt;
 use std::path::PathBuf;
 
+use super::groups;
 use crate::config;
 use crate::index::Visitor;
 use crate::web::Request;
@@ -76,34 +77,12 @@ impl<'r> Environment<'r> {
 
     /// The system groups that list `REMOTE_USER`.
     pub fn remote_groups(self) -> Vec<String> {
-        self.text("REMOTE_USER").map(|user| system_groups(&user)).unwrap_or_default()
+        self.text("REMOTE_USER").map(|user| groups::of(&user)).unwrap_or_default()
     }
 
     /// Whom the web server has logged in for this very request: a server's own environment doesn't count.
     pub fn visitor(self) -> Visitor {
         let user = self.0.variable("REMOTE_USER").and_then(|name| str::from_utf8(name).ok());
-        Visitor::new(user.filter(|name| !name.is_empty()).map(String::from), system_groups)
-    }
-}
-
-fn system_groups(user: &str) -> Vec<String> {
-    groups_of(user, &std::fs::read_to_string("/etc/group").unwrap_or_default())
-}
-
-fn groups_of(user: &str, group_file: &str) -> Vec<String> {
-    let listing = group_file.lines().filter_map(|line| {
-        let (name, members) = (line.split(':').next()?, line.split(':').nth(3)?);
-        members.split(',').any(|member| member == user && !member.is_empty()).then(|| name.to_owned())
-    });
-    listing.collect()
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn a_user_is_in_the_groups_that_list_the_whole_name() {
-        let file = "ann:x:1:\nstaff:x:2:bob,ann\nwww:x:3:anne\nops:x:4:ann";
-        assert_eq!(super::groups_of("ann", file), ["staff", "ops"]);
-        assert!(super::groups_of("", file).is_empty());
+        Visitor::new(user.filter(|name| !name.is_empty()).map(String::from), groups::of)
     }
 }

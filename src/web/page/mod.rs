@@ -5,6 +5,7 @@ mod choice;
 mod dates;
 mod document;
 mod environment;
+mod groups;
 mod lists;
 mod locales;
 mod overrides;
@@ -15,8 +16,8 @@ mod variables;
 mod visit;
 
 use super::{Request, Response};
-use crate::cli::log;
 use crate::config::LogSettings;
+use crate::log;
 use choice::Choice;
 use environment::Environment;
 use parameters::QueryString;

@@ -124,7 +124,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::{Charset, QueryString, Sent};
-    use crate::template::tests::structure::{hostile_text, seeded};
+    use crate::template::tests::structure::hostile_text;
 
     fn sent(query_string: &str) -> Sent<'_> {
         Sent::decode(QueryString(query_string.as_bytes()), Charset::UTF_8)
@@ -146,7 +146,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(seeded(500))]
+        #![proptest_config(crate::fuzz::seeded(500))]
 
         #[test]
         fn a_link_repeats_the_same_parameters(query_string in hostile_text()) {

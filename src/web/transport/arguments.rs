@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 
-use crate::cli::usage::{Flag, Given, Group, Usage, UsageError};
+use crate::usage::{Flag, Given, Group, Usage, UsageError};
 use crate::web::Request;
 
 const DEFAULT_SOCKET_MODE: u32 = 0o660;

@@ -21,7 +21,7 @@ pub(crate) use connection::Connections;
 pub(crate) use front::Front;
 
 use super::Request;
-use crate::cli::usage::UsageError;
+use crate::usage::UsageError;
 
 /// How long a server waits for a silent visitor, or for the requests in hand when it is stopped.
 const PATIENCE: Duration = Duration::from_secs(30);

@@ -54,7 +54,6 @@ fn by_columns(line: &[u8]) -> Option<(Kind, &[u8])> {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
@@ -85,7 +84,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+        #![proptest_config(crate::fuzz::seeded(256))]
 
         #[test]
         fn a_name_may_look_like_columns(name in "( |1|Jan 02 13:00 |<DIR>|; |type=dir| -> |é){1,6}") {

@@ -240,7 +240,6 @@ fn parse_time(text: &[u8]) -> Option<i128> {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
@@ -280,7 +279,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+        #![proptest_config(crate::fuzz::seeded(256))]
 
         #[test]
         fn any_answer_is_read_or_refused(script in "((227|229|213|2|é)[- (|,)0-9é]{0,20}\r?\n){0,3}") {

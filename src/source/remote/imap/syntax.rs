@@ -179,7 +179,6 @@ pub fn decode_name(encoded: &str) -> Option<String> {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
@@ -210,7 +209,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+        #![proptest_config(crate::fuzz::seeded(256))]
 
         #[test]
         fn a_folders_name_survives_encoding_and_quoting(name in "[-&\"\\\\ (){}1aя😀\t]{0,8}") {

@@ -16,7 +16,7 @@ use crate::config::{LogSettings, without_passwords};
 const CLEAR_LINE: &str = "\r\x1b[2K";
 
 /// The target of an event that standard error gets in another way.
-pub(super) const SYSLOG_ONLY: &str = "poisk::syslog";
+pub const SYSLOG_ONLY: &str = "poisk::syslog";
 
 /// What a program does about the log when its file says nothing.
 pub struct Defaults {
