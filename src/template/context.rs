@@ -1,5 +1,7 @@
 //! Follows the output as a browser's tokenizer would, to know where the next text will land.
 
+use std::sync::OnceLock;
+
 use super::tag;
 
 /// The language of a response, by its content type.
@@ -25,6 +27,10 @@ impl Language {
             _ if ends_with(&["json", "javascript", "ecmascript"]) => Self::Script,
             _ => Self::Plain,
         }
+    }
+
+    pub fn has_tags(self) -> bool {
+        !matches!(self, Self::Script | Self::Plain)
     }
 
     pub fn is_xml(self) -> bool {
@@ -112,6 +118,15 @@ pub(super) enum Place {
     Raw(&'static str),
 }
 
+impl Place {
+    fn moved(self, offset: impl FnOnce(usize) -> usize) -> Self {
+        match self {
+            Self::Value { kind, quote, start } => Self::Value { kind, quote, start: offset(start) },
+            other => other,
+        }
+    }
+}
+
 const RAW_ELEMENTS: [&str; 8] =
     ["script", "style", "title", "textarea", "xmp", "iframe", "noembed", "noframes"];
 
@@ -125,6 +140,21 @@ pub(super) struct Context {
     /// In a script: 1 after `<!--`, and 2 after a `<script>` in that, whose end tag ends nothing.
     script_depth: u8,
 }
+
+/// Where a fixed text of the template led when it was first printed. It leads there again from the
+/// same place, so the rows of a page, and later pages, needn't be read.
+#[derive(Debug, Default)]
+pub(super) struct Shortcut(OnceLock<Route>);
+
+#[derive(Debug)]
+struct Route {
+    from: Footing,
+    /// `None` if it ends in the attribute value in which it began. Offsets are in the text.
+    to: Option<Place>,
+}
+
+/// A state whose future doesn't depend on earlier output: between tags, or in a quoted value.
+type Footing = (Language, Option<(AttributeKind, u8)>);
 
 impl Context {
     pub fn new(language: Language) -> Self {
@@ -151,6 +181,31 @@ impl Context {
                 Some(place) => (self.place, self.read) = (place, self.read + 1),
                 None => return,
             }
+        }
+    }
+
+    /// As [`Self::follow`], when all that was added is the fixed text at `piece`.
+    pub fn follow_fixed(&mut self, output: &[u8], piece: usize, shortcut: &Shortcut) {
+        let (before, Some(from)) = (self.place, self.footing(piece)) else { return self.follow(output) };
+        if let Some(route) = shortcut.0.get().filter(|route| route.from == from) {
+            self.place = route.to.map_or(before, |place| place.moved(|start| piece + start));
+            return self.read = output.len();
+        }
+        self.follow(output);
+        if self.footing(output.len()).is_some() {
+            let to = (self.place != before).then(|| self.place.moved(|start| start - piece));
+            shortcut.0.get_or_init(|| Route { from, to });
+        }
+    }
+
+    fn footing(&self, end: usize) -> Option<Footing> {
+        match self.place {
+            _ if self.read != end => None,
+            Place::Text => Some((self.language, None)),
+            Place::Value { kind, quote: Some(quote), .. } if self.raw_element.is_none() => {
+                Some((self.language, Some((kind, quote))))
+            }
+            _ => None,
         }
     }
 
@@ -223,7 +278,10 @@ impl Context {
     /// The place after a byte that stands where an attribute could start.
     fn in_tag(&mut self, output: &[u8], at: usize) -> Place {
         match output[at] {
-            b'>' if self.language.is_xml() && output[at - 1] == b'/' => Place::Text,
+            b'>' if self.language.is_xml() && output[at - 1] == b'/' => {
+                self.raw_element = None;
+                Place::Text
+            }
             b'>' => {
                 self.script_depth = 0;
                 self.raw_element.take().map_or(Place::Text, Place::Raw)

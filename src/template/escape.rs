@@ -118,7 +118,8 @@ pub fn url(text: &str, charset: Charset) -> String {
         }
         set
     };
-    percent_encode(&charset.encode(text), SPECIAL).collect::<String>().replace(' ', "+")
+    let encoded: String = percent_encode(&charset.encode(text), SPECIAL).collect();
+    if encoded.contains(' ') { encoded.replace(' ', "+") } else { encoded }
 }
 
 /// The bytes that a name or value in a query string stands for.
@@ -142,7 +143,7 @@ impl Scheme {
     pub fn of(mut url: &[u8]) -> Self {
         const RISKY: [(&[u8], Scheme); 3] =
             [(b"javascript:", Scheme::Script), (b"vbscript:", Scheme::Script), (b"data:", Scheme::Data)];
-        let mut seen = Vec::new();
+        let (mut seen, mut length) = ([0; RISKY[0].0.len()], 0);
         loop {
             url = match url {
                 [] => return Self::Undecided,
@@ -152,10 +153,10 @@ impl Scheme {
                 | [b'&', b'#', b'1', b'0'..=b'3', b';', rest @ ..]
                 | [b'&', b'#', b'3', b'2', b';', rest @ ..] => rest,
                 [byte, rest @ ..] => {
-                    seen.push(byte.to_ascii_lowercase());
-                    match RISKY.iter().find(|(name, _)| name.starts_with(&seen)) {
+                    (seen[length], length) = (byte.to_ascii_lowercase(), length + 1);
+                    match RISKY.iter().find(|(name, _)| name.starts_with(&seen[..length])) {
                         None => return Self::Harmless,
-                        Some((name, scheme)) if name.len() == seen.len() => return *scheme,
+                        Some((name, scheme)) if name.len() == length => return *scheme,
                         Some(_) => rest,
                     }
                 }

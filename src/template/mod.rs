@@ -122,7 +122,7 @@ impl Template {
     fn slip_in(&self, step: &Step) -> Option<Slip> {
         match step {
             Step::Assign(Function::Substitute(substitution), _) => substitution.slip(),
-            Step::Print(reference::Part::Text(span)) => {
+            Step::Print(reference::Part::Text(span, _)) => {
                 let text = &self.source[span.clone()];
                 let (at, old) = ["$DU", "$DT", "$DX"].iter().find_map(|old| Some((text.find(old)?, old)))?;
                 let message = format!(

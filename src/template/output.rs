@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::context::{AttributeKind, Context, Language, Place};
+use super::context::{AttributeKind, Context, Language, Place, Shortcut};
 use super::escape::{self, Scheme, Special};
 use super::{Charset, Trust, Value};
 
@@ -72,7 +72,7 @@ impl Sink for Output {
                 self.fit_to_charset(start);
             }
         }
-        if !matches!(self.language, Language::Script | Language::Plain) {
+        if self.language.has_tags() {
             self.guard_scheme(start, trust);
             self.context.follow(self.text.as_bytes());
         }
@@ -101,6 +101,16 @@ impl Output {
         } else {
             self.charset.encode(&self.text).into_owned()
         }
+    }
+
+    /// Prints a fixed text of the template.
+    pub(super) fn push_fixed(&mut self, text: &str, shortcut: &Shortcut) {
+        if self.value_missing || self.suspect.is_some() || !self.language.has_tags() {
+            return self.push(text, Trust::Operator);
+        }
+        let start = self.text.len();
+        self.text.push_str(text);
+        self.context.follow_fixed(self.text.as_bytes(), start, shortcut);
     }
 
     pub(super) fn in_tag(&self) -> bool {

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use super::context::Shortcut;
 use super::{Trust, Value};
 use crate::text::leading_integer;
 
@@ -10,7 +11,7 @@ use crate::text::leading_integer;
 #[derive(Debug)]
 pub(super) enum Part {
     /// Where it stands in the source.
-    Text(Range<usize>),
+    Text(Range<usize>, Shortcut),
     Reference(Reference),
 }
 
@@ -49,14 +50,14 @@ pub(super) fn split(source: &str, range: Range<usize>, mut add: impl FnMut(Part)
             && let Some((reference, rest)) = Reference::read(&source[start..range.end])
         {
             if done < start {
-                add(Part::Text(done..start));
+                add(Part::Text(done..start, Shortcut::default()));
             }
             add(Part::Reference(reference));
             done = range.end - rest.len();
         }
     }
     if done < range.end {
-        add(Part::Text(done..range.end));
+        add(Part::Text(done..range.end, Shortcut::default()));
     }
 }
 

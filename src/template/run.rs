@@ -1,5 +1,8 @@
 //! Runs the steps of one section.
 
+use std::borrow::Cow;
+use std::cell::LazyCell;
+
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 
@@ -90,12 +93,22 @@ impl Run<'_> {
     }
 
     fn holds(&self, comparison: Comparison, operands: &Operands) -> bool {
-        comparison.holds(self.scope.value(&operands.name).text(), self.expand(&operands.content).text())
+        comparison.holds(self.scope.value(&operands.name).text(), &self.text_of(&operands.content))
+    }
+
+    /// Most comparisons are with a fixed text, which needs no copy.
+    fn text_of(&self, content: &[Part]) -> Cow<'_, str> {
+        match content {
+            [] => "".into(),
+            [Part::Text(span, _)] => self.template.source[span.clone()].into(),
+            _ => self.expand(content).into_text().into(),
+        }
     }
 
     fn is_chosen(&self, operands: &Operands) -> bool {
-        let offered = self.expand(&operands.content).text().to_lowercase();
-        self.scope.all(&operands.name).iter().any(|value| value.text().to_lowercase() == offered)
+        let offered = self.text_of(&operands.content);
+        let is_offered = |value: &Value| value.text().to_lowercase() == offered.to_lowercase();
+        self.scope.all(&operands.name).iter().any(is_offered)
     }
 
     fn start_counting(&mut self, operands: &Operands, to: &[Part]) -> Loop {
@@ -126,7 +139,10 @@ impl Run<'_> {
 
     fn print(&self, part: &Part, sink: &mut dyn Sink) {
         match part {
-            Part::Text(span) => sink.push(&self.template.source[span.clone()], Trust::Operator),
+            Part::Text(span, shortcut) => match (&self.template.source[span.clone()], sink.page()) {
+                (text, Some(page)) => page.push_fixed(text, shortcut),
+                (text, None) => sink.push(text, Trust::Operator),
+            },
             Part::Reference(reference) => {
                 self.print_reference(reference, sink);
                 if let Some(page) = sink.page() {
@@ -159,10 +175,11 @@ impl Run<'_> {
         let stays_text = as_html
             && sink.page().is_some_and(|page| page.in_script())
             && !self.scope.value("hlbeg").text().contains('<');
+        let around = LazyCell::new(|| ["hlbeg", "hlend"].map(|name| self.scope.value(name)));
         for (text, trust) in value.pieces() {
             let is_match = highlighted && trust == Trust::Match;
             if is_match {
-                sink.append(&self.scope.value("hlbeg"));
+                sink.append(&around[0]);
             }
             match trust {
                 Trust::Operator if as_html => sink.push(&escape::html_once(text), trust),
@@ -170,7 +187,7 @@ impl Run<'_> {
                 _ => sink.push(text, trust),
             }
             if is_match {
-                sink.append(&self.scope.value("hlend"));
+                sink.append(&around[1]);
             }
         }
     }

@@ -62,7 +62,7 @@ impl Step {
             Self::For { operands, to } => in_operands(operands) || to.iter().any(in_part),
             Self::Copy(operands) => {
                 let known_start = match operands.content.first() {
-                    Some(Part::Text(span)) => &source[span.clone()],
+                    Some(Part::Text(span, _)) => &source[span.clone()],
                     _ => "",
                 };
                 let mut pairs = known_start.bytes().zip(prefix.bytes());

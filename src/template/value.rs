@@ -61,6 +61,7 @@ impl Value {
     /// A document's text with its highlights.
     pub fn marked(marked: &Marked) -> Self {
         let mut value = Self::outside(String::with_capacity(marked.text.len()));
+        value.later.reserve(2 * marked.marks.len());
         for (text, is_match) in marked.pieces() {
             value.push(text, if is_match { Trust::Match } else { Trust::Outside });
         }
@@ -70,6 +71,10 @@ impl Value {
     /// The unescaped text, as comparisons and the search see it.
     pub fn text(&self) -> &str {
         &self.text
+    }
+
+    pub(super) fn into_text(self) -> String {
+        self.text
     }
 
     pub fn push(&mut self, text: &str, trust: Trust) {
@@ -86,9 +91,13 @@ impl Value {
     }
 
     fn spans(&self) -> impl Iterator<Item = (Range<usize>, Trust)> {
-        let starts = std::iter::once((0, self.first)).chain(self.later.iter().copied());
-        let ends = self.later.iter().map(|next| next.0).chain([self.text.len()]);
-        starts.zip(ends).map(|((start, trust), end)| (start..end, trust)).filter(|(span, _)| !span.is_empty())
+        let (mut next, mut later) = ((0, self.first), self.later.iter());
+        // `push` makes no empty piece.
+        std::iter::from_fn(move || {
+            let (start, trust) = next;
+            next = later.next().copied().unwrap_or((self.text.len(), trust));
+            (start < next.0).then_some((start..next.0, trust))
+        })
     }
 
     /// The text in order, each piece with its trust.

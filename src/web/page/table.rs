@@ -4,21 +4,28 @@ pub(super) struct Table<Compute: 'static> {
     rows: &'static [Row<Compute>],
     /// For each first letter, a bit for each row whose name starts with it.
     by_letter: [u64; 32],
+    /// Likewise for each length, modulo 32, that a row's name can have.
+    by_length: [u64; 32],
 }
 
 impl<Compute: Copy> Table<Compute> {
     pub const fn new(rows: &'static [Row<Compute>]) -> Self {
-        let (mut by_letter, mut index) = ([0; 32], 0);
+        let (mut by_letter, mut by_length, mut index) = ([0; 32], [0; 32], 0);
         while index < rows.len() {
-            by_letter[letter(rows[index].name.as_bytes()[0])] |= 1 << index;
+            let (Row { name, hole, .. }, mut length) = (&rows[index], 0);
+            by_letter[letter(name.as_bytes()[0])] |= 1 << index;
+            while length < 32 {
+                by_length[length] |= ((hole.is_some() || name.len() % 32 == length) as u64) << index;
+                length += 1;
+            }
             index += 1;
         }
-        Self { rows, by_letter }
+        Self { rows, by_letter, by_length }
     }
 
     /// The function for a name, and the part of the name that stands for `#` or `*`.
     pub fn find<'n>(&self, name: &'n str) -> Option<(Compute, &'n str)> {
-        let mut candidates = self.by_letter[letter(name.bytes().next()?)];
+        let mut candidates = self.by_letter[letter(name.bytes().next()?)] & self.by_length[name.len() % 32];
         loop {
             let row = self.rows.get(candidates.trailing_zeros() as usize)?;
             if let Some(filling) = row.filling(name) {
