@@ -1,27 +1,23 @@
-//! A document's body text, packed so that an excerpt costs the same in a page of any size.
+//! The tables of a document's body text, by which an excerpt costs the same in a page of any size.
 //!
-//! The text is compressed in small chunks, and a sparse table leads from word positions to bytes.
+//! They lead from word positions to bytes, and from bytes to headings. The text lies elsewhere.
 
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::error::{Error, Result};
+use super::error::Result;
 use super::excerpt::{CHECKPOINT_STRIDE, Text};
 use super::numbers::{Numbers, as_bytes, push_number};
 
-const CHUNK_BYTES: usize = 2048;
-
-/// The packed text. Its blocks are parted by line ends.
-#[derive(Debug, Default, Serialize, Deserialize)]
+/// The text's blocks are parted by line ends.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Body<'a> {
-    length: usize,
+    pub length: usize,
     /// The positions below this one are the body's.
     pub words: u32,
     #[serde(serialize_with = "as_bytes")]
     checkpoints: &'a [u8],
-    #[serde(serialize_with = "as_bytes")]
-    chunk_ends: &'a [u8],
     /// Where each block that has an anchor starts, and where its heading ends.
     #[serde(serialize_with = "as_bytes")]
     heading_starts: &'a [u8],
@@ -31,8 +27,6 @@ pub struct Body<'a> {
     anchor_ends: &'a [u8],
     #[serde(serialize_with = "as_bytes")]
     anchors: &'a [u8],
-    #[serde(serialize_with = "as_bytes")]
-    chunks: &'a [u8],
 }
 
 impl Body<'_> {
@@ -46,34 +40,30 @@ impl Body<'_> {
     }
 }
 
-impl Text for Body<'_> {
+/// A body, and the way to its text.
+pub struct BodyText<'a> {
+    pub body: Body<'a>,
+    pub bytes: &'a dyn Fn(Range<usize>) -> Result<Vec<u8>>,
+}
+
+impl Text for BodyText<'_> {
     fn length(&self) -> usize {
-        self.length
+        self.body.length
     }
 
     fn checkpoint(&self, number: usize) -> Option<usize> {
-        Numbers::new(self.checkpoints).get(number)
+        Numbers::new(self.body.checkpoints).get(number)
     }
 
     fn bytes(&self, range: Range<usize>) -> Result<Vec<u8>> {
-        let first = range.start / CHUNK_BYTES;
-        let mut bytes = vec![0; (range.end.div_ceil(CHUNK_BYTES) - first) * CHUNK_BYTES];
-        for (number, room) in (first..).zip(bytes.chunks_mut(CHUNK_BYTES)) {
-            let chunk = Numbers::new(self.chunk_ends).piece(self.chunks, number).unwrap_or_default();
-            lz4_flex::block::decompress_into(chunk, room)
-                .map_err(|error| Error::Damaged(error.to_string()))?;
-        }
-        let skipped = first * CHUNK_BYTES;
-        bytes.truncate(range.end - skipped);
-        bytes.drain(..range.start - skipped);
-        Ok(bytes)
+        (self.bytes)(range)
     }
 }
 
 /// Collects a body, block by block.
 #[derive(Default)]
 pub struct BodyBuilder {
-    text: String,
+    pub text: String,
     block_start: usize,
     words: u32,
     checkpoints: Vec<u8>,
@@ -81,11 +71,13 @@ pub struct BodyBuilder {
     heading_ends: Vec<u8>,
     anchor_ends: Vec<u8>,
     anchors: Vec<u8>,
-    chunk_ends: Vec<u8>,
-    chunks: Vec<u8>,
 }
 
 impl BodyBuilder {
+    pub fn with_capacity(bytes: usize) -> Self {
+        Self { text: String::with_capacity(bytes), ..Self::default() }
+    }
+
     pub fn add_block(&mut self, text: &str, anchor: Option<&str>, is_heading: bool) {
         if !self.text.is_empty() {
             self.text.push('\n');
@@ -109,24 +101,15 @@ impl BodyBuilder {
         self.words += 1;
     }
 
-    pub fn pack(&mut self) -> Body<'_> {
-        let mut room = [0; lz4_flex::block::get_maximum_output_size(CHUNK_BYTES)];
-        for chunk in self.text.as_bytes().chunks(CHUNK_BYTES) {
-            let length =
-                lz4_flex::block::compress_into(chunk, &mut room).expect("the room is the worst case");
-            self.chunks.extend_from_slice(&room[..length]);
-            push_number(&mut self.chunk_ends, self.chunks.len());
-        }
+    pub fn body(&self) -> Body<'_> {
         Body {
             length: self.text.len(),
             words: self.words,
             checkpoints: &self.checkpoints,
-            chunk_ends: &self.chunk_ends,
             heading_starts: &self.heading_starts,
             heading_ends: &self.heading_ends,
             anchor_ends: &self.anchor_ends,
             anchors: &self.anchors,
-            chunks: &self.chunks,
         }
     }
 }

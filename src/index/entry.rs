@@ -8,8 +8,22 @@ use super::term::Slot;
 use super::{Document, Hit};
 use crate::document::Stored;
 
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Entry<'a> {
+    #[serde(borrow)]
+    pub head: Head<'a>,
+    pub card: Card<'a>,
+    pub body: Body<'a>,
+    /// Of the body.
+    #[serde(serialize_with = "as_bytes")]
+    pub text: &'a [u8],
+    /// In Base64; empty if there is none.
+    #[serde(serialize_with = "as_bytes")]
+    pub cached_copy: &'a [u8],
+}
+
 /// The start of an entry: all that a segment's tables need.
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Head<'a> {
     pub language: &'a str,
     pub is_restricted: bool,
@@ -17,23 +31,20 @@ pub struct Head<'a> {
     pub lengths: Vec<(Slot, u32)>,
 }
 
-#[derive(Debug, Default, Serialize, Deserialize)]
-pub struct Entry<'a> {
-    #[serde(borrow)]
-    pub head: Head<'a>,
-    pub url: &'a str,
+/// What a list of results shows of a document, but for its excerpt.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Card<'a> {
     pub size: u64,
     pub crc32: i32,
+    pub has_cached_copy: bool,
+    pub language: &'a str,
     pub tag: &'a str,
     pub media_type: &'a str,
+    pub url: &'a str,
     pub stored: Vec<(&'a str, &'a str)>,
-    pub body: Body<'a>,
-    /// In Base64; empty if there is none.
-    #[serde(serialize_with = "as_bytes")]
-    pub cached_copy: &'a [u8],
 }
 
-impl<'a> Entry<'a> {
+impl<'a> Card<'a> {
     /// A stored section by its name, or nothing.
     pub fn stored(&self, name: &str) -> &'a str {
         self.stored.iter().find(|(key, _)| key.eq_ignore_ascii_case(name)).map_or("", |(_, value)| value)
@@ -51,13 +62,14 @@ impl<'a> Entry<'a> {
             crc32: self.crc32,
             tag: self.tag.to_owned(),
             media_type: self.media_type.to_owned(),
-            language: self.head.language.to_owned(),
+            language: self.language.to_owned(),
             stored: stored.collect(),
-            has_cached_copy: !self.cached_copy.is_empty(),
+            has_cached_copy: self.has_cached_copy,
         }
     }
+}
 
-    pub fn copy(&self) -> Option<String> {
-        (!self.cached_copy.is_empty()).then(|| String::from_utf8_lossy(self.cached_copy).into_owned())
-    }
+/// A cached copy as text, if there is one.
+pub fn copy_of(bytes: &[u8]) -> Option<String> {
+    (!bytes.is_empty()).then(|| String::from_utf8_lossy(bytes).into_owned())
 }

@@ -7,10 +7,10 @@ use super::error::Result;
 use crate::text::Analyzer;
 
 /// A checkpoint is the first byte of every so many words.
-pub const CHECKPOINT_STRIDE: u32 = 32;
+pub const CHECKPOINT_STRIDE: u32 = 64;
 const MAX_PIECES: usize = 4;
 /// The most words from the first match of a piece to its last.
-pub const MAX_PIECE_SPAN: u32 = 24;
+const MAX_PIECE_SPAN: u32 = 24;
 const USUAL_WORD_CHARS: usize = 6;
 const MAX_CHAR_BYTES: usize = 4;
 /// What is read for a character of padding. Where characters take more, each also says more.
@@ -32,7 +32,7 @@ pub trait Text {
         let cut_off = bytes.iter().take_while(|&&byte| byte & 0xc0 == 0x80).count();
         bytes.drain(..cut_off);
         let text = String::from_utf8(bytes).unwrap_or_else(|error| {
-            String::from_utf8_lossy(&error.as_bytes()[..error.utf8_error().valid_up_to()]).into_owned()
+            str::from_utf8(&error.as_bytes()[..error.utf8_error().valid_up_to()]).unwrap_or_default().into()
         });
         Ok(Piece { start: start + cut_off, text })
     }
@@ -148,10 +148,11 @@ fn cut_around(
 
     let skipped = around.text.ceil_char_boundary(from.saturating_sub(around.start));
     let mut words = analyzer.words(&around.text[skipped..]);
+    words.skip(positions.start() % CHECKPOINT_STRIDE);
     let mut matched = skipped..skipped;
-    for position in checkpoint * CHECKPOINT_STRIDE..=*positions.end() {
+    for position in positions.clone() {
         let Some(token) = words.next_word() else { break };
-        if position <= *positions.start() {
+        if position == *positions.start() {
             matched.start = skipped + token.span.start;
         }
         matched.end = skipped + token.span.end;
@@ -173,7 +174,10 @@ fn cut_around(
 /// Where to begin, at most `chars` before `at`: at the start of its block, else of a sentence, else of a word.
 fn start_within(text: &str, at: usize, chars: usize) -> usize {
     let before = &text[..at];
-    let far = before.char_indices().rev().nth(chars).map(|(far, c)| (far, far + c.len_utf8()));
+    let far = match at.checked_sub(chars.saturating_add(1)) {
+        Some(far) if before.as_bytes()[far..].is_ascii() => Some((far, far + 1)),
+        _ => before.char_indices().rev().nth(chars).map(|(far, c)| (far, far + c.len_utf8())),
+    };
     let reach = far.map_or(0, |(far, _)| far);
     let within = &before[reach..];
     match (within.rfind('\n'), far) {
@@ -189,13 +193,15 @@ fn start_within(text: &str, at: usize, chars: usize) -> usize {
 /// Where to end, at most `chars` after `at`: after a whole word, if there is a space.
 fn end_within(text: &str, at: usize, chars: usize) -> usize {
     let after = &text[at..];
-    let Some((far, c)) = after.char_indices().nth(chars) else { return text.len() };
-    at + after[..far + c.len_utf8()].rfind([' ', '\n']).unwrap_or(far)
+    let mut rest = after.chars();
+    let Some(last) = rest.nth(chars) else { return text.len() };
+    let end = after.len() - rest.as_str().len();
+    at + after[..end].rfind([' ', '\n']).unwrap_or(end - last.len_utf8())
 }
 
 fn join(mut pieces: Vec<Piece>, length: usize) -> String {
     pieces.sort_by_key(|piece| piece.start);
-    let (mut text, mut done) = (String::new(), 0);
+    let (mut text, mut done) = (String::with_capacity(pieces.iter().map(|it| it.text.len() + 10).sum()), 0);
     for piece in &pieces {
         match piece.start.saturating_sub(done) {
             0 => {}

@@ -13,6 +13,8 @@ pub struct Highlighter {
     analyzer: std::sync::Arc<Analyzer>,
     /// Each spelling, and the numbers of the query words that it matches.
     spellings: foldhash::HashMap<String, Vec<usize>>,
+    /// The [`sign`] of each spelling, which rules out most words without a look-up.
+    signs: u128,
     /// A word on its own is a phrase of one place.
     phrases: Vec<Vec<Place>>,
     split_identifiers: bool,
@@ -40,6 +42,7 @@ impl Highlighter {
         Self {
             analyzer,
             spellings: Default::default(),
+            signs: 0,
             phrases: Vec::new(),
             split_identifiers,
             words: Vec::new(),
@@ -59,6 +62,7 @@ impl Highlighter {
             self.words.len() - 1
         });
         for spelling in forms.chain((*matching == Matching::Whole).then_some(typed)) {
+            self.signs |= sign(spelling);
             let numbers = self.spellings.entry(spelling.to_owned()).or_default();
             if !numbers.contains(&number) {
                 numbers.push(number);
@@ -74,8 +78,9 @@ impl Highlighter {
     }
 
     /// The text with its matching words marked. Words of a phrase are marked only where it stands.
-    pub fn mark(&self, text: &str) -> Marked {
-        let reading = self.read(text);
+    pub fn mark(&self, text: impl Into<String>) -> Marked {
+        let text = text.into();
+        let reading = self.read(&text);
         let mut marks: Vec<Range<usize>> = Vec::new();
         for (position, _) in self.matches(&reading) {
             let span = reading.spans[position].clone();
@@ -84,7 +89,7 @@ impl Highlighter {
                 _ => marks.push(span),
             }
         }
-        Marked { text: text.to_owned(), marks }
+        Marked { text, marks }
     }
 
     /// Pieces of the text around its matches, marked.
@@ -94,7 +99,7 @@ impl Highlighter {
         let sightings = self.matches(&reading).into_iter().map(sighting).collect();
         let passage = passage(&reading, sightings, &self.analyzer, settings);
         // A text in memory can't fail to be read.
-        passage.map(|passage| self.mark(&passage.text)).unwrap_or_default()
+        passage.map(|passage| self.mark(passage.text)).unwrap_or_default()
     }
 
     fn read<'t>(&self, text: &'t str) -> Reading<'t> {
@@ -105,17 +110,19 @@ impl Highlighter {
         while let Some(token) = words.next_word() {
             let position = reading.spans.len();
             let mut note = |spelling: &str| {
-                let numbers = self.spellings.get(spelling).into_iter().flatten();
-                reading.found.extend(numbers.map(|&number| (position, number)));
+                if self.signs & sign(spelling) != 0 {
+                    let numbers = self.spellings.get(spelling).into_iter().flatten();
+                    reading.found.extend(numbers.map(|&number| (position, number)));
+                }
             };
             note(token.text);
             let written = &text[token.span.clone()];
-            if self.split_identifiers && written != token.text {
+            if self.split_identifiers && token.has_inner_capital(written) {
                 camel_case_parts(written).for_each(|part| note(&self.analyzer.fold(part)));
             }
-            let admitted =
-                wildcards.iter().filter(|(_, (typed, matching))| matching.admits(typed, token.text));
-            reading.found.extend(admitted.map(|&(number, ..)| (position, number)));
+            for &(number, (typed, matching)) in &wildcards {
+                reading.found.extend(matching.admits(typed, token.text).then_some((position, number)));
+            }
             reading.spans.push(token.span);
         }
         reading.found.sort_unstable();
@@ -146,6 +153,12 @@ impl Highlighter {
         matches.sort_unstable();
         matches
     }
+}
+
+/// One bit, chosen by a word's length and last byte.
+#[inline]
+fn sign(word: &str) -> u128 {
+    1 << ((word.len() * 27 + usize::from(word.as_bytes().last().copied().unwrap_or(0))) % 128)
 }
 
 impl Text for Reading<'_> {

@@ -1,16 +1,16 @@
 //! Makes the excerpt of a found document, from its entry and the positions of the query's words.
 
-use super::entry::Entry;
+use super::body::{Body, BodyText};
+use super::entry::Card;
 use super::error::Result;
-use super::excerpt::{MAX_PIECE_SPAN, Sighting, Text, passage};
+use super::excerpt::{Sighting, Text, passage};
 use super::plan::Plan;
-use super::ranking::positions::{Focus, Seen};
+use super::ranking::positions::Seen;
 use super::{Excerpt, ExcerptSettings, Highlighter};
 use crate::text::Analyzer;
 
-/// An excerpt is chosen around so many occurrences of the rarest word. A lone word needs fewer.
-const MAX_SIGHTINGS: usize = 128;
-const MAX_LONE_SIGHTINGS: usize = 8;
+/// A lone word is shown by one of its first occurrences, unless a later one weighs more.
+const LONE_SIGHTINGS: usize = 12;
 /// A longer query is shown by its first different words.
 const MAX_EXCERPT_WORDS: usize = 32;
 const MAX_HEADING_BYTES: usize = 200;
@@ -35,48 +35,49 @@ impl Spotter {
         Self { worths: words.iter().map(|&number| worths[number] + f32::EPSILON).collect(), words }
     }
 
-    pub fn focus(&self) -> Focus {
-        let most = if self.words.len() == 1 { MAX_LONE_SIGHTINGS } else { MAX_SIGHTINGS };
-        Focus { most, reach: MAX_PIECE_SPAN / 2 }
-    }
-
-    /// The occurrences of all words, in order.
+    /// `lists` has the occurrences of each of `words`, within re-ranking's focus.
     pub fn sightings(&self, lists: &[Vec<Seen>]) -> Vec<Sighting> {
         let mut sightings = Vec::with_capacity(lists.iter().map(Vec::len).sum());
         for (word, (list, worth)) in lists.iter().zip(&self.worths).enumerate() {
             let sighting =
                 |seen: &Seen| Sighting { position: seen.position, word, worth: worth * seen.prominence() };
-            sightings.extend(list.iter().map(sighting));
+            let first = if lists.len() == 1 { LONE_SIGHTINGS.min(list.len()) } else { list.len() };
+            sightings.extend(list[..first].iter().map(sighting));
+            sightings.extend(list[first..].iter().filter(|seen| seen.weight > list[0].weight).map(sighting));
         }
-        sightings.sort_by_key(|sighting| sighting.position);
         sightings
     }
 }
 
-impl Entry<'_> {
+/// Whether excerpts are taken from a document's whole text, rather than its stored copy of `body`.
+pub fn shows_whole_text(body: &Body, has_cached_copy: bool, settings: &ExcerptSettings) -> bool {
+    body.length > 0 && (has_cached_copy || settings.whole_text)
+}
+
+impl Card<'_> {
+    pub fn excerpt(&self, highlighter: &Highlighter, settings: &ExcerptSettings) -> Excerpt {
+        Excerpt { text: highlighter.excerpt(self.stored("body"), settings), ..Excerpt::default() }
+    }
+}
+
+impl BodyText<'_> {
     pub fn excerpt(
         &self,
-        sightings: impl FnOnce() -> Result<Vec<Sighting>>,
+        sightings: &[Sighting],
         highlighter: &Highlighter,
         analyzer: &Analyzer,
         settings: &ExcerptSettings,
     ) -> Result<Excerpt> {
-        let body = &self.body;
-        if body.length() == 0 || (self.cached_copy.is_empty() && !settings.whole_text) {
-            return Ok(Excerpt {
-                text: highlighter.excerpt(self.stored("body"), settings),
-                ..Excerpt::default()
-            });
-        }
-        let mut sightings = sightings()?;
-        sightings.retain(|sighting| sighting.position < body.words);
-        let passage = passage(body, sightings, analyzer, settings)?;
-        let mut excerpt = Excerpt { text: highlighter.mark(&passage.text), ..Excerpt::default() };
-        if let Some((anchor, heading)) = passage.best_match.and_then(|offset| body.anchor_above(offset)) {
+        let mut sightings = sightings.to_vec();
+        sightings.retain(|sighting| sighting.position < self.body.words);
+        sightings.sort_by_key(|sighting| sighting.position);
+        let passage = passage(self, sightings, analyzer, settings)?;
+        let mut excerpt = Excerpt { text: highlighter.mark(passage.text), ..Excerpt::default() };
+        if let Some((anchor, heading)) = passage.best_match.and_then(|at| self.body.anchor_above(at)) {
             excerpt.anchor = Some(anchor);
             if !heading.is_empty() {
                 excerpt.heading =
-                    Some(body.read(heading.start..heading.end.min(heading.start + MAX_HEADING_BYTES))?.text);
+                    Some(self.read(heading.start..heading.end.min(heading.start + MAX_HEADING_BYTES))?.text);
             }
         }
         Ok(excerpt)

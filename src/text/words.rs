@@ -110,6 +110,14 @@ pub struct Token<'a> {
     pub unspaced: bool,
 }
 
+impl Token<'_> {
+    /// Whether the word, as its text has it, may be in camel case.
+    #[inline]
+    pub fn has_inner_capital(&self, written: &str) -> bool {
+        !std::ptr::eq(written, self.text) && written.bytes().skip(1).any(|byte| byte.is_ascii_uppercase())
+    }
+}
+
 /// A cursor over the words of a text. It lends each one, so that none is allocated.
 pub struct Words<'a> {
     analyzer: &'a Analyzer,
@@ -166,6 +174,27 @@ impl Words<'_> {
         }
     }
 
+    /// Moves past so many words.
+    pub fn skip(&mut self, mut words: u32) {
+        while words > 0 {
+            // In ASCII, a word starts wherever a letter follows something else.
+            let (mut in_word, mut start) = (false, self.at);
+            for (at, &byte) in (self.at..).zip(&self.text.as_bytes()[self.at..]) {
+                let class = BYTE_CLASS[usize::from(byte)];
+                words -= u32::from(in_word & (class == 0));
+                start = if class == 0 { at + 1 } else { start };
+                in_word = class != 0;
+                if (words == 0) | (class == WIDE) {
+                    break;
+                }
+            }
+            self.at = start;
+            if words > 0 {
+                words = if self.next_word().is_some() { words - 1 } else { 0 };
+            }
+        }
+    }
+
     /// Moves past the word at `start` and folds it, or past one character if no word starts there.
     /// Returns whether the word is of a script without spaces.
     fn read_any_script(&mut self, start: usize) -> Option<bool> {
@@ -216,6 +245,16 @@ mod tests {
     fn words_are_runs_of_letters_and_digits() {
         assert_eq!(split("It's max_pool 2.4 — Цапля, ÉTANG’s"), "it s max pool 2 4 цапля étang s");
         assert_eq!(split("हिन्दी भाषा"), "हिन्दी भाषा");
+    }
+
+    #[test]
+    fn skipping_words_is_like_reading_them() {
+        let (analyzer, text) = (Analyzer::default(), " It's naïve— a\u{ad}b, 用Linux写 x  Цапля end");
+        for (count, word) in (0..).zip(analyzer.split(text).iter().map(Some).chain([None, None])) {
+            let mut words = analyzer.words(text);
+            words.skip(count);
+            assert_eq!(words.next_word().map(|token| token.text), word.map(String::as_str), "{count}");
+        }
     }
 
     #[test]

@@ -116,9 +116,7 @@ impl<'a> Layout<'a> {
     #[inline]
     fn identifier(&mut self, text: &str, token: &Token, slot: Slot) {
         let written = &text[token.span.clone()];
-        let has_inner_capital =
-            !std::ptr::eq(written, token.text) && written.bytes().skip(1).any(|b| b.is_ascii_uppercase());
-        if has_inner_capital && self.is_new(written, slot) {
+        if token.has_inner_capital(written) && self.is_new(written, slot) {
             for part in camel_case_parts(written) {
                 self.alias(&self.analyzer.fold(part), slot);
             }

@@ -14,7 +14,7 @@ use self::layout::Layout;
 use super::Attribute;
 use super::body::BodyBuilder;
 use super::commit::Settings;
-use super::entry::{Entry, Head};
+use super::entry::{Card, Entry, Head};
 use super::menus::Menus;
 use super::term::{Kind, Slot};
 use crate::document::{CACHED_COPY, Content, Role, Section};
@@ -101,7 +101,7 @@ fn analyse<'a>(incoming: &'a Incoming, preparer: &Preparer) -> Analysed<'a> {
     });
     let text_bytes = content.sections.iter().map(|section| section.text.len()).sum();
     let mut layout = Layout::new(&preparer.analyzer, preparer.settings.split_identifiers, text_bytes);
-    let mut body = BodyBuilder::default();
+    let mut body = BodyBuilder::with_capacity(text_bytes + text_bytes / 16);
     if !record.is_clone {
         if let Some(section) = content.body() {
             let dropped = incoming.menus.as_ref().map(|menus| menus.find(&content, section));
@@ -116,18 +116,24 @@ fn analyse<'a>(incoming: &'a Incoming, preparer: &Preparer) -> Analysed<'a> {
 
     let stored = record.stored.iter().map(|stored| (stored.name.as_str(), stored.value.as_str()));
     let (copies, stored): (Vec<_>, _) = stored.partition(|(name, _)| name.eq_ignore_ascii_case(CACHED_COPY));
+    let cached_copy = copies.first().map_or(&[][..], |(_, copy)| copy.as_bytes());
     let entry = Entry {
         head: Head { language: &content.language, is_restricted: !record.access.is_empty(), lengths },
-        url: &record.url,
-        size: record.size,
-        crc32: record.crc32 as i32,
-        tag: &record.tag,
-        media_type: &content.media_type,
-        stored,
-        body: body.pack(),
-        cached_copy: copies.first().map_or(&[], |(_, copy)| copy.as_bytes()),
+        card: Card {
+            size: record.size,
+            crc32: record.crc32 as i32,
+            has_cached_copy: !cached_copy.is_empty(),
+            language: &content.language,
+            tag: &record.tag,
+            media_type: &content.media_type,
+            url: &record.url,
+            stored,
+        },
+        body: body.body(),
+        text: body.text.as_bytes(),
+        cached_copy,
     };
-    let entry = postcard::to_extend(&entry, Vec::with_capacity(text_bytes / 2 + 1024));
+    let entry = postcard::to_extend(&entry, Vec::with_capacity(text_bytes + text_bytes / 8 + 1024));
     let entry = entry.expect("writing to memory can't fail");
     let Content { language, media_type, .. } = content;
     Analysed { id: incoming.id, record, terms, entry, language, area: &incoming.area, media_type }

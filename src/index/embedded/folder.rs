@@ -1,4 +1,4 @@
-//! The index's folder, as tantivy sees it.
+//! The index's folder, as tantivy's writer sees it.
 //!
 //! It differs from tantivy's own so that a search needs only read access: `meta.json` gets the
 //! usual mode rather than 0600, and readers take no lock (see `read::snapshot`).
@@ -19,20 +19,18 @@ use crate::index::error::{Error, Result};
 pub const META_FILE: &str = "meta.json";
 /// tantivy's list of the files that it may delete.
 const MANAGED_FILE: &str = ".managed.json";
-const WRITE_BYTES: usize = 2 << 20;
+const WRITE_BYTES: usize = 256 << 10;
 
 #[derive(Clone, Debug)]
 pub struct Folder {
     path: PathBuf,
     files: MmapDirectory,
-    /// A reader sees one commit, whose `meta.json` this is.
-    pinned_meta: Option<Arc<[u8]>>,
 }
 
 impl Folder {
-    pub fn open(path: &Path, pinned_meta: Option<Arc<[u8]>>) -> Result<Self> {
+    pub fn open(path: &Path) -> Result<Self> {
         let failed = |error| Error::Folder { folder: path.to_owned(), source: io::Error::other(error) };
-        Ok(Self { path: path.to_owned(), files: MmapDirectory::open(path).map_err(failed)?, pinned_meta })
+        Ok(Self { path: path.to_owned(), files: MmapDirectory::open(path).map_err(failed)? })
     }
 
     /// The files of all segments, those that a crash left behind included.
@@ -60,16 +58,12 @@ pub fn replace_file(path: &Path, data: &[u8]) -> io::Result<()> {
 
 impl Directory for Folder {
     fn atomic_read(&self, path: &Path) -> std::result::Result<Vec<u8>, OpenReadError> {
-        match (path == Path::new(MANAGED_FILE), &self.pinned_meta) {
-            (true, Some(_)) => Err(OpenReadError::FileDoesNotExist(path.to_owned())),
-            (false, Some(meta)) => Ok(meta.to_vec()),
-            // Listing the folder spares a synced write for each new file.
-            (true, None) => self
-                .segment_files()
-                .and_then(|names| Ok(serde_json::to_vec(&names)?))
-                .map_err(|error| OpenReadError::wrap_io_error(error, path.to_owned())),
-            (false, None) => self.files.atomic_read(path),
+        if path != Path::new(MANAGED_FILE) {
+            return self.files.atomic_read(path);
         }
+        // Listing the folder spares a synced write for each new file.
+        let listed = self.segment_files().and_then(|names| Ok(serde_json::to_vec(&names)?));
+        listed.map_err(|error| OpenReadError::wrap_io_error(error, path.to_owned()))
     }
 
     fn atomic_write(&self, path: &Path, data: &[u8]) -> io::Result<()> {
@@ -94,7 +88,6 @@ impl Directory for Folder {
     }
 
     fn open_write(&self, path: &Path) -> std::result::Result<WritePtr, OpenWriteError> {
-        // Large writes leave large pages in the system's cache, which a CGI run maps with fewer faults.
         let (file, _) = self.files.open_write(path)?.into_parts();
         Ok(WritePtr::with_capacity(WRITE_BYTES, file))
     }

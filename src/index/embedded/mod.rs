@@ -4,6 +4,9 @@
 //! more files of ours: its documents' entries, and tables of its words and section lengths.
 //! Matching and scoring are our own, since tantivy has no BM25F.
 
+mod codes;
+mod entries;
+mod file;
 mod folder;
 mod lexicon;
 mod read;
@@ -18,8 +21,15 @@ use super::error::Error;
 
 impl From<tantivy::TantivyError> for Error {
     fn from(error: tantivy::TantivyError) -> Self {
-        use tantivy::TantivyError::{DataCorruption, IncompatibleIndex};
-        match error {
+        use std::io::ErrorKind::{InvalidData, NotFound, UnexpectedEof};
+        use tantivy::TantivyError::{DataCorruption, IncompatibleIndex, OpenReadError};
+        use tantivy::directory::error::OpenReadError::IoError;
+        match &error {
+            OpenReadError(IoError { io_error, .. })
+                if matches!(io_error.kind(), NotFound | InvalidData | UnexpectedEof) =>
+            {
+                Self::Damaged(error.to_string())
+            }
             DataCorruption(_) | IncompatibleIndex(_) => Self::Damaged(error.to_string()),
             _ => Self::Engine(error.to_string()),
         }

@@ -1,18 +1,21 @@
-//! Our two files in each segment: the documents' entries, and the tables that a search scans.
+//! A segment's file of tables: its words, its documents' lengths and languages, and the way to its entries.
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use tantivy::directory::{CompositeFile, CompositeWrite, OwnedBytes, TerminatingWrite, WritePtr};
+use tantivy::directory::{CompositeFile, CompositeWrite, FileSlice, OwnedBytes};
 use tantivy::fieldnorm::FieldNormReader;
 use tantivy::index::SegmentComponent;
 use tantivy::schema::Field;
-use tantivy::{DocId, Segment, SegmentReader};
+use tantivy::{Segment, SegmentReader};
 
+use super::codes::Pieces;
+use super::entries::{Entries, EntriesWriter};
 use super::lexicon::Lexicon;
 use super::schema::WORDS;
-use crate::index::entry::{Entry, Head};
+use crate::index::entry::Head;
 use crate::index::error::{Error, Result};
 use crate::index::ranking::scoring::SlotSize;
 use crate::index::term::Slot;
@@ -24,7 +27,9 @@ pub const TABLES: &str = "tables";
 #[derive(Clone, Copy, Debug)]
 enum Part {
     Summary,
-    EntryEnds,
+    EntryPlaces,
+    PieceBytes,
+    PieceStarts,
     Languages,
     WordText,
     WordEnds,
@@ -46,10 +51,8 @@ pub struct Summary {
     pub slots: BTreeMap<Slot, SlotSize>,
 }
 
-/// The files of one segment, mapped.
 pub struct Tables {
-    entries: OwnedBytes,
-    entry_ends: OwnedBytes,
+    pub entries: Entries,
     lengths: Vec<(Slot, OwnedBytes)>,
     pub summary: Summary,
     /// For each document, its language's place in the summary.
@@ -60,14 +63,17 @@ pub struct Tables {
 impl Tables {
     pub fn open(segment: &SegmentReader) -> Result<Self> {
         let open = |name: &str| segment.open_read(component(name)).map_err(tantivy::TantivyError::from);
-        let file = CompositeFile::open(&open(TABLES)?)?;
+        let file = CompositeFile::open(&FileSlice::new(Arc::new(open(TABLES)?.read_bytes()?)))?;
         let part = |part: Part| read_part(&file, PARTS, part as usize);
         let summary: Summary = postcard::from_bytes(&part(Part::Summary)?)?;
         let lengths = summary.slots.keys().map(|&slot| Ok((slot, read_part(&file, LENGTHS, slot.number())?)));
         Ok(Self {
             lengths: lengths.collect::<Result<_>>()?,
-            entries: open(ENTRIES)?.read_bytes()?,
-            entry_ends: part(Part::EntryEnds)?,
+            entries: Entries {
+                file: open(ENTRIES)?,
+                places: part(Part::EntryPlaces)?,
+                pieces: Pieces { bytes: part(Part::PieceBytes)?, starts: part(Part::PieceStarts)? },
+            },
             languages: part(Part::Languages)?,
             lexicon: Lexicon {
                 text: part(Part::WordText)?,
@@ -84,18 +90,6 @@ impl Tables {
     pub fn lengths(&self, slot: Slot) -> &[u8] {
         self.lengths.binary_search_by_key(&slot, |(slot, _)| *slot).map_or(&[], |at| &self.lengths[at].1)
     }
-
-    pub fn entry_bytes(&self, doc: DocId) -> Result<&[u8]> {
-        let ends = self.entry_ends.as_chunks().0;
-        let end = |doc: DocId| ends.get(doc as usize).map(|&bytes| u64::from_le_bytes(bytes) as usize);
-        let range = doc.checked_sub(1).map_or(Some(0), end).zip(end(doc));
-        let bytes = range.and_then(|(start, end)| self.entries.get(start..end));
-        bytes.ok_or_else(|| Error::Damaged(format!("entry {doc} is cut off")))
-    }
-
-    pub fn entry(&self, doc: DocId) -> Result<Entry<'_>> {
-        Ok(postcard::from_bytes(self.entry_bytes(doc)?)?)
-    }
 }
 
 fn component(name: &str) -> SegmentComponent {
@@ -109,9 +103,7 @@ fn read_part(file: &CompositeFile, field: Field, number: usize) -> Result<OwnedB
 
 /// Writes the files of one segment.
 pub struct TablesWriter {
-    entries: WritePtr,
-    written: u64,
-    entry_ends: Vec<u8>,
+    entries: EntriesWriter,
     summary: Summary,
     languages: Vec<u8>,
     lengths: BTreeMap<Slot, Vec<u8>>,
@@ -120,18 +112,16 @@ pub struct TablesWriter {
 impl TablesWriter {
     pub fn create(segment: &Segment) -> tantivy::Result<Self> {
         Ok(Self {
-            entries: segment.open_write(component(ENTRIES))?,
-            written: 0,
-            entry_ends: Vec::new(),
+            entries: EntriesWriter::new(segment.open_write(component(ENTRIES))?),
             summary: Summary::default(),
             languages: Vec::new(),
             lengths: BTreeMap::new(),
         })
     }
 
-    /// Adds the next document's packed [`Entry`].
-    pub fn add(&mut self, entry: &[u8]) -> io::Result<()> {
-        let head: Head = postcard::from_bytes(entry).map_err(io::Error::other)?;
+    /// Adds the next document's packed entry.
+    pub fn add(&mut self, entry: Arc<Vec<u8>>) -> io::Result<()> {
+        let head: Head = postcard::from_bytes(&entry).map_err(io::Error::other)?;
         for (slot, words) in head.lengths {
             let size = self.summary.slots.entry(slot).or_default();
             size.words += u64::from(words);
@@ -143,9 +133,8 @@ impl TablesWriter {
         self.summary.has_restricted |= head.is_restricted;
         let language = self.language_number(head.language);
         self.languages.push(language);
-        self.written += entry.len() as u64;
-        self.entry_ends.extend_from_slice(&self.written.to_le_bytes());
-        self.entries.write_all(entry)
+        self.entries.add(entry);
+        Ok(())
     }
 
     /// Past 255 languages, which no real site has, the rest count as unknown.
@@ -162,12 +151,11 @@ impl TablesWriter {
     }
 
     pub fn memory(&self) -> usize {
-        self.entry_ends.len() + self.languages.len() * (1 + self.lengths.len())
+        self.languages.len() * (size_of::<[u64; 2]>() + 1 + self.lengths.len())
     }
 
     /// tantivy has written its own files of the segment by now.
     pub fn finish(mut self, segment: &Segment) -> tantivy::Result<()> {
-        self.entries.terminate()?;
         let documents = self.languages.len();
         let reader = SegmentReader::open(&segment.clone().with_max_doc(documents as u32))?;
         let speakers =
@@ -177,14 +165,19 @@ impl TablesWriter {
         let lexicon = Lexicon::build(reader.inverted_index(WORDS)?.terms(), &self.summary.main_language)?;
         let summary = postcard::to_stdvec(&self.summary).map_err(io::Error::other)?;
 
+        let entries = self.entries.finish()?;
+
+        // What every search reads lies together, at the end.
         let mut file = CompositeWrite::wrap(segment.open_write(component(TABLES))?);
         for (part, bytes) in [
             (Part::WordShapes, lexicon.shapes),
             (Part::WordDocuments, lexicon.documents),
-            (Part::WordStems, lexicon.stems),
             (Part::WordText, lexicon.text),
             (Part::WordEnds, lexicon.ends),
-            (Part::EntryEnds, self.entry_ends),
+            (Part::WordStems, lexicon.stems),
+            (Part::PieceBytes, entries.pieces.bytes),
+            (Part::PieceStarts, entries.pieces.starts),
+            (Part::EntryPlaces, entries.places),
             (Part::Languages, self.languages),
             (Part::Summary, summary),
         ] {

@@ -8,25 +8,26 @@ use crate::index::embedded::schema::attribute_key;
 use crate::index::error::Result;
 
 /// The values of some documents in one segment, as ranks that sort as the texts do.
-pub struct Values<'a> {
+pub struct Values {
     /// One for each document. Rank 0 is the empty text.
     pub ranks: Vec<u32>,
-    texts: Texts<'a>,
+    texts: Texts,
 }
 
 /// The texts of the ranks from 1 on.
-enum Texts<'a> {
+enum Texts {
     Column(StrColumn),
-    Listed(Vec<&'a str>),
+    Listed(Vec<String>),
 }
 
-impl<'a> Values<'a> {
-    pub fn read(segment: &'a Segment, attribute: &Attribute, numbers: &[u32]) -> Result<Self> {
+impl Values {
+    pub fn read(segment: &Segment, attribute: &Attribute, numbers: &[u32]) -> Result<Self> {
         let docs = numbers.iter().map(|number| number - segment.numbers.start);
         let Some(key) = attribute_key(attribute) else {
-            let values: Vec<&str> =
-                docs.map(|doc| Ok(segment.tables.entry(doc)?.stored("body"))).collect::<Result<_>>()?;
-            let mut texts: Vec<&str> = values.iter().copied().filter(|text| !text.is_empty()).collect();
+            let body =
+                |doc| segment.tables.entries.get(doc)?.with_card(|card| card.stored("body").to_owned());
+            let values: Vec<String> = docs.map(body).collect::<Result<_>>()?;
+            let mut texts: Vec<String> = values.iter().filter(|text| !text.is_empty()).cloned().collect();
             texts.sort_unstable();
             texts.dedup();
             let ranks =
@@ -64,7 +65,7 @@ impl<'a> Values<'a> {
             }
         }
         match &self.texts {
-            Texts::Listed(texts) => ordinals.iter().for_each(|&ordinal| each(texts[ordinal as usize])),
+            Texts::Listed(texts) => ordinals.iter().for_each(|&ordinal| each(&texts[ordinal as usize])),
             Texts::Column(column) => {
                 column
                     .dictionary()

@@ -11,24 +11,32 @@ use super::view::View;
 use super::{facets, order};
 use crate::index::analysis::POPULARITY_SCALE;
 use crate::index::backend::Details;
+use crate::index::body::BodyText;
 use crate::index::embedded::schema::Number;
 use crate::index::error::Result;
 use crate::index::excerpt::Sighting;
 use crate::index::ranking::explain;
 use crate::index::ranking::positions::Focus;
 use crate::index::ranking::rerank::{self, Reranker};
-use crate::index::showing::Spotter;
+use crate::index::showing::{Spotter, shows_whole_text};
 use crate::index::{Boost, Excerpt, ExcerptSettings, Found, Highlighter, Hit, Request};
 
 /// What excerpts are made from.
 struct Kept {
     searcher: Searcher,
     plan: Plan,
-    worths: Vec<f32>,
-    /// Of the hits, ascending.
-    numbers: Vec<u32>,
-    /// For each hit, by ascending number. They are read together, when the first excerpt is made.
-    sightings: OnceLock<Vec<(u32, Vec<Sighting>)>>,
+    spotter: Spotter,
+    /// Re-ranking has read the positions of most hits.
+    spotted: Vec<Spotted>,
+    /// The other hits, ascending. Theirs are read together, when the first is needed.
+    unspotted: Vec<u32>,
+    spotted_late: OnceLock<Vec<Vec<Sighting>>>,
+}
+
+struct Spotted {
+    number: u32,
+    score: f32,
+    sightings: Vec<Sighting>,
 }
 
 pub fn search(searcher: &Searcher, request: &Request) -> Result<Found> {
@@ -45,12 +53,20 @@ pub fn search(searcher: &Searcher, request: &Request) -> Result<Found> {
     let typed = reranker.typed.iter().map(|&number| &plan.words[number]);
     let (mut positions, mut marks) =
         (Positions::new(view, typed, Some(&leaders), rerank::FOCUS), Marks::new(view));
+    let (spotter, mut spotted) = (Spotter::new(&plan, &worths), Vec::new());
+    let most_spotted =
+        if request.is_by_score() && spotter.words == reranker.typed { request.ranks.end } else { 0 };
     let mut signals = Vec::with_capacity(leaders.len());
     for &number in &leaders {
         let popularity = view.number(Number::Popularity, number)? as f32 / POPULARITY_SCALE;
         let stands = |mark, slot, position| marks.stands(mark, slot, number, position);
-        let found = reranker.signals(positions.read(number)?, popularity, stands)?;
-        scores[number as usize] += reranker.worth * found.bonus();
+        let lists = positions.read(number)?;
+        let found = reranker.signals(lists, popularity, stands)?;
+        let score = &mut scores[number as usize];
+        *score += reranker.worth * found.bonus();
+        if make_room(&mut spotted, most_spotted, *score) {
+            spotted.push(Spotted { number, score: *score, sightings: spotter.sightings(lists) });
+        }
         signals.push(found);
     }
     let percent = reranker.percent(ceiling);
@@ -82,9 +98,11 @@ pub fn search(searcher: &Searcher, request: &Request) -> Result<Found> {
         }
         hits.push(hit);
     }
-    let mut numbers: Vec<u32> = hits.iter().map(|hit| hit.number).collect();
-    numbers.sort_unstable();
-    let kept = Kept { searcher: searcher.clone(), plan, worths, numbers, sightings: OnceLock::new() };
+    let mut unspotted: Vec<u32> = hits.iter().map(|hit| hit.number).collect();
+    unspotted.retain(|&number| spotted.iter().all(|spotted| spotted.number != number));
+    unspotted.sort_unstable();
+    let kept =
+        Kept { searcher: searcher.clone(), plan, spotter, spotted, unspotted, spotted_late: OnceLock::new() };
     Ok(Found::new(documents.len(), hits, word_counts, facets, kept))
 }
 
@@ -95,29 +113,45 @@ impl Details for Kept {
     }
 
     fn excerpt(&self, hit: &Hit, highlighter: &Highlighter, settings: &ExcerptSettings) -> Result<Excerpt> {
-        let sightings = || Ok(self.sightings(hit.number)?.to_vec());
-        self.searcher.entry(hit)?.excerpt(sightings, highlighter, &self.searcher.view.analyzer, settings)
+        let entry = self.searcher.entry(hit)?;
+        let record = entry.record()?;
+        if !shows_whole_text(&record.body, record.has_cached_copy, settings) {
+            return entry.with_card(|card| card.excerpt(highlighter, settings));
+        }
+        let text = BodyText { body: record.body, bytes: &|range| entry.text(&record, range) };
+        text.excerpt(self.sightings(hit.number)?, highlighter, &self.searcher.view.analyzer, settings)
     }
 }
 
 impl Kept {
     fn sightings(&self, number: u32) -> Result<&[Sighting]> {
-        let all = match self.sightings.get() {
-            Some(all) => all,
+        if let Some(spotted) = self.spotted.iter().find(|spotted| spotted.number == number) {
+            return Ok(&spotted.sightings);
+        }
+        let late = match self.spotted_late.get() {
+            Some(late) => late,
             None => {
-                let all = self.read_sightings()?;
-                self.sightings.get_or_init(|| all)
+                let late = self.spot_the_rest()?;
+                self.spotted_late.get_or_init(|| late)
             }
         };
-        Ok(all.binary_search_by_key(&number, |(number, _)| *number).map_or(&[], |at| &all[at].1))
+        Ok(self.unspotted.binary_search(&number).map_or(&[], |at| &late[at]))
     }
 
-    fn read_sightings(&self) -> Result<Vec<(u32, Vec<Sighting>)>> {
-        let spotter = Spotter::new(&self.plan, &self.worths);
-        let words = spotter.words.iter().map(|&number| &self.plan.words[number]);
-        let mut positions = Positions::new(&self.searcher.view, words, Some(&self.numbers), spotter.focus());
-        self.numbers.iter().map(|&number| Ok((number, spotter.sightings(positions.read(number)?)))).collect()
+    fn spot_the_rest(&self) -> Result<Vec<Vec<Sighting>>> {
+        let words = self.spotter.words.iter().map(|&number| &self.plan.words[number]);
+        let mut positions = Positions::new(&self.searcher.view, words, Some(&self.unspotted), rerank::FOCUS);
+        self.unspotted.iter().map(|&number| Ok(self.spotter.sightings(positions.read(number)?))).collect()
     }
+}
+
+/// Makes room for a document among the `most` that score best, unless it isn't one of them.
+fn make_room(spotted: &mut Vec<Spotted>, most: usize, score: f32) -> bool {
+    if spotted.len() == most {
+        let worst = (0..most).min_by(|&a, &b| spotted[a].score.total_cmp(&spotted[b].score));
+        worst.filter(|&at| spotted[at].score < score).map(|at| spotted.swap_remove(at));
+    }
+    spotted.len() < most
 }
 
 fn apply(view: &View, boost: &Boost, documents: &[u32], scores: &mut [f32]) -> Result<()> {

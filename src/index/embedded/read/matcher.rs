@@ -3,16 +3,18 @@
 //! It goes a word at a time: each posting list is read once, from end to end, into arrays that
 //! cover all documents. That gives exact totals and word counts for nothing.
 
+use std::ops::RangeInclusive;
+
 use fixedbitset::FixedBitSet;
 use tantivy::schema::IndexRecordOption;
 
 use super::dictionary::{Form, Node, PhrasePlan, Plan, Sought, Term};
-use super::positions::{Marks, Positions};
+use super::phrase::PhraseFinder;
+use super::positions::Marks;
 use super::view::View;
 use crate::index::WordCount;
 use crate::index::embedded::schema::CLONE_KEY;
 use crate::index::error::Result;
-use crate::index::ranking::positions::{Focus, phrase_starts};
 use crate::index::ranking::rerank::symbol_lead;
 use crate::index::ranking::scoring::{IDENTIFIER_COUNT, IDENTIFIER_SHARE, rarity, saturate};
 use crate::index::term::{END_MARK, Kind, START_MARK, Slot};
@@ -236,32 +238,29 @@ impl Matcher<'_> {
     /// Its words score as they would on their own; re-ranking counts the phrase.
     fn phrase(&mut self, phrase: &PhrasePlan) -> Result<FixedBitSet> {
         // A word that the phrase repeats is read once.
-        let (mut candidates, mut words, mut places) = (self.all(), Vec::<&Sought>::new(), Vec::new());
+        let (mut candidates, mut words) = (self.all(), Vec::<(&Sought, Vec<u32>)>::new());
         for (offset, place) in (0..).zip(&phrase.places) {
             let Node::Word(number) = *place else { continue };
             candidates.intersect_with(&self.word(number)?);
             let sought = &self.plan.words[number];
-            let list = words.iter().position(|known| known.is_like(sought)).unwrap_or(words.len());
-            words.extend((list == words.len()).then_some(sought));
-            places.push((list, offset));
+            match words.iter_mut().find(|(known, _)| known.is_like(sought)) {
+                Some((_, offsets)) => offsets.push(offset),
+                None => words.push((sought, vec![offset])),
+            }
         }
-        let Some(&first) = words.first() else { return Ok(candidates) };
+        let Some(&(first, _)) = words.first() else { return Ok(candidates) };
 
-        let mut found = self.none();
-        let length = phrase.places.len() as u32;
-        let mut positions =
-            Positions::new(self.view, words.into_iter(), None, Focus { reach: length, ..Focus::ALL });
-        let mut marks = Marks::new(self.view);
-        for number in candidates.ones().map(|number| number as u32) {
-            for (start, seen) in phrase_starts(positions.read(number)?, &places) {
-                let section = Slot { kind: Kind::Text, ..seen.slot };
-                let mut stands = |mark, position| marks.stands(mark, section, number, position);
-                if !phrase.whole_section
-                    || (stands(START_MARK, start)? && stands(END_MARK, start + length - 1)?)
-                {
-                    found.insert(number as usize);
-                    break;
+        let (mut found, mut marks) = (self.none(), Marks::new(self.view));
+        let last = phrase.places.len() as u32 - 1;
+        for (segment, candidates) in self.view.by_segment(&numbers(&candidates)) {
+            let mut finder = PhraseFinder::new(self.view, segment, &words)?;
+            for &number in candidates {
+                let starts = finder.starts(number - segment.numbers.start);
+                let mut stands = !phrase.whole_section && !starts.is_empty();
+                for &start in starts.iter().filter(|_| phrase.whole_section) {
+                    stands |= fills_section(&mut marks, first, number, start..=start + last)?;
                 }
+                found.set(number as usize, stands);
             }
         }
         if let Some(joined) = &phrase.joined {
@@ -274,4 +273,21 @@ impl Matcher<'_> {
         }
         Ok(found)
     }
+}
+
+/// Whether the positions are all of one of the sections in which a word is sought.
+fn fills_section(
+    marks: &mut Marks,
+    word: &Sought,
+    number: u32,
+    positions: RangeInclusive<u32>,
+) -> Result<bool> {
+    for term in word.forms.iter().flat_map(|form| &form.terms) {
+        let mut stands =
+            |mark, position| marks.stands(mark, Slot { kind: Kind::Text, ..term.slot }, number, position);
+        if stands(START_MARK, *positions.start())? && stands(END_MARK, *positions.end())? {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }

@@ -10,6 +10,8 @@ mod found;
 mod limits;
 mod matcher;
 mod order;
+mod phrase;
+mod pinned;
 mod positions;
 mod searcher;
 mod snapshot;

@@ -37,8 +37,14 @@ pub fn best(view: &View, documents: &[u32], scores: &[f32], count: usize) -> Vec
 
 #[inline]
 fn by_score(view: &View, scores: &[f32], a: u32, b: u32) -> Ordering {
+    // The bits of floats that aren't negative sort as the floats do.
+    scores[b as usize].to_bits().cmp(&scores[a as usize].to_bits()).then_with(|| by_id(view, a, b))
+}
+
+#[inline(never)]
+fn by_id(view: &View, a: u32, b: u32) -> Ordering {
     let id = |number| view.number(Number::Id, number).ok();
-    scores[b as usize].total_cmp(&scores[a as usize]).then_with(|| id(a).cmp(&id(b)))
+    id(a).cmp(&id(b))
 }
 
 /// A document's place in one key of the order, comparable across segments.
@@ -82,25 +88,24 @@ pub fn first(
 }
 
 /// One key of the order, for the documents found in one segment.
-struct Column<'a> {
+struct Column {
     /// Least first.
     keys: Vec<i64>,
     /// The keys are ranks of these texts.
-    texts: Option<Values<'a>>,
+    texts: Option<Values>,
     descending: bool,
 }
 
-impl<'a> Column<'a> {
+impl Column {
     fn read(
         view: &View,
-        segment: &'a Segment,
+        segment: &Segment,
         order: &Order,
         documents: &[u32],
         scores: &[f32],
     ) -> Result<Self> {
         let mut texts = None;
         let mut keys = match &order.key {
-            // The bits of floats that aren't negative sort as the floats do.
             OrderKey::Score => {
                 documents.iter().map(|&number| scores[number as usize].to_bits().into()).collect()
             }

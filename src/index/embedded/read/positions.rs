@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use tantivy::postings::{Postings, SegmentPostings};
+use tantivy::postings::{Postings, SegmentPostings, TermInfo};
 use tantivy::schema::IndexRecordOption;
 use tantivy::{DocId, DocSet};
 
@@ -12,8 +12,6 @@ use super::view::View;
 use crate::index::error::Result;
 use crate::index::ranking::positions::{Focus, Seen};
 use crate::index::term::{Slot, term_of};
-
-const WITH_POSITIONS: IndexRecordOption = IndexRecordOption::WithFreqsAndPositions;
 
 impl Sought {
     /// Its terms; or, of very many, one that each of some documents has.
@@ -28,6 +26,10 @@ impl Sought {
 }
 
 impl Term {
+    pub fn is_in(&self, view: &View, segment: &Segment) -> bool {
+        std::ptr::eq(&view.segments[self.segment], segment)
+    }
+
     /// Whether the document is shown, and of a language in which this is a form.
     #[inline]
     pub fn counts_in(&self, view: &View, segment: &Segment, doc: DocId) -> bool {
@@ -39,10 +41,17 @@ impl Term {
     }
 }
 
+pub fn open(segment: &Segment, term: &TermInfo) -> Result<SegmentPostings> {
+    Ok(segment.words.read_postings_from_terminfo(term, IndexRecordOption::WithFreqsAndPositions)?)
+}
+
 #[inline]
-fn reaches(postings: &mut SegmentPostings, doc: DocId) -> bool {
+pub fn reaches(postings: &mut SegmentPostings, doc: DocId) -> bool {
     postings.doc() == doc || (postings.doc() < doc && postings.seek(doc) == doc)
 }
+
+/// A cursor's count in a document, its word, and its place among the cursors.
+type Present = (u32, usize, usize);
 
 /// Reads the positions of some words, for ascending documents.
 pub struct Positions<'a> {
@@ -54,6 +63,7 @@ pub struct Positions<'a> {
     segment: Option<u32>,
     cursors: Vec<(usize, &'a Term, SegmentPostings)>,
     lists: Vec<Vec<Seen>>,
+    present: Vec<Present>,
     buffer: Vec<u32>,
 }
 
@@ -66,8 +76,8 @@ impl<'a> Positions<'a> {
         focus: Focus,
     ) -> Self {
         let terms: Vec<_> = words.map(|word| word.terms(documents)).collect();
-        let lists = vec![Vec::new(); terms.len()];
-        Self { view, terms, focus, segment: None, cursors: Vec::new(), lists, buffer: Vec::new() }
+        let (lists, cursors, present) = (vec![Vec::new(); terms.len()], Vec::new(), Vec::new());
+        Self { view, terms, focus, segment: None, cursors, lists, present, buffer: Vec::new() }
     }
 
     /// For each word, its occurrences in order.
@@ -76,18 +86,21 @@ impl<'a> Positions<'a> {
         if self.segment.replace(segment.numbers.start) != Some(segment.numbers.start) {
             self.enter(segment)?;
         }
-        let (mut counts, mut present) = (vec![0; self.lists.len()], Vec::with_capacity(self.cursors.len()));
+        let present = &mut self.present;
+        present.clear();
         for (at, (word, term, postings)) in self.cursors.iter_mut().enumerate() {
             if reaches(postings, doc) && term.counts_in(self.view, segment, doc) {
-                counts[*word] += postings.term_freq();
-                present.push((*word, at));
+                present.push((postings.term_freq(), *word, at));
             }
         }
         self.lists.iter_mut().for_each(Vec::clear);
-        present.sort_by_key(|&(word, _)| (counts[word], word));
-        for of_word in present.chunk_by(|a, b| a.0 == b.0) {
-            let (word, rarest) = (of_word[0].0, present[0].0);
-            for &(_, at) in of_word {
+        let words = present.chunk_by(|a, b| a.1 == b.1);
+        let count = |of_word: &&[Present]| of_word.iter().map(|cursor| cursor.0).sum::<u32>();
+        let Some(of_rarest) = words.clone().min_by_key(count) else { return Ok(&self.lists) };
+        let rarest = of_rarest[0].1;
+        for of_word in [of_rarest].into_iter().chain(words.filter(|of_word| of_word[0].1 != rarest)) {
+            let word = of_word[0].1;
+            for &(.., at) in of_word {
                 let (_, term, postings) = &mut self.cursors[at];
                 postings.positions(&mut self.buffer);
                 self.focus.trim(&mut self.buffer, (word != rarest).then(|| &self.lists[rarest][..]));
@@ -111,14 +124,9 @@ impl<'a> Positions<'a> {
     fn enter(&mut self, segment: &Segment) -> Result<()> {
         self.cursors.clear();
         self.cursors.reserve(self.terms.iter().map(Vec::len).sum());
-        let here = |term: &&&Term| std::ptr::eq(&self.view.segments[term.segment], segment);
         for (number, terms) in self.terms.iter().enumerate() {
-            for term in terms.iter().filter(here) {
-                self.cursors.push((
-                    number,
-                    term,
-                    segment.words.read_postings_from_terminfo(&term.info, WITH_POSITIONS)?,
-                ));
+            for term in terms.iter().filter(|term| term.is_in(self.view, segment)) {
+                self.cursors.push((number, term, open(segment, &term.info)?));
             }
         }
         Ok(())
@@ -151,7 +159,7 @@ impl<'a> Marks<'a> {
         let at = self.cursors.iter().position(|cursor| cursor.key == key).unwrap_or(self.cursors.len());
         if at == self.cursors.len() {
             let postings = match segment.words.terms().get(term_of(mark, slot))? {
-                Some(info) => segment.words.read_postings_from_terminfo(&info, WITH_POSITIONS)?,
+                Some(info) => open(segment, &info)?,
                 None => SegmentPostings::empty(),
             };
             self.cursors.push(MarkCursor {

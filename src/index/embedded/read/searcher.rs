@@ -9,8 +9,9 @@ use super::snapshot::Snapshot;
 use super::view::View;
 use crate::index::analysis::POPULARITY_SCALE;
 use crate::index::backend::Reader;
+use crate::index::embedded::entries::Shelved;
 use crate::index::embedded::schema::{self, Number};
-use crate::index::entry::Entry;
+use crate::index::entry::copy_of;
 use crate::index::error::Result;
 use crate::index::{Attribute, Document, Found, Hit, Request, Visitor};
 use crate::text::Analyzer;
@@ -35,6 +36,7 @@ impl Index {
     /// If the latest commit can't be opened, the one opened before goes on answering.
     fn snapshot(&self) -> Result<Arc<Snapshot>> {
         let mut latest = self.latest.lock().unwrap_or_else(PoisonError::into_inner);
+        latest.take_if(|snapshot| snapshot.is_cut_short());
         if let Some(current) = latest.as_ref().filter(|snapshot| snapshot.is_current(&self.folder)) {
             return Ok(current.clone());
         }
@@ -73,7 +75,7 @@ impl Reader for Searcher {
     }
 
     fn document(&self, hit: &Hit) -> Result<Document> {
-        Ok(self.entry(hit)?.document(hit))
+        self.entry(hit)?.with_card(|card| card.document(hit))
     }
 
     fn attribute(&self, hit: &Hit, attribute: &Attribute) -> Result<String> {
@@ -92,11 +94,12 @@ impl Reader for Searcher {
     }
 
     fn cached_copy(&self, hit: &Hit) -> Result<Option<String>> {
-        Ok(self.entry(hit)?.copy())
+        Ok(copy_of(&self.entry(hit)?.cached_copy()?))
     }
 
     fn clones(&self, hit: &Hit, most: usize) -> Result<Vec<Document>> {
-        let clones = self.view.with_key(&schema::clone_key(self.entry(hit)?.crc32))?;
+        let clones =
+            self.view.with_key(&schema::clone_key(self.entry(hit)?.with_card(|card| card.crc32)?))?;
         clones.into_iter().take(most).map(|number| self.document(&self.hit(number)?)).collect()
     }
 }
@@ -125,9 +128,9 @@ impl Searcher {
         Ok(None)
     }
 
-    pub(super) fn entry(&self, hit: &Hit) -> Result<Entry<'_>> {
+    pub(super) fn entry(&self, hit: &Hit) -> Result<Shelved<'_>> {
         let (segment, doc) = self.view.locate(hit.number);
-        segment.tables.entry(doc)
+        segment.tables.entries.get(doc)
     }
 
     /// A hit without a score.

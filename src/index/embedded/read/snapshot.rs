@@ -8,13 +8,17 @@ use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+use serde::Deserialize;
 use tantivy::columnar::{ColumnValues, StrColumn};
 use tantivy::fieldnorm::FieldNormReader;
+use tantivy::index::SegmentId;
 use tantivy::{DocId, InvertedIndexReader, SegmentReader};
 
+use super::pinned::Pinned;
 use super::view::Screens;
 use crate::index::commit::Commit;
-use crate::index::embedded::folder::{Folder, META_FILE};
+use crate::index::embedded::file::SegmentFile;
+use crate::index::embedded::folder::META_FILE;
 use crate::index::embedded::schema::{self, Number, WORDS};
 use crate::index::embedded::tables::Tables;
 use crate::index::error::{Error, Result};
@@ -36,8 +40,40 @@ impl Stamp {
     }
 }
 
+/// What a reader needs of `meta.json`.
+#[derive(Deserialize)]
+struct Meta {
+    #[serde(default)]
+    segments: Vec<Listed>,
+    payload: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Listed {
+    segment_id: SegmentId,
+    max_doc: u32,
+    deletes: Option<Deletes>,
+}
+
+#[derive(Deserialize)]
+struct Deletes {
+    num_deleted_docs: u32,
+    opstamp: u64,
+}
+
+impl Listed {
+    fn open(self, index: &tantivy::Index, first: u32) -> Result<Segment> {
+        let mut meta = index.new_segment_meta(self.segment_id, self.max_doc);
+        if let Some(deletes) = self.deletes {
+            meta = meta.with_delete_meta(deletes.num_deleted_docs.min(self.max_doc), deletes.opstamp);
+        }
+        Segment::open(SegmentReader::open(&index.segment(meta))?, first)
+    }
+}
+
 pub struct Snapshot {
     stamp: Stamp,
+    files: Vec<Arc<SegmentFile>>,
     pub commit: Commit,
     pub analyzer: Arc<Analyzer>,
     /// Their documents are numbered through, in this order.
@@ -60,24 +96,26 @@ impl Snapshot {
         };
         loop {
             let mut file = File::open(folder.join(META_FILE)).map_err(unreadable)?;
-            let stamp = Stamp::of(&file.metadata()?);
-            let mut meta = Vec::new();
-            file.read_to_end(&mut meta)?;
-            let snapshot = Self::open_commit(Folder::open(folder, Some(meta.into()))?, stamp);
+            let metadata = file.metadata()?;
+            let (stamp, mut meta) = (Stamp::of(&metadata), vec![0; metadata.len() as usize]);
+            file.read_exact(&mut meta)?;
+            let snapshot = Self::open_commit(folder, meta, stamp);
             if stamp.is_current(folder) {
                 return snapshot;
             }
         }
     }
 
-    fn open_commit(folder: Folder, stamp: Stamp) -> Result<Self> {
-        let index = tantivy::Index::open(folder)?;
-        let meta = index.load_metas()?;
+    fn open_commit(folder: &Path, file: Vec<u8>, stamp: Stamp) -> Result<Self> {
+        let damaged = |error: serde_json::Error| Error::Damaged(error.to_string());
+        let meta: Meta = serde_json::from_slice(&file).map_err(damaged)?;
         let commit = Commit::parse(meta.payload.as_deref().ok_or(Error::Missing)?)?;
+        let pinned = Pinned::new(folder, file);
+        let index = tantivy::Index::open(pinned.clone())?;
         let (mut segments, mut span) = (Vec::new(), 0);
         let mut norms = BTreeMap::<_, (SlotSize, _)>::new();
-        for segment in meta.segments {
-            let segment = Segment::open(SegmentReader::open(&index.segment(segment))?, span)?;
+        for listed in meta.segments {
+            let segment = listed.open(&index, span)?;
             for (&slot, size) in &segment.tables.summary.slots {
                 let (sum, _) = norms.entry(slot).or_default();
                 sum.words += size.words;
@@ -88,6 +126,7 @@ impl Snapshot {
         }
         Ok(Self {
             stamp,
+            files: pinned.into_files(),
             analyzer: Arc::new(Analyzer::new(&commit.settings.text)),
             commit,
             screens: Screens::default(),
@@ -96,6 +135,10 @@ impl Snapshot {
             span: span as usize,
             norms,
         })
+    }
+
+    pub fn is_cut_short(&self) -> bool {
+        self.files.iter().any(|file| file.is_cut_short())
     }
 
     pub fn is_current(&self, folder: &Path) -> bool {

@@ -1,5 +1,7 @@
 //! A document as tantivy takes it.
 
+use std::sync::Arc;
+
 use tantivy::schema::{Field, OwnedValue};
 
 use super::tokens::encode_terms;
@@ -9,7 +11,7 @@ use crate::index::embedded::schema::{self, ACCESS_ATTRIBUTE, ATTRIBUTES, CLONE_K
 pub struct Prepared {
     fields: Vec<FieldValue>,
     /// The packed entry.
-    pub(super) entry: Vec<u8>,
+    pub(super) entry: Arc<Vec<u8>>,
     /// About how much memory it takes.
     pub(super) bytes: usize,
     /// Held until the document is indexed, to bound those that wait.
@@ -39,7 +41,7 @@ impl From<Analysed<'_>> for Prepared {
             fields.extend(keys.map(|key| (KEYS, key.into())));
         }
         fields.extend(Number::ALL.map(|number| (number.field(), value_of(number, &document).into())));
-        Self { fields, bytes, entry: document.entry, room: None }
+        Self { fields, bytes, entry: document.entry.into(), room: None }
     }
 }
 

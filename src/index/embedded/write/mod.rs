@@ -54,7 +54,7 @@ impl Writer {
             lock.lock().map(|()| lock)
         };
         let lock = take_lock().map_err(|source| Error::Folder { folder: path.to_owned(), source })?;
-        let folder = Folder::open(path, None)?;
+        let folder = Folder::open(path)?;
         let verified = |snapshot| match scrutiny {
             Scrutiny::Thorough if !tantivy::Index::open(folder.clone())?.validate_checksum()?.is_empty() => {
                 Err(Error::Damaged("a checksum is wrong".into()))

@@ -31,7 +31,7 @@ impl SegmentPlugin for TablesPlugin {
         for reader in context.readers {
             let tables = Tables::open(reader).map_err(failed)?;
             for doc in reader.doc_ids_alive() {
-                writer.add(tables.entry_bytes(doc).map_err(failed)?)?;
+                writer.add(tables.entries.get(doc).and_then(|kept| kept.entry()).map_err(failed)?.into())?;
             }
         }
         writer.finish(context.target_segment)
@@ -42,7 +42,7 @@ impl PluginWriter for TablesWriter {
     fn add_document(&mut self, _: DocId, document: &dyn ErasedDocument, _: &Schema) -> tantivy::Result<()> {
         let document: &Prepared =
             document.as_any().downcast_ref().expect("the writer's one type of document");
-        Ok(self.add(&document.entry)?)
+        Ok(self.add(document.entry.clone())?)
     }
 
     fn serialize(self: Box<Self>, segment: &Segment, _: Option<&DocIdMapping>) -> tantivy::Result<()> {

@@ -16,12 +16,14 @@ use super::scoring::scores;
 use super::searcher::Searcher;
 use super::view::View;
 use crate::index::backend::Details;
+use crate::index::body::BodyText;
+use crate::index::entry::Entry;
 use crate::index::error::{Error, Result};
 use crate::index::opensearch::schema::{MAX_CLAUSES, WINDOW};
 use crate::index::ranking::explain;
 use crate::index::ranking::positions::Focus;
 use crate::index::ranking::rerank::{self, DEPTH, Reranker, Signals};
-use crate::index::showing::Spotter;
+use crate::index::showing::{Spotter, shows_whole_text};
 use crate::index::{Excerpt, ExcerptSettings, Found, Grouping, Highlighter, Hit, Request};
 
 /// For the visitor's rights, and for what grouping keeps.
@@ -167,11 +169,15 @@ impl Details for Kept {
     fn excerpt(&self, hit: &Hit, highlighter: &Highlighter, settings: &ExcerptSettings) -> Result<Excerpt> {
         let (view, spotter) = (&*self.searcher.view, &self.spotter);
         self.searcher.shelf.read(view, hit, |packed| {
-            let sightings = || {
-                let words: Vec<_> = spotter.words.iter().map(|&number| &self.plan.words[number]).collect();
-                Ok(spotter.sightings(&packed.places()?.read(&words, spotter.focus(), &view.state.summary)))
-            };
-            packed.entry()?.excerpt(sightings, highlighter, &view.analyzer, settings)
+            let Entry { card, body, text, .. } = packed.entry()?;
+            if !shows_whole_text(&body, card.has_cached_copy, settings) {
+                return Ok(card.excerpt(highlighter, settings));
+            }
+            let words: Vec<_> = spotter.words.iter().map(|&number| &self.plan.words[number]).collect();
+            let sightings =
+                spotter.sightings(&packed.places()?.read(&words, rerank::FOCUS, &view.state.summary));
+            let text = BodyText { body, bytes: &|range| Ok(text.get(range).unwrap_or_default().to_vec()) };
+            text.excerpt(&sightings, highlighter, &view.analyzer, settings)
         })
     }
 }

@@ -11,6 +11,7 @@ use super::search::search;
 use super::view::{View, count};
 use crate::config::IndexAddr;
 use crate::index::backend::Reader;
+use crate::index::entry::copy_of;
 use crate::index::error::Result;
 use crate::index::opensearch::cluster::Cluster;
 use crate::index::opensearch::schema::{WINDOW, attribute_field};
@@ -94,7 +95,7 @@ impl Reader for Searcher {
     }
 
     fn document(&self, hit: &Hit) -> Result<Document> {
-        self.shelf.read(&self.view, hit, |packed| Ok(packed.entry()?.document(hit)))
+        self.shelf.read(&self.view, hit, |packed| Ok(packed.entry()?.card.document(hit)))
     }
 
     fn attribute(&self, hit: &Hit, attribute: &Attribute) -> Result<String> {
@@ -122,7 +123,7 @@ impl Reader for Searcher {
     }
 
     fn cached_copy(&self, hit: &Hit) -> Result<Option<String>> {
-        self.shelf.read(&self.view, hit, |packed| Ok(packed.entry()?.copy()))
+        self.shelf.read(&self.view, hit, |packed| Ok(copy_of(packed.entry()?.cached_copy)))
     }
 
     /// Those of the following hits are sought in the same round trip.
@@ -133,7 +134,7 @@ impl Reader for Searcher {
             let (mut originals, mut queries) = (Vec::new(), Vec::new());
             for original in self.shelf.starting_at(hit).into_iter().filter(|it| it.clones.get().is_none()) {
                 let Some(packed) = original.packed() else { continue };
-                queries.push(json!({ "term": { "clone": packed.entry()?.crc32.to_string() } }));
+                queries.push(json!({ "term": { "clone": packed.entry()?.card.crc32.to_string() } }));
                 originals.push(original);
             }
             for (original, clones) in originals.iter().zip(self.first(queries.into_iter(), most)?) {

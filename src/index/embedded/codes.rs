@@ -1,0 +1,105 @@
+//! Packs text as the numbers of common pieces of it, which OnPair learns from each segment.
+//!
+//! That takes a third of the room, as zstd does, and any part is read by table look-ups alone.
+
+use onpair::{Config, MaxDictBits, Parser, Threshold};
+use tantivy::directory::OwnedBytes;
+use tantivy_bitpacker::{BitPacker, BitUnpacker};
+
+use crate::index::error::{Error, Result};
+use crate::index::numbers::{Numbers, push_number};
+
+/// More pieces would gain nothing on a site, and cost a CGI run more page faults.
+const CODE_BITS: u8 = 14;
+/// The share of a sample that is read, in random parts.
+const LEARNT_SHARE: f64 = 0.3;
+const MAX_PIECE_BYTES: usize = onpair::MAX_TOKEN_SIZE;
+
+pub struct Encoder {
+    parser: Parser,
+    codes: Vec<u16>,
+    code_ends: Vec<u32>,
+}
+
+impl Encoder {
+    pub fn learn(sample: &[&[u8]]) -> Self {
+        let config = Config {
+            max_dict_bits: MaxDictBits::new(CODE_BITS).expect("within OnPair's range"),
+            threshold: Threshold::new(LEARNT_SHARE).expect("a share"),
+            ..Config::default()
+        };
+        Self { parser: Parser::train_rows(sample, config), codes: Vec::new(), code_ends: Vec::new() }
+    }
+
+    /// Appends the codes of each text to `packed`, and passes on its length after each.
+    pub fn encode(&mut self, texts: &[&[u8]], packed: &mut Vec<u8>, mut ended: impl FnMut(usize)) {
+        self.parser.parse_rows_into(texts, &mut self.codes, &mut self.code_ends);
+        let mut packer = BitPacker::new();
+        for ends in self.code_ends.windows(2) {
+            let mut codes = self.codes[ends[0] as usize..ends[1] as usize].iter();
+            (codes.try_for_each(|&code| packer.write(code.into(), CODE_BITS, packed)))
+                .and_then(|()| packer.flush(packed))
+                .expect("writing to memory can't fail");
+            ended(packed.len());
+        }
+    }
+
+    pub fn pieces(&self) -> Pieces<Vec<u8>> {
+        let mut pieces = Pieces { bytes: self.parser.dict.bytes().to_vec(), starts: Vec::new() };
+        pieces.bytes.extend([0; MAX_PIECE_BYTES]);
+        self.parser.dict.offsets().iter().for_each(|&start| push_number(&mut pieces.starts, start as usize));
+        pieces
+    }
+}
+
+/// What the codes stand for.
+pub struct Pieces<Bytes = OwnedBytes> {
+    /// Padded, so that each piece can be copied as one of the greatest length.
+    pub bytes: Bytes,
+    /// Of each piece, and then the end of the last.
+    pub starts: Bytes,
+}
+
+impl Pieces {
+    /// Appends the text that some codes stand for, or stops once `text` has `enough` bytes.
+    pub fn decode(&self, packed: &[u8], text: &mut Vec<u8>, enough: usize) -> Result<()> {
+        let (starts, unpacker) = (Numbers::new(&self.starts), BitUnpacker::new(CODE_BITS));
+        for at in 0..packed.len() * 8 / usize::from(CODE_BITS) {
+            if text.len() >= enough {
+                break;
+            }
+            let code = unpacker.get(at as u32, packed) as usize;
+            let piece = starts.get(code).zip(starts.get(code + 1)).and_then(|(start, end)| {
+                Some((self.bytes.get(start..)?.first_chunk::<MAX_PIECE_BYTES>()?, end.checked_sub(start)?))
+            });
+            let (padded, length) =
+                piece.ok_or_else(|| Error::Damaged("a text has an unknown code".into()))?;
+            let end = text.len() + length;
+            text.extend_from_slice(padded);
+            text.truncate(end);
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn any_bytes_come_back_and_a_known_text_shrinks() {
+        let known = "The grey heron stands in the reeds. ".repeat(40);
+        let unknown: Vec<u8> = (0..=255).collect();
+        let mut encoder = Encoder::learn(&vec![known.as_bytes(); 20]);
+        let Pieces { bytes, starts } = encoder.pieces();
+        let pieces = Pieces { bytes: OwnedBytes::new(bytes), starts: OwnedBytes::new(starts) };
+        for text in [known.as_bytes(), &unknown, b"x", b""] {
+            let (mut packed, mut unpacked) = (Vec::new(), Vec::new());
+            encoder.encode(&[text], &mut packed, |_| {});
+            pieces.decode(&packed, &mut unpacked, usize::MAX).unwrap();
+            assert_eq!(unpacked, text);
+            assert!(text != known.as_bytes() || packed.len() < known.len() / 3);
+        }
+        assert!(pieces.decode(&[0xff; 7], &mut Vec::new(), usize::MAX).is_err());
+    }
+}

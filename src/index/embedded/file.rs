@@ -1,0 +1,97 @@
+//! One file of a segment, open for reading.
+//!
+//! A CGI run reads a few small parts of most files, and a system call that copies one costs a tenth
+//! of a page fault. So a file is mapped only for a large part, or once it has been read often.
+
+use std::fs::File;
+use std::io;
+use std::ops::{Deref, Range};
+use std::os::unix::fs::FileExt;
+use std::path::Path;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use tantivy::HasLen;
+use tantivy::directory::{FileHandle, OwnedBytes};
+
+const MAX_COPIED_BYTES: usize = 8 << 10;
+const MAX_COPIES: u32 = 200;
+/// The footers, which tantivy reads in four pieces, lie within so many bytes of the end.
+const TAIL_BYTES: usize = 256;
+
+#[derive(Debug)]
+pub struct SegmentFile {
+    file: File,
+    length: usize,
+    tail: OwnedBytes,
+    copies: AtomicU32,
+    mapped: OnceLock<OwnedBytes>,
+}
+
+impl SegmentFile {
+    pub fn open(path: &Path) -> io::Result<Self> {
+        let file = File::open(path)?;
+        let length = length_of(&file)?;
+        let tail = copy(&file, length.saturating_sub(TAIL_BYTES)..length)?;
+        Ok(Self { file, length, tail, copies: AtomicU32::new(0), mapped: OnceLock::new() })
+    }
+
+    /// Touching the lost end of a mapped file would kill the process.
+    pub fn is_cut_short(&self) -> bool {
+        self.mapped.get().is_some() && length_of(&self.file).is_ok_and(|length| length < self.length)
+    }
+
+    #[allow(unsafe_code)]
+    fn map(&self) -> io::Result<&OwnedBytes> {
+        // SAFETY: a segment's files are written once, and then only deleted.
+        let map = unsafe { memmap2::MmapOptions::new().len(self.length).map(&self.file)? };
+        Ok(self.mapped.get_or_init(|| OwnedBytes::new(Mapped(map))))
+    }
+}
+
+impl HasLen for SegmentFile {
+    fn len(&self) -> usize {
+        self.length
+    }
+}
+
+impl FileHandle for SegmentFile {
+    fn read_bytes(&self, range: Range<usize>) -> io::Result<OwnedBytes> {
+        let tail = self.length - self.tail.len();
+        match self.mapped.get() {
+            _ if range.start >= tail => Ok(self.tail.slice(range.start - tail..range.end - tail)),
+            Some(mapped) => Ok(mapped.slice(range)),
+            None if range.len() <= MAX_COPIED_BYTES
+                && self.copies.fetch_add(1, Ordering::Relaxed) < MAX_COPIES =>
+            {
+                copy(&self.file, range)
+            }
+            None if length_of(&self.file)? < self.length => Err(io::ErrorKind::UnexpectedEof.into()),
+            None => Ok(self.map()?.slice(range)),
+        }
+    }
+}
+
+fn length_of(file: &File) -> io::Result<usize> {
+    Ok(rustix::fs::fstat(file)?.st_size as usize)
+}
+
+fn copy(file: &File, range: Range<usize>) -> io::Result<OwnedBytes> {
+    let mut bytes = vec![0; range.len()];
+    file.read_exact_at(&mut bytes, range.start as u64)?;
+    Ok(OwnedBytes::new(bytes))
+}
+
+struct Mapped(memmap2::Mmap);
+
+impl Deref for Mapped {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        &self.0
+    }
+}
+
+// SAFETY: moving a mapping's handle doesn't move its bytes.
+#[allow(unsafe_code)]
+unsafe impl stable_deref_trait::StableDeref for Mapped {}
