@@ -32,6 +32,8 @@ enum Error {
     Panel(#[from] panel::Error),
     #[error(transparent)]
     Reports(#[from] reports::Error),
+    #[error(transparent)]
+    Server(#[from] crate::web::transport::Error),
     #[error("{}: {cause}", path.display())]
     File { path: PathBuf, cause: io::Error },
     #[error("another indexer is running: it holds {}", .0.display())]

@@ -14,8 +14,8 @@ pub trait Reader: Vocabulary + Send + Sync {
     /// The documents in the database, with words or without, that the visitor may know of.
     fn documents(&self) -> u64;
 
-    /// The random identity of the database that the index follows.
-    fn identity(&self) -> i64;
+    /// How far the index has followed which database.
+    fn commit(&self) -> &Commit;
 
     /// Finds words as they were found when the index was built.
     fn analyzer(&self) -> &Analyzer;

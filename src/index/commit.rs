@@ -30,6 +30,8 @@ pub struct Commit {
     pub database: i64,
     /// The number of the last change that the index holds.
     pub change: i64,
+    /// When it was made, in Unix seconds.
+    pub time: i64,
     /// The rows of `url` that all may see, with words or without.
     pub public_rows: u64,
     pub settings: Settings,
@@ -38,7 +40,7 @@ pub struct Commit {
 impl Commit {
     /// Of an index that holds nothing yet.
     pub fn empty(database: i64, settings: Settings) -> Self {
-        Self { format: FORMAT, database, change: 0, public_rows: 0, settings }
+        Self { format: FORMAT, database, change: 0, time: 0, public_rows: 0, settings }
     }
 
     pub fn parse(json: &str) -> Result<Self> {

@@ -75,6 +75,8 @@ pub struct Learner {
     learned: Learned,
     /// The prefixes sampled in this update.
     fresh: HashMap<String, Repeated>,
+    /// Prefixes whose pages need indexing again, where SQL can't be told so.
+    outdated: Vec<String>,
     rebuilding: bool,
     changed: bool,
 }
@@ -83,7 +85,7 @@ impl Learner {
     /// If what was saved is lost, all is learned again, and the pages concerned are indexed again.
     pub fn new(saved: &[u8], rebuilding: bool) -> Self {
         let learned = if rebuilding { None } else { postcard::from_bytes(saved).ok() }.unwrap_or_default();
-        Self { learned, fresh: HashMap::new(), rebuilding, changed: rebuilding }
+        Self { learned, fresh: HashMap::new(), outdated: Vec::new(), rebuilding, changed: rebuilding }
     }
 
     /// Notes that a page is gone. Any other may take its place in a sample.
@@ -121,8 +123,10 @@ impl Learner {
         let sample = store.sample(prefix, SAMPLE_PAGES).await?;
         let repeated = repeated_in(&sample.contents, min_pages, &earlier);
         if repeated != earlier {
-            if !self.rebuilding {
-                store.touch(prefix).await?;
+            match (self.rebuilding, store.is_read_only()) {
+                (true, _) => {}
+                (false, true) => self.outdated.push(prefix.to_owned()),
+                (false, false) => store.touch(prefix).await?,
             }
             self.learned.repeated.insert(prefix.to_owned(), repeated.clone());
             self.changed = true;
@@ -133,6 +137,10 @@ impl Learner {
             self.learned.sampled.extend(sample.ids);
         }
         Ok(self.fresh.entry(prefix.to_owned()).or_insert(Arc::new(repeated)).clone())
+    }
+
+    pub fn next_outdated(&mut self) -> Option<String> {
+        self.outdated.pop()
     }
 
     /// What to save, if it has changed.

@@ -9,7 +9,7 @@ use super::feed::Feed;
 use super::menus::Learner;
 use super::{embedded, opensearch};
 use crate::config::{Config, DbAddr};
-use crate::store::Store;
+use crate::store::{self, Change, Store};
 
 const BATCH_DOCUMENTS: usize = 512;
 /// How often an update starts again because another indexer has rebuilt the index meanwhile.
@@ -62,7 +62,9 @@ async fn open_and_follow(config: &Config, store: &Store, scrutiny: Scrutiny) -> 
 }
 
 async fn follow(config: &Config, store: &Store, writer: impl Writer) -> Result<Updated> {
-    store.refresh(config).await?;
+    if !store.is_read_only() {
+        store.refresh(config).await?;
+    }
 
     let (empty, mut last) = (Commit::empty(store.identity(), settings(config)), store.last_change().await?);
     // A database that is behind its index has been restored from a backup.
@@ -79,42 +81,67 @@ async fn follow(config: &Config, store: &Store, writer: impl Writer) -> Result<U
     // Change numbers have gaps, so in a rebuild the rows are the better guess.
     let changes = (last - commit.change) as u64;
     let changes = if updated.rebuilt && public_rows > 0 { changes.min(public_rows) } else { changes };
-    let (roots, mut learner) = (Roots::new(config), Learner::new(&writer.menus().await?, updated.rebuilt));
-    let mut feed = Feed::new(writer.begin(&commit, changes as usize).await?, &commit.settings);
-    commit.public_rows = public_rows;
+    let learner = Learner::new(&writer.menus().await?, updated.rebuilt);
+    let feed = Feed::new(writer.begin(&commit, changes as usize).await?, &commit.settings);
+    let (drop_menus, first_removal) =
+        (commit.settings.drop_menus, if updated.rebuilt { last + 1 } else { 0 });
+    let mut intake = Intake { store, roots: Roots::new(config), drop_menus, first_removal, learner, feed };
 
-    // A new index never had what was deleted before it was begun.
-    let nothing_to_remove_until = if updated.rebuilt { last } else { 0 };
     // The second round takes the pages whose menus the first found changed. It stops there, since
     // other indexers may be adding more all the time.
     for _ in 0..2 {
         while commit.change < last {
             let changes = store.changes(commit.change, BATCH_DOCUMENTS).await?;
             commit.change = changes.last().map_or(last, |change| change.number);
-            for change in changes {
-                updated.changes += 1;
-                let Some(record) = change.record else {
-                    learner.forget(change.id);
-                    if change.number > nothing_to_remove_until {
-                        feed.push(change.id, change.number, None).await?;
-                    }
-                    continue;
-                };
-                let area = roots.area(&record.url);
-                let menus = if commit.settings.drop_menus {
-                    Some(learner.menus(store, &record.url, area).await?)
-                } else {
-                    None
-                };
-                let area = area.folder.to_owned();
-                feed.push(change.id, change.number, Some(Incoming { id: change.id, record, area, menus }))
-                    .await?;
-            }
+            updated.changes += intake.take(changes).await?;
         }
         last = store.last_change().await?;
     }
-    feed.finish().await?.commit(commit, learner.news()?).await?;
+    while let Some(prefix) = intake.learner.next_outdated() {
+        let mut from = prefix.clone();
+        while let Some(changes) = store.changes_under(&prefix, &mut from, BATCH_DOCUMENTS).await? {
+            updated.changes += intake.take(changes).await?;
+        }
+    }
+    (commit.public_rows, commit.time) = (public_rows, store::now());
+    intake.feed.finish().await?.commit(commit, intake.learner.news()?).await?;
     Ok(updated)
+}
+
+/// The way of changed documents into a batch.
+struct Intake<'a, B: Batch> {
+    store: &'a Store,
+    roots: Roots,
+    drop_menus: bool,
+    /// A new index never had what was deleted before it was begun.
+    first_removal: i64,
+    learner: Learner,
+    feed: Feed<B>,
+}
+
+impl<B: Batch> Intake<'_, B> {
+    /// Returns their number.
+    async fn take(&mut self, changes: Vec<Change>) -> Result<u64> {
+        let count = changes.len() as u64;
+        for Change { number, id, record } in changes {
+            let Some(record) = record else {
+                self.learner.forget(id);
+                if number >= self.first_removal {
+                    self.feed.push(id, number, None).await?;
+                }
+                continue;
+            };
+            let area = self.roots.area(&record.url);
+            let menus = if self.drop_menus {
+                Some(self.learner.menus(self.store, &record.url, area).await?)
+            } else {
+                None
+            };
+            let area = area.folder.to_owned();
+            self.feed.push(id, number, Some(Incoming { id, record, area, menus })).await?;
+        }
+        Ok(count)
+    }
 }
 
 fn settings(config: &Config) -> Settings {

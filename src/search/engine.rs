@@ -7,7 +7,7 @@ use super::query::{self, Prefix, Syntax};
 use super::run::Search;
 use super::{Error, Parameters, Results};
 use crate::config::{Backend, Config, DbAddr, SearchSettings};
-use crate::index::{Index, Visitor};
+use crate::index::{Index, Searcher, Visitor};
 use crate::store::Reader;
 use crate::text::Analyzer;
 
@@ -87,8 +87,13 @@ impl Engine {
 
     /// The number of documents in the databases that the visitor may know of.
     pub fn documents(&self, visitor: &Visitor) -> Result<u64, Error> {
-        let counts = self.databases.iter().map(|database| Ok(database.index.searcher(visitor)?.documents()));
-        counts.sum::<Result<_, Error>>().inspect_err(Error::log)
+        Ok(self.searchers(visitor)?.iter().map(|searcher| searcher.documents()).sum())
+    }
+
+    /// One for each database that is not a node.
+    pub fn searchers(&self, visitor: &Visitor) -> Result<Vec<Searcher>, Error> {
+        let searchers = self.databases.iter().map(|database| Ok(database.index.searcher(visitor)?));
+        searchers.collect::<Result<_, Error>>().inspect_err(Error::log)
     }
 
     /// Words as the template's commands define them, with the stopwords of every language.

@@ -56,7 +56,8 @@ pub(super) fn fetch_all(
     let reads = addresses.iter().map(|&(url, login)| async move {
         if is_http(url) { get(url, login, bounds).await } else { read_file(url, bounds) }
     });
-    let bodies = runtime.block_on(futures_util::future::join_all(reads));
+    // The HTTP server searches on its own runtime's workers.
+    let bodies = tokio::task::block_in_place(|| runtime.block_on(futures_util::future::join_all(reads)));
     // Dropping it would wait for a name look-up that has timed out.
     runtime.shutdown_background();
     bodies

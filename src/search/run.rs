@@ -47,7 +47,7 @@ impl<'a> Search<'a> {
     /// What signs a `qid`, if a `DBAddr` has `qcache=yes`.
     fn signing_key(&self) -> Option<i64> {
         let position = self.interpreter.engine.databases.iter().position(|it| it.address.query_cache)?;
-        Some(self.interpreter.searchers[position].identity())
+        Some(self.interpreter.searchers[position].commit().database)
     }
 
     fn stay_within_earlier(&mut self) -> Result<(), Error> {

@@ -95,6 +95,24 @@ impl Store {
         changes(&mut *self.session().await?, after, limit).await
     }
 
+    /// The latest changes of some documents under a URL prefix, from the URL `from` on, which is moved
+    /// past them. `None` when there are no more.
+    pub async fn changes_under(
+        &self,
+        prefix: &str,
+        from: &mut String,
+        limit: usize,
+    ) -> Result<Option<Vec<Change>>> {
+        let sql = "SELECT number, url_id, bytes, url FROM url JOIN poisk_change ON url_id = rec_id \
+                   WHERE url >= ? AND url < ? AND bytes > 0 ORDER BY url LIMIT ?";
+        let mut session = self.session().await?;
+        let rows = session.query(sql, &values![&*from, &prefix_end(prefix), limit]).await?;
+        let changes = with_records(&mut session, &rows).await?;
+        let Some(last) = rows[..changes.len()].last() else { return Ok(None) };
+        *from = last.text(3)? + "\u{1}";
+        Ok(Some(changes))
+    }
+
     /// Up to `max` of the documents under a URL prefix. The choice is spread over them, and hardly
     /// changes as documents come and go. It costs a pass over them all.
     pub async fn sample(&self, prefix: &str, max: usize) -> Result<Sample> {
@@ -136,8 +154,14 @@ fn prefix_end(prefix: &str) -> String {
 /// Needs no snapshot: a document that changes between these queries gets a later number as well.
 pub(super) async fn changes(connection: &mut Connection, after: i64, limit: usize) -> Result<Vec<Change>> {
     let sql = "SELECT number, url_id, bytes FROM poisk_change WHERE number > ? ORDER BY number LIMIT ?";
+    let rows = connection.query(sql, &values![after, limit.min(4 * PAGE)]).await?;
+    with_records(connection, &rows).await
+}
+
+/// The changes of as many of these rows of `poisk_change` as fit a batch.
+async fn with_records(connection: &mut Connection, rows: &[Row]) -> Result<Vec<Change>> {
     let (mut changes, mut with_text, mut batch_bytes) = (Vec::new(), Vec::new(), 0);
-    for row in connection.query(sql, &values![after, limit.min(4 * PAGE)]).await? {
+    for row in rows {
         let (id, bytes) = (row.int(1)?, row.int(2)?);
         changes.push(Change { number: row.int(0)?, id, record: None });
         with_text.extend((bytes > 0).then_some(id));

@@ -18,7 +18,7 @@ pub fn dir(address: &DbAddr, var_dir: &Path) -> PathBuf {
 }
 
 impl Store {
-    pub(super) async fn rewrite_lists(&self, lists: &[NamedList]) -> Result<()> {
+    pub async fn rewrite_lists(&self, lists: &[NamedList]) -> Result<()> {
         let dir = dir(self.address(), self.var_dir());
         let (mut files, mut limits) = (Vec::new(), Vec::new());
         for list in lists {
@@ -32,6 +32,9 @@ impl Store {
             }
         }
         keep_only(&dir, &files)?;
+        if self.is_read_only() {
+            return Ok(());
+        }
         // `indexer --fl` finds them here.
         let mut transaction = self.begin().await?;
         transaction.query("DELETE FROM poisk_limit", &[]).await?;

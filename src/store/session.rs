@@ -8,8 +8,13 @@ use std::time::Duration;
 use tokio::sync::{Mutex, MutexGuard};
 
 use super::sql::{Access, Connection, Dialect, blocking};
-use super::{Error, Result, schema};
+use super::{Error, Result, clock, schema};
 use crate::config::{Backend, DbAddr};
+
+/// A follower gives up a statement after this long, since a server whose host has vanished never answers.
+const FOLLOWERS_PATIENCE: Duration = Duration::from_mins(5);
+
+const IDENTITY: &str = "SELECT identity FROM poisk_state";
 
 /// The record in one database. Clones share a connection.
 #[derive(Clone)]
@@ -19,6 +24,7 @@ struct Shared {
     address: DbAddr,
     var_dir: PathBuf,
     dialect: Dialect,
+    access: Access,
     identity: i64,
     state: Mutex<State>,
 }
@@ -51,16 +57,34 @@ impl Store {
             None if access != Access::Create => return Err(no_tables()),
             _ => schema::upgrade(&mut connection, address).await?,
         }
-        let identity = connection.number("SELECT identity FROM poisk_state", &[]).await?;
+        let identity = connection.number(IDENTITY, &[]).await?;
         let dialect = connection.dialect();
         let state = Mutex::new(State { connection, in_transaction: false });
         Ok(Self(Arc::new(Shared {
             address: address.clone(),
             var_dir: var_dir.to_owned(),
             dialect,
+            access,
             identity,
             state,
         })))
+    }
+
+    /// Opens a database only to read it. `kept` serves again if it still answers, with the same tables.
+    pub async fn follow(address: &DbAddr, var_dir: &Path, kept: Option<Self>) -> Result<Self> {
+        if let Some(kept) = kept
+            && kept.session().await?.number(IDENTITY, &[]).await.is_ok_and(|found| found == kept.identity())
+        {
+            return Ok(kept);
+        }
+        let store = Self::open(address, var_dir, Access::Read).await?;
+        store.session().await?.give_up_after(FOLLOWERS_PATIENCE);
+        clock::set_by(&store).await?;
+        Ok(store)
+    }
+
+    pub fn is_read_only(&self) -> bool {
+        self.0.access == Access::Read
     }
 
     pub fn address(&self) -> &DbAddr {
@@ -76,7 +100,7 @@ impl Store {
     }
 
     /// Whether other hosts may be using it too.
-    pub(super) fn is_on_server(&self) -> bool {
+    pub fn is_on_server(&self) -> bool {
         self.dialect() != Dialect::Sqlite
     }
 

@@ -7,6 +7,7 @@ use std::io::{self, BufRead, BufReader, ErrorKind, Write};
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
+use super::sql::Access;
 use super::{Error, Result, Store, Tracked, tracking};
 use crate::config::DbAddr;
 
@@ -69,6 +70,14 @@ impl Store {
                 Err(Error::Io(cause)) => tracing::warn!("{}: queries not imported: {cause}", path.display()),
                 result => result?,
             }
+        }
+        Ok(())
+    }
+
+    /// Imports the spool of a store that only reads, through a connection that may write.
+    pub async fn send_spool(&self) -> Result<()> {
+        if fs::read_dir(spool_dir(self.address(), self.var_dir())).is_ok_and(|mut it| it.next().is_some()) {
+            Self::open(self.address(), self.var_dir(), Access::Write).await?.import_spool().await?;
         }
         Ok(())
     }

@@ -3,6 +3,7 @@
 mod api;
 mod assets;
 mod exchange;
+pub(crate) mod monitoring;
 pub mod page;
 pub mod transport;
 

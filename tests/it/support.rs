@@ -160,3 +160,15 @@ pub fn wait_until(what: &str, mut done: impl FnMut() -> bool) {
         std::thread::sleep(Duration::from_millis(20));
     }
 }
+
+/// The value of a series among Prometheus metrics.
+pub fn metric(metrics: &str, series: &str) -> i64 {
+    let value = metrics.lines().find_map(|line| line.strip_prefix(series)?.strip_prefix(' '));
+    value.unwrap_or_else(|| panic!("no {series} in {metrics}")).parse().unwrap()
+}
+
+pub fn assert_prometheus_accepts(metrics: &str) {
+    let scratch = Scratch::new();
+    let input = std::fs::File::open(scratch.write("metrics", metrics)).unwrap();
+    succeeded(Command::new("promtool").args(["check", "metrics"]).stdin(input).output().unwrap());
+}

@@ -44,6 +44,8 @@ pub(super) struct Arguments {
     pub variables: Vec<(String, String)>,
     /// Its limits also serve the other tasks.
     pub crawl: crawl::Options,
+    pub follow: bool,
+    pub metrics: Option<String>,
     pub insert: bool,
     pub list_file: Option<PathBuf>,
     pub hold_pid_file: bool,
@@ -168,6 +170,9 @@ const OTHERS: &[Flag<Action>] = &[
     Flag::new("-v N", "The log level: 0 nothing, 1 errors, 2 warnings, 3 each URL, 4 to 6 more.",
         Text(|a, v| number(v).map(|level| a.log_level = Some(level)))),
     Flag::new("-l", "Logs nothing to standard error.", Switch(|a| a.no_log = true)),
+    Flag::new("--follow", "With `--index`: keeps the index level until it is stopped, and only reads SQL.", Switch(|a| a.follow = true)),
+    Flag::new("--metrics HOST:PORT", "With `--follow`: answers `/health` and `/metrics` there.",
+        Text(|a, v| { a.metrics = Some(v.into()); Ok(()) })),
     Flag::new("-w", "With `-C`: doesn't ask.", Switch(|a| a.unasked = true)),
     Flag::new("-j TIME", "With `-S`: counts what is due at `YYYY-MM[-DD[ HH[:MM[:SS]]]]`, or after a period.",
         Text(|a, v| reports::time(v).map(|time| a.time = Some(time)))),
@@ -188,6 +193,12 @@ impl Arguments {
                     );
                 }
             }
+        }
+        if parsed.follow && parsed.task != Task::Index {
+            return Err(USAGE.error("--follow goes with --index"));
+        }
+        if parsed.metrics.is_some() && !parsed.follow {
+            return Err(USAGE.error("--metrics goes with --index --follow"));
         }
         Ok(parsed)
     }

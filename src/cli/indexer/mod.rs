@@ -1,6 +1,7 @@
 //! The `indexer` program.
 
 mod flags;
+mod follow;
 mod pid_file;
 mod reports;
 
@@ -52,6 +53,10 @@ fn run(arguments: Arguments) -> Result {
     let mut out = BufWriter::new(io::stdout());
     match arguments.task {
         Task::Crawl => crawl(&config, arguments)?,
+        Task::Index if arguments.follow => {
+            let databases = chosen(&config, &arguments.crawl.limits).to_vec();
+            follow::run(Config { databases, ..config }, arguments.metrics.as_deref())?;
+        }
         Task::DumpConf => reports::configuration(&mut out, &config)?,
         _ => block_on(use_databases(config, &arguments, &mut out))?,
     }

@@ -47,7 +47,7 @@ impl Connection {
         };
         let timed_out = |_| Err(io::Error::from(io::ErrorKind::TimedOut).into());
         match tokio::time::timeout(CONNECT_TIMEOUT, connecting).await.unwrap_or_else(timed_out) {
-            Ok(driver) => Ok(Self { driver, name, logs: address.debug_sql }),
+            Ok(driver) => Ok(Self { driver, name, logs: address.debug_sql, patience: None }),
             Err(cause) => Err(Error::Connect { database: name, cause }),
         }
     }

@@ -9,7 +9,9 @@ mod dialect;
 mod template;
 mod value;
 
+use std::io::ErrorKind;
 use std::sync::LazyLock;
+use std::time::Duration;
 
 use futures_util::stream::BoxStream;
 use futures_util::{Stream, StreamExt, TryStreamExt};
@@ -60,6 +62,8 @@ pub struct Connection {
     name: String,
     /// `debugsql=yes`.
     logs: bool,
+    /// How long a query may take.
+    patience: Option<Duration>,
 }
 
 impl Connection {
@@ -73,7 +77,17 @@ impl Connection {
 
     /// Runs one of Poisk's statements, which has a `?` for each value, and keeps it prepared.
     pub async fn query(&mut self, sql: &str, values: &[Value<'_>]) -> Result<Vec<Row>> {
-        rows(self.prepared(sql, values)).await
+        let (patience, answer) = (self.patience, rows(self.prepared(sql, values)));
+        let Some(patience) = patience else { return answer.await };
+        let answer = tokio::time::timeout(patience, answer).await;
+        answer.map_err(|_| Error::Sql {
+            database: self.name.clone(),
+            cause: sqlx::Error::Io(ErrorKind::TimedOut.into()),
+        })?
+    }
+
+    pub fn give_up_after(&mut self, patience: Duration) {
+        self.patience = Some(patience);
     }
 
     /// The first value of a query's result, or 0 if it is NULL or there is no row.

@@ -17,6 +17,7 @@ mod visit;
 
 use super::{Request, Response};
 use crate::config::LogSettings;
+use crate::index::{Searcher, Visitor};
 use crate::log;
 use choice::Choice;
 use environment::Environment;
@@ -59,6 +60,15 @@ impl Pages {
                 failure(error.status(), &error.for_visitor()).into()
             }
         }
+    }
+
+    /// The indexes of a request's template, as anyone may see them; or what a visitor would be told.
+    pub fn searchers(&self, request: &Request) -> Result<Vec<Searcher>, String> {
+        let environment = Environment(request);
+        let setup =
+            Choice::of(environment, QueryString(b"")).and_then(|it| self.setups.get(&it, environment));
+        let setup = setup.map_err(|error| error.for_visitor())?;
+        setup.engine.searchers(&Visitor::default()).map_err(|error| error.to_string())
     }
 }
 

@@ -14,6 +14,7 @@ enum Action {
     Http,
     FastCgi,
     SocketMode,
+    Metrics,
     Help,
     Version,
 }
@@ -41,6 +42,11 @@ const USAGE: Usage<Action> = Usage {
                 "--socket-mode OCTAL",
                 "That socket's permissions; 660 by default.",
                 Action::SocketMode,
+            ),
+            Flag::new(
+                "--metrics HOST:PORT",
+                "A server also answers `/health` and `/metrics` there.",
+                Action::Metrics,
             ),
             Flag::new("-x", "Answer one HTTP request from standard input.", Action::PipedHttp),
             Flag::new("-h, --help", "Show this help.", Action::Help),
@@ -70,6 +76,11 @@ pub struct Arguments {
     pub blank: Request,
     pub words: Vec<OsString>,
     pub socket_mode: u32,
+    pub metrics: Option<String>,
+}
+
+pub fn metrics_need_a_server() -> UsageError {
+    USAGE.error("--metrics is for a server: add --http or --fastcgi")
 }
 
 impl Arguments {
@@ -79,6 +90,7 @@ impl Arguments {
             blank: Request::default(),
             words: Vec::new(),
             socket_mode: DEFAULT_SOCKET_MODE,
+            metrics: None,
         };
         for given in USAGE.parse(arguments)? {
             match given {
@@ -89,6 +101,9 @@ impl Arguments {
         let serves = matches!(parsed.job, Job::PipedHttp | Job::Http(_) | Job::FastCgi(_));
         if serves && (parsed.blank.explain || !parsed.words.is_empty()) {
             return Err(USAGE.error("a server takes neither words to search for nor --explain"));
+        }
+        if matches!(parsed.job, Job::PipedHttp) && parsed.metrics.is_some() {
+            return Err(metrics_need_a_server());
         }
         Ok(parsed)
     }
@@ -103,6 +118,7 @@ impl Arguments {
                 self.socket_mode =
                     mode.ok_or_else(|| USAGE.error("--socket-mode takes a mode such as 660"))?;
             }
+            Action::Metrics => self.metrics = Some(text),
             Action::Help => self.job = Job::Print(USAGE.help()),
             Action::Version => {
                 self.job = Job::Print(format!("search-cgi (Poisk) {}\n", env!("CARGO_PKG_VERSION")))

@@ -12,16 +12,19 @@ use axum::http::uri::Authority;
 use axum::http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::serve::ListenerExt;
+use socket2::SockRef;
 use tokio::runtime::Runtime;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::task::JoinHandle;
 
 use super::connection::Connections;
 use super::front::{self, Front};
-use super::{Error, PATIENCE, message};
+use super::relief::Relief;
+use super::{Error, PATIENCE, chores, message};
 use crate::web::{self, assets};
 
-/// What answers a server's GET and HEAD requests. It may block.
+/// What answers a server's GET and HEAD requests. It may block, but may drive a runtime of its own only
+/// within [`tokio::task::block_in_place`].
 pub trait Handler: Send + Sync {
     fn get(&self, request: &Parts, visitor: SocketAddr) -> Response;
 }
@@ -34,7 +37,11 @@ pub struct Server {
 
 /// Binds `HOST:PORT`, and tells the address that this came to.
 pub fn bind(address: &str) -> Result<(TcpListener, SocketAddr), Error> {
-    let bound = TcpListener::bind(address).and_then(|socket| socket.local_addr().map(|at| (socket, at)));
+    let bound = TcpListener::bind(address).and_then(|socket| {
+        // The usual backlog of 128 makes a burst of visitors wait a second. The system caps this one.
+        SockRef::from(&socket).listen(i32::MAX)?;
+        socket.local_addr().map(|at| (socket, at))
+    });
     bound.map_err(|source| Error::Listen { address: address.into(), source })
 }
 
@@ -51,8 +58,17 @@ pub fn names_this_host(headers: &HeaderMap, own_name: Option<&str>) -> bool {
 
 impl Server {
     pub fn start(listener: TcpListener, handler: Arc<dyn Handler>) -> Result<Self, Error> {
+        Self::with_threads(listener, handler, front::concurrency())
+    }
+
+    /// A thread reads a request, answers it and sends the reply.
+    pub fn with_threads(
+        listener: TcpListener,
+        handler: Arc<dyn Handler>,
+        threads: usize,
+    ) -> Result<Self, Error> {
         let mut builder = tokio::runtime::Builder::new_multi_thread();
-        let runtime = builder.max_blocking_threads(front::concurrency()).enable_all().build();
+        let runtime = builder.worker_threads(threads).max_blocking_threads(threads).enable_all().build();
         let runtime = runtime.map_err(Error::Start)?;
         let serving = runtime.block_on(async { spawn(listener, handler) }).map_err(Error::Start)?;
         Ok(Self { runtime, serving })
@@ -61,22 +77,30 @@ impl Server {
     /// Returns after SIGTERM or SIGINT, once the requests in hand are answered.
     pub fn wait(self) -> Result<(), Error> {
         let served = self.runtime.block_on(self.serving).map_err(io::Error::from);
+        chores::finish();
         served.flatten().map_err(Error::Start)
     }
 }
 
-fn spawn(listener: TcpListener, handler: Arc<dyn Handler>) -> io::Result<JoinHandle<io::Result<()>>> {
+/// Catches SIGTERM and SIGINT from now on, and ends at the first.
+pub fn stop_signal() -> io::Result<impl Future<Output = ()>> {
     let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
-    let stop = async move {
+    Ok(async move {
         tokio::select! {
             _ = terminate.recv() => {}
             _ = interrupt.recv() => {}
         }
-    };
+    })
+}
+
+fn spawn(listener: TcpListener, handler: Arc<dyn Handler>) -> io::Result<JoinHandle<io::Result<()>>> {
+    let (stop, relief) = (stop_signal()?, Arc::new(Relief::start()?));
     listener.set_nonblocking(true)?;
     let connections = Connections { listener: listener.try_into()?, patience: PATIENCE };
     let connections = connections.tap_io(|connection| drop(connection.stream.set_nodelay(true)));
-    let answer = move |ConnectInfo(visitor), request| async move { handle(&*handler, request, visitor) };
+    let answer = move |ConnectInfo(visitor), request| async move {
+        relief.cover(|| handle(&*handler, request, visitor))
+    };
     let service = answer.into_make_service_with_connect_info::<SocketAddr>();
     Ok(tokio::spawn(axum::serve(connections, service).with_graceful_shutdown(stop).into_future()))
 }
@@ -86,8 +110,7 @@ fn handle(handler: &dyn Handler, request: Request, visitor: SocketAddr) -> Respo
     if request.method != Method::GET && request.method != Method::HEAD {
         return (StatusCode::METHOD_NOT_ALLOWED, [(header::ALLOW, "GET, HEAD")]).into_response();
     }
-    // The thread that read the request also searches and replies; the other connections move.
-    tokio::task::block_in_place(|| handler.get(&request, visitor))
+    handler.get(&request, visitor)
 }
 
 impl Handler for Front {
@@ -99,11 +122,7 @@ impl Handler for Front {
         }
         let target = request.uri.path_and_query().map_or("/", |target| target.as_str());
         let headers = request.headers.iter().map(|(name, value)| (name.as_str(), value.as_bytes()));
-        let answer = self.answer(message::variables(target.as_bytes(), headers, Some(visitor.ip())));
-        if let Some(afterwards) = answer.afterwards {
-            tokio::task::spawn_blocking(afterwards);
-        }
-        answer.response.into_response()
+        self.respond(message::variables(target.as_bytes(), headers, Some(visitor.ip()))).into_response()
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod crawling;
 mod fixture;
+mod following;
 mod htdb;
 #[cfg(feature = "odbc")]
 mod odbc;

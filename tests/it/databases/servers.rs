@@ -7,13 +7,15 @@ use std::process::{Command, Stdio};
 
 use poisk::config::Fillable;
 use poisk::store::Reader;
+use rustix::process::{Pid, Signal, kill_process};
 
 use crate::support::{Daemon, Scratch, free_port, succeeded, wait_until};
 
 pub const NOBODY: u32 = 65534;
 
 pub struct Server {
-    _daemon: Option<Daemon>,
+    /// With the command that starts it, and its port.
+    daemon: Option<(Daemon, Command, u16)>,
     pub scratch: Scratch,
     /// An address up to the database's name.
     prefix: String,
@@ -26,7 +28,7 @@ impl Server {
     pub fn sqlite() -> Self {
         let scratch = Scratch::new();
         let prefix = format!("sqlite3://{}/", scratch.dir().display());
-        Self { _daemon: None, scratch, prefix, first: None, count: Cell::new(0) }
+        Self { daemon: None, scratch, prefix, first: None, count: Cell::new(0) }
     }
 
     pub fn postgresql() -> Self {
@@ -74,8 +76,18 @@ impl Server {
 
     fn start(mut serve: Command, scratch: Scratch, port: u16, prefix: String, first: &'static str) -> Self {
         let daemon = Daemon::start(serve.stdout(Stdio::null()).stderr(Stdio::null()), port);
-        wait_until("the database to answer", || try_sql(&format!("{prefix}{first}"), "SELECT 1").is_ok());
-        Self { _daemon: Some(daemon), scratch, prefix, first: Some(first), count: Cell::new(0) }
+        await_answer(&format!("{prefix}{first}"));
+        Self { daemon: Some((daemon, serve, port)), scratch, prefix, first: Some(first), count: Cell::new(0) }
+    }
+
+    /// Stops PostgreSQL, whoever is connected, and starts it again.
+    pub fn restart(&mut self, meanwhile: impl FnOnce()) {
+        let (daemon, serve, port) = self.daemon.as_mut().unwrap();
+        kill_process(Pid::from_child(&daemon.0), Signal::INT).unwrap();
+        daemon.0.wait().unwrap();
+        meanwhile();
+        *daemon = Daemon::start(serve, *port);
+        await_answer(&format!("{}postgres", self.prefix));
     }
 
     /// The address of a database with no tables.
@@ -99,6 +111,10 @@ impl Server {
             Some(_) => postgresql,
         }
     }
+}
+
+fn await_answer(address: &str) {
+    wait_until("the database to answer", || try_sql(address, "SELECT 1").is_ok());
 }
 
 /// PostgreSQL refuses to run as root.

@@ -14,16 +14,22 @@ const STDIN: u8 = 5;
 const STDOUT: u8 = 6;
 
 /// Makes one request on a connection that is kept, and returns the CGI reply.
-fn ask(mut stream: impl Read + Write, cookie: &[u8], query: &str) -> String {
+pub fn ask(mut stream: impl Read + Write, cookie: &[u8], query: &str) -> String {
+    stream.write_all(&request(cookie, query)).unwrap();
+    reply(stream)
+}
+
+pub fn request(cookie: &[u8], query: &str) -> Vec<u8> {
     let record = |kind, content: &[u8]| [&[1, kind, 0, 1, 0, content.len() as u8, 0, 0], content].concat();
     let pair =
         |name: &str, value: &[u8]| [&[name.len() as u8, value.len() as u8], name.as_bytes(), value].concat();
     let pairs =
         [pair("REQUEST_METHOD", b"GET"), pair("HTTP_COOKIE", cookie), pair("QUERY_STRING", query.as_bytes())];
     let begin = record(BEGIN_REQUEST, &[0, 1, 1, 0, 0, 0, 0, 0]);
-    let request = [begin, record(PARAMS, &pairs.concat()), record(PARAMS, b""), record(STDIN, b"")];
-    stream.write_all(&request.concat()).unwrap();
+    [begin, record(PARAMS, &pairs.concat()), record(PARAMS, b""), record(STDIN, b"")].concat()
+}
 
+pub fn reply(mut stream: impl Read) -> String {
     let mut reply = Vec::new();
     loop {
         let mut header = [0; 8];
@@ -38,7 +44,7 @@ fn ask(mut stream: impl Read + Write, cookie: &[u8], query: &str) -> String {
     }
 }
 
-fn connect(port: u16) -> TcpStream {
+pub fn connect(port: u16) -> TcpStream {
     TcpStream::connect(("127.0.0.1", port)).unwrap()
 }
 

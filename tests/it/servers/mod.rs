@@ -2,8 +2,10 @@
 
 mod api;
 mod command_line;
+mod crowd;
 mod fastcgi;
 mod http;
+mod monitoring;
 mod setup;
 mod shipped;
 mod templates;

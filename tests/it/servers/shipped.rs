@@ -3,7 +3,7 @@
 use std::os::unix::fs::chown;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -56,12 +56,15 @@ impl Host {
     }
 
     fn nginx_as_installed(&self) -> Daemon {
-        self.install("etc/nginx/poisk-upstream.conf");
+        self.nginx_with(&self.install("etc/nginx/poisk-upstream.conf"))
+    }
+
+    fn nginx_with(&self, upstream: &Path) -> Daemon {
         let conf = format!(
             "daemon off; user www-data; pid run/nginx.pid; events {{}}
             http {{
                 access_log off;
-                include etc/nginx/poisk-upstream.conf;
+                include {upstream:?};
                 server {{ listen 127.0.0.1:{}; include etc/nginx/poisk.conf; }}
             }}",
             self.port
@@ -157,6 +160,56 @@ fn www_data_answers_from_roots_files_while_the_indexer_commits() {
         });
         assert!(get(host.port, &format!("/search.cgi?q={bird}")).body.contains(&format!("/{bird}.html")));
     }
+}
+
+#[test]
+#[ignore = "needs nginx and root"]
+fn nginx_spreads_searches_and_passes_over_a_front_end_that_cannot_answer() {
+    let (host, other) = (Host::new(), fen());
+    edit(&other, "search.htm", "</html>", "</html>from the other");
+    let [(mut first, first_port), (_second, second_port)] =
+        [&host.scratch, &other].map(|it| serve(it, "--fastcgi"));
+    let upstream = host.install("etc/nginx/poisk-fleet.conf");
+    for (sample, port) in [("10.0.0.11:9000", first_port), ("10.0.0.12:9000", second_port)] {
+        edit(&host.scratch, "etc/nginx/poisk-fleet.conf", sample, &format!("127.0.0.1:{port}"));
+    }
+    host.install("etc/nginx/poisk.conf");
+    let from_the_other = || {
+        let replies = (0..10).map(|_| get(host.port, "/search.cgi?q=bittern"));
+        let replies = replies.inspect(|it| assert!(it.body.contains("/birds/bittern.html"), "{it:?}"));
+        replies.filter(|reply| reply.body.contains("from the other")).count()
+    };
+    let nginx = host.nginx_with(&upstream);
+    assert!((1..10).contains(&from_the_other()));
+    first.0.kill().unwrap();
+    first.0.wait().unwrap();
+    assert_eq!(from_the_other(), 10);
+
+    // It comes back, but has no index yet.
+    drop(nginx);
+    std::fs::remove_dir_all(host.scratch.dir().join("poisk.db.index")).unwrap();
+    let mut again = host.scratch.command(SEARCH_CGI);
+    let _first = Daemon::start(again.args(["--fastcgi", &format!("127.0.0.1:{first_port}")]), first_port);
+    let _nginx = host.nginx_with(&upstream);
+    assert_eq!(from_the_other(), 10);
+}
+
+#[test]
+#[ignore = "needs systemd"]
+fn the_followers_unit_starts_a_follower() {
+    let (scratch, port) = (fen(), free_port());
+    std::fs::remove_dir_all(scratch.dir().join("poisk.db.index")).unwrap();
+    let text = shipped_file("etc/systemd/poisk-follow.service").replace("9881", &port.to_string());
+    let text = text.replace("/usr/bin/indexer", INDEXER).replace("/etc/poisk/", "");
+    let unit = scratch.write("poisk-follow.service", &text);
+    let verdict = Command::new("systemd-analyze").arg("verify").arg(unit).output().unwrap();
+    assert!(verdict.status.success() && verdict.stderr.is_empty(), "{verdict:?}");
+
+    let arguments =
+        text.lines().find_map(|line| line.strip_prefix("ExecStart=")?.strip_prefix(INDEXER)).unwrap();
+    let _follower = Daemon::start(scratch.command(INDEXER).args(arguments.split_whitespace()), port);
+    wait_until("the index", || get(port, "/health").status == 200);
+    assert!(scratch.cgi("q=bittern").1.contains("/birds/bittern.html"));
 }
 
 #[test]

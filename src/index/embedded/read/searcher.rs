@@ -9,6 +9,7 @@ use super::snapshot::Snapshot;
 use super::view::View;
 use crate::index::analysis::POPULARITY_SCALE;
 use crate::index::backend::Reader;
+use crate::index::commit::Commit;
 use crate::index::embedded::entries::Shelved;
 use crate::index::embedded::schema::{self, Number};
 use crate::index::entry::copy_of;
@@ -62,8 +63,8 @@ impl Reader for Searcher {
         self.view.known()
     }
 
-    fn identity(&self) -> i64 {
-        self.view.commit.database
+    fn commit(&self) -> &Commit {
+        &self.view.commit
     }
 
     fn analyzer(&self) -> &Analyzer {

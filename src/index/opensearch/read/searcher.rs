@@ -11,6 +11,7 @@ use super::search::search;
 use super::view::{View, count};
 use crate::config::IndexAddr;
 use crate::index::backend::Reader;
+use crate::index::commit::Commit;
 use crate::index::entry::copy_of;
 use crate::index::error::Result;
 use crate::index::opensearch::cluster::Cluster;
@@ -74,8 +75,8 @@ impl Reader for Searcher {
         self.documents
     }
 
-    fn identity(&self) -> i64 {
-        self.view.state.commit.database
+    fn commit(&self) -> &Commit {
+        &self.view.state.commit
     }
 
     fn analyzer(&self) -> &Analyzer {
