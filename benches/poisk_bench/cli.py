@@ -15,7 +15,7 @@ from .engines.poisk import TABLE_FORMS
 from .errors import BenchError
 from .options import Options
 from .report import Table
-from .suites import features, formats, relevance, scaling, sources, speed, table, upkeep
+from .suites import features, formats, relevance, scaling, sources, speed, table, transports, upkeep
 
 PROJECT = Path(__file__).resolve().parents[2]
 
@@ -28,6 +28,7 @@ class Suite(Protocol):
 SUITES: dict[str, Suite] = {
     "speed": speed,
     "features": features,
+    "transports": transports,
     "table": table,
     "upkeep": upkeep,
     "scaling": scaling,

@@ -2,8 +2,10 @@
 
 from poisk_bench.cli import Suite
 
-from . import kills
+from . import cluster, kills, load
 
 CHECKS: dict[str, Suite] = {
     "kills": kills,
+    "load": load,
+    "cluster": cluster,
 }
