@@ -1,5 +1,6 @@
 //! Poisk, a site and intranet search engine. `ARCHITECTURE.md` is the map of these modules.
 
+pub mod archive;
 pub mod cli;
 pub mod config;
 pub mod crawl;
@@ -22,3 +23,4 @@ pub mod text;
 pub mod url;
 pub mod usage;
 pub mod web;
+pub mod why;

@@ -9,7 +9,7 @@ use std::io::{self, ErrorKind, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use crate::{config, crawl, index, log, panel, reports, setup, store, usage};
+use crate::{archive, config, crawl, index, log, panel, reports, setup, store, usage, why};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
@@ -24,6 +24,10 @@ enum Error {
     Store(#[from] store::Error),
     #[error(transparent)]
     Crawl(#[from] crawl::Error),
+    #[error(transparent)]
+    Archive(#[from] archive::Error),
+    #[error(transparent)]
+    Why(#[from] why::Error),
     #[error(transparent)]
     Index(#[from] index::Error),
     #[error(transparent)]

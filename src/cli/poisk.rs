@@ -1,5 +1,6 @@
 //! The `poisk` program: setting up, trying out, checking and moving in.
 
+mod archive;
 mod reports;
 
 use std::ffi::OsString;
@@ -25,6 +26,14 @@ enum Setting {
     Days,
     Limit,
     Csv,
+    Offline,
+    Yes,
+    AcceptLosses,
+    Type,
+    Run,
+    Follow,
+    Original,
+    Metadata,
     Help,
     Version,
 }
@@ -36,6 +45,15 @@ static USAGE: Usage<Setting> = Usage {
         "try URL|FOLDER [--listen HOST:PORT]",
         "init DIR --site URL|FOLDER [--url PUBLIC_URL]",
         "panel [DIR] [--listen HOST:PORT] [--url PUBLIC_URL] [--search HOST:PORT|URL] [--reset-password]",
+        "why URL [--archive NAME] [--offline]",
+        "archive list | runs NAME | documents NAME | removed NAME",
+        "archive gather [NAME] [--accept-losses] | reprocess NAME",
+        "archive log NAME [--run N] [--limit N] [--follow]",
+        "archive show NAME URL [VERSION] [--original|--metadata]",
+        "archive versions NAME URL | diff NAME URL [FROM [TO]]",
+        "archive add NAME FILE [--url URL] [--type TYPE]",
+        "archive remove NAME URL [--yes] | restore NAME URL",
+        "archive collect NAME | reset NAME [--yes]",
         "report searches|queries|no-results|broken-links [--days N] [--limit N] [--csv]",
         "best-bet list | add QUERY URL [TITLE [TEXT]] | remove QUERY [URL]",
         "synonym list | add QUERY WORDS | remove QUERY [WORDS]",
@@ -48,6 +66,11 @@ static USAGE: Usage<Setting> = Usage {
         overwrites nothing.\n\n\
         `poisk panel` serves the control panel and the search page of DIR, by default `UDM_CONF_DIR`, and runs \
         the schedules. It sets up a DIR that has no `indexer.conf`, and prints a link that sets the password.\n\n\
+        `poisk why` says whether a URL is found, and which rule, reply or duplicate decided. It fetches nothing \
+        but robots.txt.\n\n\
+        `poisk archive` works on a named source; `default` is that of the lines outside any `Archive`. `gather` \
+        revisits every document, and `reprocess` reads the kept originals anew. `remove` keeps a document out \
+        until `restore`. `collect` deletes what is past the archive's bounds, and `reset` all.\n\n\
         `poisk report` prints the searches of each day, the top queries, those with no result, or the broken \
         links. `poisk best-bet` and `poisk synonym` keep the files of these that `search.htm` includes.\n\n\
         `poisk check` lists every problem in a set-up with its file and line: by default in the \
@@ -68,15 +91,23 @@ static USAGE: Usage<Setting> = Usage {
 const FLAGS: &[Flag<Setting>] = &[
     Flag::new("--listen HOST:PORT", "With `try`: where the page is served; by default `127.0.0.1:8080`. With `panel`: by default `127.0.0.1:8081`.", Setting::Listen),
     Flag::new("--site URL|FOLDER", "With `init`: what to index.", Setting::Site),
-    Flag::new("--url PUBLIC_URL", "With `init`: the address under which a folder's pages are shown. With `panel`: its address behind a proxy.", Setting::PublicUrl),
+    Flag::new("--url PUBLIC_URL", "With `init`: the address under which a folder's pages are shown. With `panel`: its address behind a proxy. With `archive add`: the document's address.", Setting::PublicUrl),
     Flag::new("--search HOST:PORT|URL", "With `panel`: where to serve the search page, by default `127.0.0.1:8080`; or its address, if it is served already.", Setting::Search),
     Flag::new("--reset-password", "With `panel`: forgets the password, prints a link that sets a new one, and ends.", Setting::ResetPassword),
     Flag::new("--user NAME", "With `check`: whether this Unix user, such as `www-data`, can read the templates and the index.", Setting::User),
     Flag::new("--to DBADDR", "With `migrate`: the new database.", Setting::To),
-    Flag::new("--archive NAME", "With `report`: the archive, if it has a database of its own.", Setting::Archive),
+    Flag::new("--archive NAME", "With `why`: the archive to ask. With `report`: the archive, if it has a database of its own.", Setting::Archive),
     Flag::new("--days N", "With `report`: the last 7, 30 or 90 days; by default 30.", Setting::Days),
     Flag::new("--limit N", "How many to list; by default 50, or all with `--csv`.", Setting::Limit),
     Flag::new("--csv", "With `report`: prints CSV.", Setting::Csv),
+    Flag::new("--offline", "With `why`: doesn't fetch robots.txt.", Setting::Offline),
+    Flag::new("--accept-losses", "With `archive gather`: records the changes that were held back.", Setting::AcceptLosses),
+    Flag::new("--run N", "With `archive log`: only that run's entries.", Setting::Run),
+    Flag::new("--follow", "With `archive log`: goes on until the run ends.", Setting::Follow),
+    Flag::new("--original", "With `archive show`: the document as it was fetched, in place of its text.", Setting::Original),
+    Flag::new("--metadata", "With `archive show`: its ID, dates and stored sections.", Setting::Metadata),
+    Flag::new("--type TYPE", "With `archive add`: the media type; by default it goes by the URL's extension.", Setting::Type),
+    Flag::new("--yes", "With `archive remove` and `reset`: doesn't ask.", Setting::Yes),
     Flag::new("-d FILE", "The configuration; by default `indexer.conf` in `UDM_CONF_DIR`.", Setting::File),
     Flag::new("-h, --help", "Prints the help.", Setting::Help),
     Flag::new("--version", "Prints the version.", Setting::Version),
@@ -89,6 +120,8 @@ const COMMANDS: &[(&str, Run)] = &[
     ("try", try_out),
     ("init", init),
     ("panel", serve_panel),
+    ("why", archive::why),
+    ("archive", archive::archive),
     ("report", reports::report),
     ("best-bet", reports::best_bet),
     ("synonym", reports::synonym),

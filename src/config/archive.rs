@@ -9,6 +9,7 @@ use super::commands::Line;
 use super::loading::Loading;
 use super::{
     BadValue, Config, DbAddr, Error, Origin, Problem, Schedule, Server, ServerKind, ServerSettings, access,
+    did_you_mean,
 };
 
 /// The archive of the lines that stand in no other.
@@ -134,6 +135,15 @@ impl Config {
     /// The archive of that name, in any letter case.
     pub fn archive(&self, name: &str) -> Option<&ArchiveSettings> {
         self.archives.iter().find(|archive| archive.name.eq_ignore_ascii_case(name))
+    }
+
+    /// As [`Self::archive`], for a name that the operator gave.
+    pub fn require_archive(&self, name: &str) -> Result<&ArchiveSettings, BadValue> {
+        self.archive(name).ok_or_else(|| {
+            let advice = did_you_mean(name, self.archives.iter().map(|archive| &*archive.name));
+            let advice = if advice.is_empty() { "; 'poisk archive list' lists them" } else { &advice };
+            BadValue(format!("there is no archive '{name}'{advice}"))
+        })
     }
 
     /// The archive that a server belongs to.

@@ -3,6 +3,7 @@
 use super::custom_log;
 use super::host::retry_after;
 use super::links::Links;
+use super::original;
 use super::rules::Rules;
 use super::site::unpacked;
 use super::sitemap::Sitemap;
@@ -12,7 +13,7 @@ use crate::config::{Config, Method};
 use crate::document::Link;
 use crate::extract::{self, Extracted, Extractor, Input, Verdict};
 use crate::source::{Body, Failure, List, Part, Reply, Request, file};
-use crate::store::{PackedContent, PackedLinks, Text, VARIANT, now};
+use crate::store::{COLLECTED, PackedContent, PackedLinks, Text, VARIANT, now};
 
 /// What the worker threads share.
 pub struct Digester<'a> {
@@ -21,6 +22,7 @@ pub struct Digester<'a> {
     pub links: &'a Links<'a>,
     /// `-m`
     pub force: bool,
+    pub keeps_originals: bool,
 }
 
 #[derive(Default)]
@@ -50,9 +52,14 @@ impl Digester<'_> {
         Ok(Request {
             part: if task.method == Method::CheckOnly { Part::Headers } else { Part::Whole },
             plugin: task.server.settings.plugin_for(&target.url),
-            held: task.held().filter(|_| !self.force),
+            held: task.held().filter(|_| !self.rereads(task)),
             ..plain
         })
+    }
+
+    /// Whether a document is recorded anew even if it hasn't changed.
+    fn rereads(&self, task: &Task) -> bool {
+        self.force || task.known.lacks_original
     }
 
     pub fn fetch_file(&self, task: &Task) -> Result<Reply, Failure> {
@@ -118,7 +125,13 @@ impl Digester<'_> {
         finding.canonical = canonical.map(|link| link.url).filter(|url| self.can_stand_in(url, task));
 
         self.describe(task, input.reply, &extracted, &mut finding);
-        finding.text = self.text(task, extracted);
+        let earlier = &task.known.visit;
+        if earlier.validator == COLLECTED && earlier.checksum == extracted.checksum && !self.force {
+            (finding.visit.validator, finding.visit.reason) =
+                (earlier.validator.clone(), earlier.reason.clone());
+        } else {
+            finding.text = self.text(task, input, extracted);
+        }
         finding
     }
 
@@ -179,14 +192,18 @@ impl Digester<'_> {
         finding.undecodable = extracted.undecodable;
     }
 
-    fn text(&self, task: &Task, extracted: Extracted) -> Text {
+    fn text(&self, task: &Task, input: &Input, extracted: Extracted) -> Text {
         if extracted.content.sections.is_empty() && extracted.stored.is_empty() {
             Text::Removed
-        } else if task.known.has_text && task.known.visit.checksum == extracted.checksum && !self.force {
+        } else if task.known.has_text
+            && task.known.visit.checksum == extracted.checksum
+            && !self.rereads(task)
+        {
             Text::Kept
         } else {
             let Extracted { content, stored, fingerprint, .. } = extracted;
-            Text::Replaced { content: PackedContent::new(&content), stored, fingerprint }
+            let original = self.keeps_originals.then(|| original::pack(input));
+            Text::Replaced { content: PackedContent::new(&content), stored, fingerprint, original }
         }
     }
 

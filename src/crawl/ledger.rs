@@ -31,7 +31,7 @@ impl<'a> Ledger<'a> {
         options: &Options,
     ) -> Result<Self, store::Error> {
         let loss_limits = LossLimits::new(config);
-        let rows = rules.servers().iter().map(|server| server_row(server, &loss_limits)).collect();
+        let rows = rules.servers().iter().map(|server| server_row(server, config, &loss_limits)).collect();
         let server_of = |url: &str| Some(rules.server(&rules.url(url).ok()?).ok()?.index);
         let mut run = databases.begin_run(rows, &options.limits, &server_of).await?;
         run.accepts_losses = options.accept_losses;
@@ -158,7 +158,7 @@ impl<'a> Ledger<'a> {
     }
 }
 
-fn server_row(server: &Server, loss_limits: &LossLimits) -> ServerRow {
+fn server_row(server: &Server, config: &Config, loss_limits: &LossLimits) -> ServerRow {
     let settings = server.settings;
     let flag = |on| if on { "yes" } else { "no" }.to_owned();
     let shown = [
@@ -180,6 +180,8 @@ fn server_row(server: &Server, loss_limits: &LossLimits) -> ServerRow {
         weight: settings.weight,
         detect_clones: settings.detect_clones,
         collect_links: settings.collect_links,
+        archive: settings.archive,
+        keep_versions: config.archive_of(settings).keep_versions,
         loss_limit: loss_limits.of(server),
         settings: shown.into_iter().map(|(name, value)| (name.to_owned(), value)).collect(),
     }

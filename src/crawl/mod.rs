@@ -3,18 +3,23 @@
 //! One thread does all the waiting, for hosts and for SQL: `pipeline` is its loop, and `visitor` the
 //! way of one document. Worker threads do all the computing, in `digest`.
 
+mod archives;
 mod custom_log;
 mod digest;
+mod download;
 mod fetcher;
 mod frontier;
 mod host;
+mod journal;
 mod ledger;
 mod links;
 mod loss_limit;
+mod original;
 mod pipeline;
 mod report;
 mod robots;
 mod rules;
+mod ruling;
 mod run;
 mod signals;
 mod site;
@@ -22,21 +27,30 @@ mod sitemap;
 mod status;
 mod supplements;
 mod task;
+mod unfetched;
 mod visitor;
 mod workers;
 
 use std::time::Duration;
 
-pub use report::Summary;
+pub use archives::run;
+pub use original::Original;
 pub(crate) use rules::Rules;
-pub use run::run;
+pub use ruling::{RobotsVerdict, Ruling};
+pub(crate) use run::update_index;
+pub use unfetched::add_by_hand;
 
+use crate::config::BadValue;
 use crate::source::Failure;
 use crate::{index, store, url};
 
 /// What the command line adds to the configuration.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
+    /// `--archive`: the name of the only one to work on.
+    pub archive: Option<String>,
+    /// Fetches nothing, but reads the kept originals anew.
+    pub reprocess: bool,
     pub limits: store::Limits,
     /// `-a`: first marks as due the documents within the limits, or else those of `insert`.
     pub expire: bool,
@@ -54,6 +68,8 @@ pub struct Options {
     pub max_documents: Option<u64>,
     /// `-c`
     pub max_time: Option<Duration>,
+    /// `RunMaxBytes`
+    pub max_bytes: Option<u64>,
     /// `-N`
     pub threads: Option<usize>,
     /// `-p`
@@ -70,6 +86,10 @@ pub enum Error {
     #[error("{url} can't be queued: {cause}")]
     Url { url: String, cause: url::Error },
     #[error(transparent)]
+    NoArchive(#[from] BadValue),
+    #[error("{url} is not added: {reason}")]
+    NotAdded { url: String, reason: String },
+    #[error(transparent)]
     Store(#[from] store::Error),
     #[error(transparent)]
     Index(#[from] index::Error),
@@ -83,5 +103,5 @@ pub enum Error {
          next run after the source is back will go on as usual",
         Vec::from_iter(sources.iter().map(ToString::to_string)).join("; ")
     )]
-    HeldBack { sources: Vec<store::HeldBack>, summary: Box<Summary> },
+    HeldBack { sources: Vec<store::HeldBack> },
 }

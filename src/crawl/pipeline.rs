@@ -27,7 +27,7 @@ const MAX_WAITING: usize = 200_000;
 const RUNNING_DRY: usize = 128;
 /// Each commit rewrites pages all over the index of checksums, so a large table needs large batches.
 const BATCH_OUTCOMES: usize = 16_384;
-const BATCH_BYTES: usize = 12 << 20;
+pub const BATCH_BYTES: usize = 12 << 20;
 /// No visit starts while bodies of this size wait for a worker.
 const MAX_BYTES_IN_HAND: usize = 64 << 20;
 /// The most work that a killed run loses.
@@ -42,6 +42,7 @@ pub struct Pipeline<'p, 'a> {
     variants: HashMap<String, Variant>,
     /// How many more documents `-n` allows.
     allowance: usize,
+    max_bytes: u64,
     may_be_due: bool,
     stopping: bool,
     sharing: Sharing,
@@ -104,6 +105,7 @@ impl<'p, 'a> Pipeline<'p, 'a> {
             batch: Batch::default(),
             variants: HashMap::new(),
             allowance: options.max_documents.map_or(usize::MAX, |most| most as usize),
+            max_bytes: options.max_bytes.unwrap_or(u64::MAX),
             may_be_due: true,
             stopping: false,
             sharing: Sharing { is_worth_waiting: ledger.run().may_have_mates(), ..Sharing::default() },
@@ -119,6 +121,7 @@ impl<'p, 'a> Pipeline<'p, 'a> {
         ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
         loop {
             self.stopping |= self.visitor.deadline.is_some_and(|deadline| deadline <= Instant::now());
+            self.stopping |= self.visitor.report.bytes_fetched() >= self.max_bytes;
             while let Some((host, task)) = self.next_task() {
                 visits.push(visit(self.visitor, host, task, self.pause));
             }
@@ -227,11 +230,7 @@ impl<'p, 'a> Pipeline<'p, 'a> {
                 if let Some(canonical) = canonical.filter(|_| !matches!(text, Text::Removed)) {
                     self.variants.insert(document.url.clone(), Variant { canonical, server });
                 }
-                if let Text::Replaced { content, stored, .. } = &text {
-                    self.batch.bytes +=
-                        content.bytes() + stored.iter().map(|it| it.value.len()).sum::<usize>();
-                }
-                self.batch.bytes += links.as_ref().map_or(0, PackedLinks::bytes);
+                self.batch.bytes += text.bytes() + links.as_ref().map_or(0, PackedLinks::bytes);
                 Outcome::Visited(Visited { document, server, visit, text, links })
             }
         };
@@ -272,7 +271,10 @@ async fn exchange<'a>(visitor: &Visitor<'a>, ledger: &Ledger<'a>, step: Step) ->
     match step {
         Step::Record(outcomes) if !outcomes.is_empty() => ledger.record(outcomes).await?,
         Step::Claim { most, may_be_due } if most > 0 && (may_be_due || added > 0) => {
-            let documents = ledger.claim(most).await?;
+            let mut documents = ledger.claim(most).await?;
+            if visitor.digester.keeps_originals {
+                visitor.databases.look_for_originals(&mut documents).await?;
+            }
             links.know(documents.iter().map(|known| &*known.url));
             let plan = move || documents.into_iter().map(|known| Task::plan(rules, known)).collect();
             let planned = if rules.looks_up_hosts() { visitor.workers.run(plan).await? } else { plan() };

@@ -12,32 +12,18 @@ use super::custom_log;
 use super::rules::Rules;
 use super::status::Class;
 use super::task::{Fate, Finding};
-use crate::config::Config;
-use crate::store::{Known, Text};
+use crate::config::{ArchiveSettings, Config};
+use crate::store::{Event, Known, LogEntry, Progress, RunCounts, Text};
 
 /// An outage would else fill the operator's mail with one line for each document.
 const MAX_WARNINGS: u64 = 10;
 
-/// The documents that a run took up, by what became of them.
-#[derive(Clone, Debug, Default)]
-pub struct Summary {
-    /// New or changed.
-    pub indexed: u64,
-    pub unchanged: u64,
-    /// Lists, files of other types, and pages that are not to be indexed.
-    pub without_text: u64,
-    pub redirected: u64,
-    pub gone: u64,
-    /// They keep their text, and are tried again.
-    pub failed: u64,
-    /// No longer covered by the rules, or forbidden by robots.txt.
-    pub dropped: u64,
-    pub put_off: u64,
-    /// The size of those indexed.
-    pub bytes: u64,
-    pub elapsed: Duration,
+/// The last line of a run.
+struct Summary {
+    counts: RunCounts,
+    elapsed: Duration,
     /// SIGINT or SIGTERM ended the run.
-    pub interrupted: bool,
+    interrupted: bool,
 }
 
 pub struct Report<'a> {
@@ -51,7 +37,8 @@ pub struct Report<'a> {
 
 #[derive(Default)]
 struct Tally {
-    summary: Summary,
+    progress: Progress,
+    bytes_fetched: u64,
     warnings: u64,
     undecodable: u64,
     first_undecodable: String,
@@ -66,7 +53,18 @@ impl<'a> Report<'a> {
         Self { config, rules, starts, bar, start: Instant::now(), tally: RefCell::default() }
     }
 
+    /// The counts so far, and the entries for the gathering log since the last call.
+    pub fn progress(&self) -> Progress {
+        let progress = &mut self.tally.borrow_mut().progress;
+        Progress { entries: std::mem::take(&mut progress.entries), ..*progress }
+    }
+
+    pub fn bytes_fetched(&self) -> u64 {
+        self.tally.borrow().bytes_fetched
+    }
+
     pub fn queued(&self, documents: u64) {
+        self.tally.borrow_mut().progress.queued += documents;
         self.bar.iter().for_each(|bar| bar.inc_length(documents));
     }
 
@@ -144,9 +142,10 @@ impl<'a> Report<'a> {
         }
     }
 
-    pub fn finish(&self, interrupted: bool) -> Summary {
-        let Tally { summary, warnings, undecodable, first_undecodable } = self.tally.take();
-        let summary = Summary { elapsed: self.start.elapsed(), interrupted, ..summary };
+    pub fn finish(&self, archive: &ArchiveSettings, interrupted: bool) {
+        let Tally { progress, warnings, undecodable, first_undecodable, .. } = &*self.tally.borrow();
+        let (warnings, undecodable) = (*warnings, *undecodable);
+        let summary = Summary { counts: progress.counts, elapsed: self.start.elapsed(), interrupted };
         self.bar.iter().for_each(ProgressBar::finish_and_clear);
         if warnings > MAX_WARNINGS {
             tracing::warn!(
@@ -160,33 +159,49 @@ impl<'a> Report<'a> {
                  charset. Name the right one with RemoteCharset, and run `indexer -am`."
             );
         }
+        let summary = match self.config.archives.len() {
+            1 => summary.to_string(),
+            _ if summary.counts.done() == 0 && self.config.servers_of(archive).next().is_none() => return,
+            _ => format!("{}: {summary}", archive.name),
+        };
         match self.bar {
             Some(_) => drop(writeln!(std::io::stderr(), "{summary}")),
             None => self.note(&summary),
         }
-        summary
     }
 }
 
 impl Tally {
     fn count(&mut self, known: &Known, fate: &Fate) {
-        let summary = &mut self.summary;
+        let Progress { counts, entries, .. } = &mut self.progress;
         let finding = match fate {
             Fate::Recorded(finding) => finding,
-            Fate::Deleted(_) | Fate::Forbidden(_) => return summary.dropped += 1,
-            Fate::Left => return summary.put_off += 1,
-        };
-        match (finding.class, &finding.text) {
-            (None, _) => summary.put_off += 1,
-            (_, Text::Replaced { .. }) => {
-                summary.indexed += 1;
-                summary.bytes = summary.bytes.saturating_add(finding.visit.size);
+            Fate::Deleted(reason) | Fate::Forbidden(reason) => {
+                entries.push(LogEntry::new(Event::Dropped, &known.url, 0, reason));
+                return counts.dropped += 1;
             }
-            (Some(Class::Redirect), _) => summary.redirected += 1,
-            (Some(Class::Temporary), _) => summary.failed += 1,
-            (Some(Class::Gone), _) if finding.visit.status != 415 => summary.gone += 1,
-            (_, Text::Kept) => summary.unchanged += 1,
-            (_, Text::Removed) => summary.without_text += 1,
+            Fate::Left => return counts.put_off += 1,
+        };
+        // What is as it was is only counted, unless it is trouble.
+        let visit = &finding.visit;
+        let is_news = known.has_text || visit.status != known.visit.status;
+        let (count, event) = match (finding.class, &finding.text) {
+            (None, _) => (&mut counts.put_off, None),
+            (_, Text::Replaced { .. }) => {
+                counts.bytes = counts.bytes.saturating_add(visit.size);
+                let changed = (visit.checksum != known.visit.checksum).then_some(Event::Changed);
+                (&mut counts.indexed, if known.has_text { changed } else { Some(Event::New) })
+            }
+            (Some(Class::Redirect), _) => (&mut counts.redirected, is_news.then_some(Event::Redirected)),
+            (Some(Class::Temporary), _) => (&mut counts.failed, Some(Event::Failed)),
+            (Some(Class::Gone), _) if visit.status != 415 => (&mut counts.gone, Some(Event::Gone)),
+            (_, Text::Kept) => (&mut counts.unchanged, None),
+            (_, Text::Removed) => (&mut counts.without_text, is_news.then_some(Event::WithoutText)),
+        };
+        *count += 1;
+        entries.extend(event.map(|event| LogEntry::new(event, &known.url, visit.status, &visit.reason)));
+        if finding.class == Some(Class::Content) {
+            self.bytes_fetched = self.bytes_fetched.saturating_add(visit.size);
         }
         if finding.undecodable {
             self.undecodable += 1;
@@ -199,22 +214,14 @@ impl Tally {
 
 impl Display for Summary {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let others = [
-            (self.unchanged, "unchanged"),
-            (self.without_text, "without text"),
-            (self.redirected, "redirected"),
-            (self.gone, "missing or forbidden"),
-            (self.failed, "failed"),
-            (self.dropped, "dropped"),
-            (self.put_off, "put off"),
-        ];
+        let (RunCounts { indexed, bytes, .. }, others) = (self.counts, self.counts.others());
         if self.interrupted {
             write!(out, "Interrupted; the next run goes on from here. ")?;
-        } else if self.indexed == 0 && others.iter().all(|&(count, _)| count == 0) {
+        } else if self.counts.done() == 0 {
             return write!(out, "Nothing is due. `indexer -a` revisits every document.");
         }
-        let (count, size) = (HumanCount(self.indexed), HumanBytes(self.bytes));
-        let plural = if self.indexed == 1 { "" } else { "s" };
+        let (count, size) = (HumanCount(indexed), HumanBytes(bytes));
+        let plural = if indexed == 1 { "" } else { "s" };
         write!(out, "Indexed {count} document{plural} ({size}) in {:.1} s", self.elapsed.as_secs_f32())?;
         for (count, what) in others.into_iter().filter(|&(count, _)| count > 0) {
             write!(out, "; {} {what}", HumanCount(count))?;

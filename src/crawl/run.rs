@@ -6,23 +6,25 @@ use std::thread::{self, Scope};
 use std::time::Duration;
 
 use futures_util::TryFutureExt;
-use tokio::runtime::{self, Handle};
+use tokio::runtime::{Handle, Runtime};
 use tokio::sync::oneshot;
 use tokio::time::{Instant, timeout};
 
 use super::digest::Digester;
 use super::host::Hosts;
+use super::journal::Journal;
 use super::ledger::Ledger;
 use super::links::Links;
 use super::pipeline::Pipeline;
-use super::report::{Report, Summary};
+use super::report::Report;
 use super::rules::{Rules, Start};
 use super::signals::Signals;
 use super::site::Sites;
+use super::unfetched::Reprocessing;
 use super::visitor::Visitor;
 use super::workers::Workers;
 use super::{Error, Options};
-use crate::config::{Config, without_passwords};
+use crate::config::{ArchiveSettings, Config};
 use crate::index;
 use crate::shell;
 use crate::source::Sources;
@@ -34,60 +36,83 @@ const EAGER_UPDATE: Duration = Duration::from_secs(2);
 const PATIENT_UPDATE: Duration = Duration::from_mins(3);
 const MAX_WORKERS: usize = 64;
 
-/// Crawls what is due, and makes it searchable. It blocks, and may not be called from async code.
-pub fn run(config: &Config, options: &Options) -> Result<Summary, Error> {
-    let parse = |url: &String| {
-        config.url(url).map_err(|cause| Error::Url { url: without_passwords(url).into(), cause })
-    };
-    let inserted = options.insert.iter().map(parse).collect::<Result<Vec<_>, _>>()?;
-    let rules = Rules::new(config, &inserted);
-    let links = Links::new(&rules);
-    let digester = Digester { config, rules: &rules, links: &links, force: options.force };
+/// One archive's part in a crawl.
+#[derive(Clone, Copy)]
+pub struct Turn<'a> {
+    /// That of the archive's database.
+    pub config: &'a Config,
+    pub archive: &'a ArchiveSettings,
+    pub options: &'a Options,
+    pub inserted: &'a [Url],
+}
 
-    let runtime = runtime::Builder::new_current_thread().enable_all().build()?;
-    let summary = runtime.block_on(Databases::open(config)).map_err(Error::from).and_then(|databases| {
+impl Turn<'_> {
+    /// Returns how many documents it took up. `signals` are caught once there is work to end cleanly.
+    pub fn take(self, runtime: &Runtime, signals: &mut Option<Signals>) -> Result<u64, Error> {
+        let Self { config, archive, options, inserted } = self;
+        let rules = Rules::new(config, inserted);
+        let links = Links::new(&rules);
+        let (force, keeps_originals) =
+            (options.force || options.reprocess, archive.keep_originals || options.reprocess);
+        let digester = Digester { config, rules: &rules, links: &links, force, keeps_originals };
+
+        let databases = runtime.block_on(Databases::open(config))?;
         let report = Report::new(config, &rules, options.progress);
-        let run = Run { digester: &digester, options, databases: &databases, report: &report };
-        let summary = thread::scope(|scope| runtime.block_on(run.perform(scope, &inserted)));
+        let run =
+            Run { digester: &digester, archive, options, inserted, databases: &databases, report: &report };
+        let done = thread::scope(|scope| runtime.block_on(run.journalled(scope, signals)));
         let _context = runtime.enter();
         drop(databases);
-        summary
-    });
-    // A name that is still being looked up is not worth the wait.
-    runtime.shutdown_background();
-    summary
+        done
+    }
 }
 
 #[derive(Clone, Copy)]
 struct Run<'a> {
     digester: &'a Digester<'a>,
+    archive: &'a ArchiveSettings,
     options: &'a Options,
+    inserted: &'a [Url],
     databases: &'a Databases,
     report: &'a Report<'a>,
 }
 
 impl<'a> Run<'a> {
-    async fn perform(self, scope: &'a Scope<'a, '_>, inserted: &[Url]) -> Result<Summary, Error> {
+    async fn journalled(self, scope: &'a Scope<'a, '_>, signals: &mut Option<Signals>) -> Result<u64, Error> {
+        let journal = Journal::begin(self.databases, self.archive.id, self.options, self.report).await?;
+        let signals = match signals {
+            Some(signals) => signals,
+            None => signals.insert(Signals::catch()?),
+        };
+        let (running, ended) = oneshot::channel::<()>();
+        let run = async {
+            let _running = running;
+            self.perform(scope, signals).await
+        };
+        let result = tokio::join!(run, journal.keep_until(ended)).0;
+        if matches!(result, Ok(_) | Err(Error::HeldBack { .. })) {
+            self.report.finish(self.archive, signals.have_arrived());
+        }
+        journal.finish(result, signals.have_arrived()).await
+    }
+
+    /// Returns what else the history should say of the run.
+    async fn perform(self, scope: &'a Scope<'a, '_>, signals: &mut Signals) -> Result<String, Error> {
         let ledger =
             Ledger::begin(self.databases, self.digester.rules, self.digester.config, self.options).await?;
-        let mut signals = Signals::catch()?;
-        if self.options.expire {
-            self.mark_due(inserted).await?;
-        }
-        ledger.queue_starts(&self.starts()).await?;
-        if self.options.progress {
-            self.report.queued(self.databases.count_due(&self.options.limits).await?);
-        }
-
         let indexer = Workers::start(scope, 1);
         let (crawling, crawled) = oneshot::channel::<()>();
         let crawl = async {
             let _crawling = crawling;
-            self.crawl(scope, &ledger, &mut signals).await
+            match self.options.reprocess {
+                true => self.reprocess(scope, &ledger, signals).await.map(|note| (note, Vec::new())),
+                false => self.crawl(scope, &ledger, signals).await.map(|held| (String::new(), held)),
+            }
         };
-        let sources = tokio::join!(crawl, self.update_index_until(&indexer, crawled)).0?;
+        let (note, sources) = tokio::join!(crawl, self.update_index_until(&indexer, crawled)).0?;
 
         self.report.doing("updating the index");
+        self.databases.collect(self.archive).await?;
         // A mistake in the SQL of a named list must not keep the crawl from being searchable.
         let listed = ledger.finish().await;
         match update_index(self.digester.config, self.databases).await {
@@ -98,16 +123,23 @@ impl<'a> Run<'a> {
             updated => updated?,
         }
         listed?;
-        let summary = self.report.finish(signals.have_arrived());
-        if sources.is_empty() {
-            Ok(summary)
-        } else {
-            Err(Error::HeldBack { sources, summary: summary.into() })
-        }
+        if sources.is_empty() { Ok(note) } else { Err(Error::HeldBack { sources }) }
     }
 
-    async fn mark_due(&self, inserted: &[Url]) -> Result<(), Error> {
-        let Options { limits, expire_patterns: patterns, .. } = self.options;
+    async fn reprocess(
+        &self,
+        scope: &'a Scope<'a, '_>,
+        ledger: &Ledger<'a>,
+        signals: &Signals,
+    ) -> Result<String, Error> {
+        let Self { digester, databases, report, .. } = *self;
+        let count = worker_count(digester.config, None);
+        let reprocessing = Reprocessing { archive: self.archive.id, digester, databases, report, ledger };
+        reprocessing.run(&Workers::start(scope, count), 2 * count, signals).await
+    }
+
+    async fn mark_due(&self) -> Result<(), Error> {
+        let (Options { limits, expire_patterns: patterns, .. }, inserted) = (self.options, self.inserted);
         if !inserted.is_empty() {
             self.databases.mark_urls_due(&inserted.iter().map(Url::to_string).collect::<Vec<_>>()).await?;
         } else if patterns.is_empty() {
@@ -120,11 +152,26 @@ impl<'a> Run<'a> {
 
     fn starts(&self) -> Vec<NewUrl> {
         let rules = self.digester.rules;
-        let new_url = |Start { url, hops, .. }: &Start| {
-            let server = rules
-                .server(url)
-                .inspect_err(|why| self.report.warn(format_args!("{url} is not queued: {why}")));
-            Some(NewUrl { url: url.to_string(), hops: *hops, referrer: None, server: server.ok()?.index })
+        let new_url = |Start { url, hops, archive, .. }: &Start| {
+            let is_own = archive
+                .map_or(self.archive.id == 0 || self.options.archive.is_some(), |id| id == self.archive.id);
+            let refusal = match rules.server(url) {
+                Ok(server) if server.settings.archive == self.archive.id => {
+                    return Some(NewUrl {
+                        url: url.to_string(),
+                        hops: *hops,
+                        referrer: None,
+                        server: server.index,
+                    });
+                }
+                Ok(_) if archive.is_none() && self.options.archive.is_none() => return None,
+                Ok(server) => format!("the server at {}, in another archive, covers it", server.line.origin),
+                Err(refusal) => refusal.to_string(),
+            };
+            if is_own {
+                self.report.warn(format_args!("{url} is not queued: {refusal}"));
+            }
+            None
         };
         rules
             .starts()
@@ -140,6 +187,12 @@ impl<'a> Run<'a> {
         ledger: &Ledger<'a>,
         signals: &mut Signals,
     ) -> Result<Vec<HeldBack>, Error> {
+        if self.options.expire {
+            self.mark_due().await?;
+        }
+        ledger.queue_starts(&self.starts()).await?;
+        self.report.queued(self.databases.count_due(&self.options.limits).await?);
+
         let config = self.digester.config;
         // A pause is meant to slow the run down, which it wouldn't beside dozens of other requests.
         let for_pause = (!self.options.pause.is_zero()).then_some(1);
@@ -179,7 +232,8 @@ impl<'a> Run<'a> {
     }
 }
 
-async fn update_index(config: &Config, databases: &Databases) -> Result<(), Error> {
+/// Brings the index of each database level with its record.
+pub async fn update_index(config: &Config, databases: &Databases) -> Result<(), Error> {
     // One index that fails must not hold back the others.
     let mut outcome = Ok(());
     for store in databases.stores() {

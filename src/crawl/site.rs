@@ -7,20 +7,19 @@ use std::time::Duration;
 use foldhash::{HashMap, HashSet};
 use tokio::sync::OnceCell;
 
-use super::fetcher::{Fetcher, NoReply};
-use super::robots::{self, Robots, product_name};
+use super::download::{crawler_names, objection, robots_url};
+use super::fetcher::NoReply;
+use super::robots::{self, Robots};
 use super::rules::{Page, Server};
 use super::sitemap::{self, Sitemap};
 use super::status::Class;
 use super::task::{self, Fate, Task};
 use super::visitor::Visitor;
-use crate::config::{Method, ServerSettings};
+use crate::config::Method;
 use crate::extract::unpack;
-use crate::source::{Body, Failure, Part, Reply, Request};
+use crate::source::{Body, Failure, Reply, Request};
 use crate::url::Url;
 
-/// RFC 9309 asks for five.
-const MAX_REDIRECTS: usize = 5;
 /// The most that one index may name.
 const MAX_SITEMAPS: usize = 50_000;
 
@@ -34,7 +33,9 @@ pub struct Sites {
 impl<'a> Visitor<'a> {
     /// The `Crawl-delay` if robots.txt lets the document be fetched, and else its fate.
     pub async fn ask_robots(&self, task: &Task<'a>, request: &Request<'_>) -> Result<Duration, Box<Fate>> {
-        let Some(url) = robots_url(task) else { return Ok(Duration::ZERO) };
+        let Some(url) = robots_url(task.server.settings, task.fetched_url()) else {
+            return Ok(Duration::ZERO);
+        };
         let cell = Rc::clone(self.sites.robots.borrow_mut().entry(url.clone()).or_default());
         let mut is_first = false;
         let read = || {
@@ -43,40 +44,16 @@ impl<'a> Visitor<'a> {
         };
         let robots = cell.get_or_init(read).await.as_ref().ok_or(Fate::Left)?;
 
-        let names = crawler_names(task.server.settings);
-        let delay = robots.delay(&names);
+        let delay = robots.delay(&crawler_names(task.server.settings));
         if is_first && self.digester.config.indexer.use_sitemap {
             let page = Page { method: Method::HrefOnly, ..task.page() };
             Box::pin(self.read_sitemaps(page, &robots.sitemaps, delay)).await;
         }
-        let subject = if request.url.scheme().is_web() { request.url } else { &task.url };
-        match robots.forbidding(&names, subject.path_and_query()) {
-            Some(rule) => {
-                let reason = format!("line {} of {url} disallows {}", rule.line, rule.pattern);
-                Err(Box::new(Fate::Forbidden(reason)))
-            }
-            None => Ok(delay),
-        }
+        objection(robots, &url, request).map_or(Ok(delay), |reason| Err(Box::new(Fate::Forbidden(reason))))
     }
 
     async fn read_robots(&self, url: &Url, task: &Task<'a>, document: &Request<'_>) -> Option<Robots> {
-        // A login goes along only if its server covers the whole site.
-        let public = task.url.join("/robots.txt").ok();
-        let server = public.and_then(|public| self.digester.rules.server(&public).ok());
-        let is_own =
-            url.origin() == document.url.origin() && server.is_some_and(|it| it.index == task.server.index);
-        let request = Request {
-            url,
-            login: document.login.filter(|_| is_own),
-            with_credentials: document.with_credentials && is_own,
-            named_host: document.named_host || task.server.settings.robots_txt_url.is_some(),
-            plugin: None,
-            part: Part::Whole,
-            held: None,
-            limit: robots::MAX_SIZE,
-            ..*document
-        };
-        match self.download(&request, task.server, Duration::ZERO).await {
+        match self.downloader().robots(url, task.server, document).await {
             Ok(bytes) => {
                 if bytes.len() >= robots::MAX_SIZE {
                     self.report.warn(format_args!(
@@ -85,9 +62,6 @@ impl<'a> Visitor<'a> {
                     ));
                 }
                 Some(Robots::parse(&bytes))
-            }
-            Err(NoReply::Failed(failure)) if Class::of(failure.status) != Class::Temporary => {
-                Some(Robots::default())
             }
             Err(NoReply::Failed(failure)) => {
                 self.report
@@ -139,7 +113,7 @@ impl<'a> Visitor<'a> {
         let target =
             self.target_by_program(server, &url).await.unwrap_or_else(|| rules.target(server, &url))?;
         let request = task::request(rules, server, &url, &target, sitemap::MAX_SIZE);
-        let bytes = self.download(&request, server, delay).await?;
+        let bytes = self.downloader().download(&request, server, delay).await?;
         if bytes.len() >= sitemap::MAX_SIZE {
             self.report.warn(format_args!(
                 "the sitemap {url} is over {} MB; the rest is not read",
@@ -154,58 +128,6 @@ impl<'a> Visitor<'a> {
             parts
         };
         Ok(self.workers.run(follow).await?)
-    }
-
-    /// The unpacked body of a file that is no document, so that its redirects are followed at once.
-    async fn download(
-        &self,
-        first: &Request<'_>,
-        server: &Server<'_>,
-        delay: Duration,
-    ) -> Result<Vec<u8>, NoReply> {
-        let mut url = first.url.clone();
-        for _ in 0..=MAX_REDIRECTS {
-            let is_home = url.origin() == first.url.origin();
-            let request = Request {
-                url: &url,
-                login: first.login.filter(|_| is_home),
-                with_credentials: first.with_credentials && is_home,
-                named_host: (first.named_host && url.host() == first.url.host())
-                    || self.digester.rules.names_host(&url),
-                ..*first
-            };
-            let host = self.hosts.get(&url, server);
-            let reply = Fetcher { site_delay: delay, ..self.fetcher(&host, server) }.fetch(&request).await?;
-            let location = reply.header("Location").and_then(|location| url.join(location).ok());
-            match (Class::of(reply.status), location) {
-                (Class::Redirect, Some(next)) if next.scheme().is_web() => {
-                    self.digester
-                        .rules
-                        .check_port(&url, &next)
-                        .map_err(|refusal| Failure::new(403, refusal))?;
-                    url = next;
-                }
-                _ => return Ok(unpacked(&reply, first.limit)?),
-            }
-        }
-        Err(Failure::new(404, "it redirects too often").into())
-    }
-}
-
-fn robots_url(task: &Task) -> Option<Url> {
-    let (settings, fetched) = (task.server.settings, task.fetched_url());
-    match &settings.robots_txt_url {
-        _ if !settings.robots => None,
-        Some(url) => Some(url.clone()),
-        None => fetched.scheme().is_web().then(|| fetched.join("/robots.txt").ok())?,
-    }
-}
-
-/// The names by which robots.txt may address this crawler, the best first.
-fn crawler_names(settings: &ServerSettings) -> Vec<&str> {
-    match settings.headers.iter().find(|header| header.name.eq_ignore_ascii_case("User-Agent")) {
-        Some(agent) => vec![product_name(agent.value.expose())],
-        None => vec!["Poisk", "mnoGoSearch"],
     }
 }
 

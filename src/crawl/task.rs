@@ -108,7 +108,7 @@ impl<'a> Task<'a> {
         };
         let wait = if class == Class::Temporary { settings.net_error_delay } else { settings.period };
         let mut finding = self.put_off(wait);
-        finding.visit = Visit { status, bad_since, reason: reason.into(), ..finding.visit };
+        finding.visit = Visit { status, fetched: now(), bad_since, reason: reason.into(), ..finding.visit };
         finding.class = Some(class);
         if matches!(class, Class::Redirect | Class::Gone) {
             finding.text = Text::Removed;

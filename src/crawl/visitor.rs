@@ -8,6 +8,7 @@ use futures_util::TryStreamExt;
 use tokio::time::Instant;
 
 use super::digest::{Digested, Digester, Supplements};
+use super::download::Downloader;
 use super::fetcher::{Fetcher, NoReply};
 use super::host::{Host, Hosts};
 use super::report::Report;
@@ -73,13 +74,19 @@ impl<'a> Visitor<'a> {
             .unwrap_or_else(|it| Some(Err(it)))
     }
 
-    pub fn fetcher<'f>(&'f self, host: &'f Host, server: &'f Server) -> Fetcher<'f> {
-        let (turns, deadline) = (self.turns.as_ref(), self.deadline);
-        Fetcher { sources: &self.sources, host, server, turns, site_delay: Duration::ZERO, deadline }
+    pub fn downloader(&self) -> Downloader<'_> {
+        let Self { sources, hosts, .. } = self;
+        Downloader {
+            rules: self.digester.rules,
+            sources,
+            hosts,
+            turns: self.turns.as_ref(),
+            deadline: self.deadline,
+        }
     }
 
     async fn examine(&self, host: &Host, task: &Arc<Task<'a>>) -> Result<Fate, NoReply> {
-        let fetcher = self.fetcher(host, task.server);
+        let fetcher = self.downloader().fetcher(host, task.server);
         let digested = match task.method {
             Method::Skip => task.put_off(task.server.settings.period).into(),
             Method::ImportOnly => self.digest(fetcher, task, Reply::new(200, Body::None)).await?,

@@ -36,6 +36,10 @@ pub struct Record {
     pub category: String,
     /// Who may see it; empty for everyone.
     pub access: String,
+    /// The id of its archive.
+    pub archive: i64,
+    /// When this text was first seen.
+    pub gathered: i64,
     pub content: PackedContent,
     pub stored: Vec<Stored>,
     pub is_clone: bool,
@@ -177,9 +181,10 @@ async fn with_records(connection: &mut Connection, rows: &[Row]) -> Result<Vec<C
     Ok(changes)
 }
 
-async fn records(connection: &mut Connection, documents: &[i64]) -> Result<HashMap<i64, Record>> {
-    let sql = "SELECT rec_id, url, site_id, docsize, last_mod_time, crc32, doc_tag, doc_category, content, is_clone, doc_access \
-               FROM url JOIN poisk_content ON poisk_content.url_id = rec_id \
+pub(super) async fn records(connection: &mut Connection, documents: &[i64]) -> Result<HashMap<i64, Record>> {
+    let sql = "SELECT rec_id, url, site_id, docsize, last_mod_time, crc32, doc_tag, doc_category, content, is_clone, doc_access, \
+               url.archive, gathered FROM url JOIN poisk_change ON poisk_change.url_id = rec_id \
+               JOIN poisk_content ON poisk_content.url_id = rec_id \
                LEFT JOIN poisk_checksum ON poisk_checksum.url_id = rec_id WHERE rec_id IN";
     let rows = connection.query_ids(sql, documents).await?;
     let mut records = rows.into_iter().map(record).collect::<Result<HashMap<_, _>>>()?;
@@ -220,6 +225,8 @@ fn record(row: Row) -> Result<(i64, Record)> {
         content: PackedContent(row.blob(8)?),
         is_clone: row.int(9)? != 0,
         access: row.text(10)?,
+        archive: row.int(11)?,
+        gathered: row.int(12)?,
         stored: Vec::new(),
         inlinks: Inlinks::default(),
     };

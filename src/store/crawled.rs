@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use serde::{Deserialize, Serialize};
 
-use super::{LossLimit, PackedContent, PackedLinks};
+use super::{LossLimit, PackedContent, PackedLinks, PackedOriginal};
 use crate::document::Stored;
 
 /// The longest URL that every database can keep unique, in bytes.
@@ -15,7 +15,7 @@ pub const MAX_URL_LENGTH: usize = 2600;
 pub const VARIANT: &str = "variant";
 
 /// The command line's limits. The members of a list are alternatives; an empty list is no limit.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Limits {
     /// `-u`: `LIKE` patterns, as are the next three.
     pub urls: Vec<String>,
@@ -33,6 +33,10 @@ pub struct Limits {
     pub seeds: Vec<RangeInclusive<u8>>,
     /// `--fl`: names of `Limit` lists.
     pub lists: Vec<String>,
+    /// `--archive`: ids.
+    pub archives: Vec<i64>,
+    /// The ids of archives that are left out.
+    pub other_archives: Vec<i64>,
     /// `-D`, counted from 0.
     pub database: Option<usize>,
 }
@@ -49,6 +53,8 @@ pub struct ServerRow {
     pub weight: f64,
     pub detect_clones: bool,
     pub collect_links: bool,
+    pub archive: i64,
+    pub keep_versions: bool,
     /// `None` holds nothing back.
     pub loss_limit: Option<LossLimit>,
     /// The rows of `srvinfo`; never credentials.
@@ -80,6 +86,8 @@ pub struct Visit {
     pub size: u64,
     pub modified: i64,
     pub checksum: u32,
+    /// When its source was last asked for it, or 0.
+    pub fetched: i64,
     pub next_index_time: i64,
     /// When the present failure began, or 0.
     pub bad_since: i64,
@@ -97,6 +105,8 @@ pub struct Known {
     pub hops: u32,
     /// Its whole text is recorded, though perhaps as a clone's. A provisional one doesn't count.
     pub has_text: bool,
+    /// It has a text but no original, though its archive keeps them.
+    pub lacks_original: bool,
     /// What the last visit left.
     pub visit: Visit,
     pub(super) server_id: i64,
@@ -138,6 +148,24 @@ pub enum Text {
         content: PackedContent,
         stored: Vec<Stored>,
         fingerprint: u64,
+        original: Option<PackedOriginal>,
     },
     Removed,
+}
+
+impl Text {
+    /// What it takes in SQL.
+    pub fn bytes(&self) -> usize {
+        let Self::Replaced { content, stored, original, .. } = self else { return 0 };
+        stored_bytes(content, stored, original.as_ref())
+    }
+}
+
+pub(super) fn stored_bytes(
+    content: &PackedContent,
+    stored: &[Stored],
+    original: Option<&PackedOriginal>,
+) -> usize {
+    let sections: usize = stored.iter().map(|section| section.value.len()).sum();
+    content.bytes() + sections + original.map_or(0, |original| original.0.len())
 }

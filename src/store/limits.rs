@@ -2,6 +2,7 @@
 
 use super::Limits;
 use super::sql::{Dialect, Value, values};
+use crate::config::{ArchiveSettings, Config};
 
 pub struct Condition<'a> {
     pub sql: String,
@@ -9,6 +10,14 @@ pub struct Condition<'a> {
 }
 
 impl Limits {
+    /// Narrows them to an archive of `config`. The default one also has what is left of archives that are gone.
+    pub fn within_archive(self, config: &Config, archive: &ArchiveSettings) -> Self {
+        match archive.id {
+            0 => Self { other_archives: config.archives[1..].iter().map(|it| it.id).collect(), ..self },
+            id => Self { archives: vec![id], ..self },
+        }
+    }
+
     pub(super) fn condition(&self, dialect: Dialect) -> Condition<'_> {
         let section = |name: &str| {
             let like = dialect.like("sval");
@@ -29,6 +38,12 @@ impl Limits {
             (listed, &self.lists),
         ] {
             condition.any(&test, patterns.iter().map(|pattern| values![pattern]));
+        }
+        condition.any("url.archive = ?", self.archives.iter().map(|&id| values![id]));
+        if !self.other_archives.is_empty() {
+            condition.sql += " AND NOT (1 = 1";
+            condition.any("url.archive = ?", self.other_archives.iter().map(|&id| values![id]));
+            condition.sql += ")";
         }
         condition.any(category, self.categories.iter().map(|prefix| values![prefix, prefix]));
         condition

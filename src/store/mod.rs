@@ -3,6 +3,7 @@
 //! The indexer opens [`Databases`], with a [`Store`] for each `DBAddr`. A crawl writes through a
 //! [`Run`], and the index follows [`Store::changes`]. A search that needs SQL has a [`Reader`].
 
+mod archive;
 mod broken_links;
 mod census;
 mod changes;
@@ -39,6 +40,7 @@ mod tracking;
 mod turns;
 mod write;
 
+pub use archive::*;
 pub use broken_links::BrokenLink;
 pub use changes::{Change, Record, Sample, SamplePlace};
 pub(crate) use clock::now;
@@ -54,7 +56,7 @@ pub use packed::{PackedContent, PackedLinks};
 pub use reader::{Category, Reader};
 pub use reports::StatusCount;
 pub use run::Run;
-pub use server_table::server_table;
+pub use server_table::{server_table, with_server_tables};
 pub use servers::{ServerOf, site_of};
 pub use session::Store;
 pub use signals::{Inlinks, popularity};

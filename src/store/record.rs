@@ -32,6 +32,8 @@ struct Batch<'a> {
     /// Documents that now belong to another server, or audience.
     moved: Vec<(i64, i64, usize)>,
     deleted: Vec<i64>,
+    /// Documents whose text gives way to a different one, or to none.
+    superseded: Vec<i64>,
 }
 
 impl<'a> Batch<'a> {
@@ -40,12 +42,21 @@ impl<'a> Batch<'a> {
         let indexed = |visit: &Visit| (visit.size, visit.modified, visit.checksum);
         self.visits.insert(id, visit);
         match text {
-            Text::Replaced { content, stored, fingerprint } => {
+            Text::Replaced { content, stored, fingerprint, original } => {
                 let clone_key =
                     settings.detect_clones.then(|| CloneKey::new(*fingerprint as i64, &settings.access));
-                self.texts.insert(id, Some(NewText { content, stored, clone_key }));
+                let is_same_version = document.has_text && visit.checksum == document.visit.checksum;
+                self.superseded.extend((document.has_text && !is_same_version).then_some(id));
+                let (archive, original) = (settings.archive, original.as_ref());
+                self.texts.insert(
+                    id,
+                    Some(NewText { content, stored, clone_key, original, archive, is_same_version }),
+                );
             }
-            Text::Removed => _ = self.texts.insert(id, None),
+            Text::Removed => {
+                self.superseded.extend(document.has_text.then_some(id));
+                self.texts.insert(id, None);
+            }
             Text::Kept if document.has_text && indexed(visit) != indexed(&document.visit) => {
                 self.touched.push(id)
             }
@@ -73,6 +84,8 @@ pub(super) async fn outcomes(
             Outcome::Deleted(_) | Outcome::Withdrawn { .. } => batch.deleted.push(outcome.id().rec_id),
         }
     }
+    let keeping = servers.iter().filter(|(_, server)| server.keep_versions).map(|(_, server)| server.archive);
+    transaction.shelve(&[&batch.superseded[..], &batch.deleted].concat(), &Vec::from_iter(keeping)).await?;
     set_visits(transaction, &batch.visits).await?;
     transaction.set_texts(&batch.texts).await?;
     transaction.set_outlinks(&batch.links).await?;
@@ -95,9 +108,15 @@ async fn set_visits(transaction: &mut Transaction<'_>, visits: &BTreeMap<i64, &V
             visit.modified,
             visit.checksum
         ]);
-        rows.extend(values![visit.next_index_time, visit.bad_since, &visit.reason, &visit.validator]);
+        rows.extend(values![
+            visit.fetched,
+            visit.next_index_time,
+            visit.bad_since,
+            &visit.reason,
+            &visit.validator
+        ]);
     }
-    let columns = "rec_id, last_run, status, docsize, last_mod_time, crc32, next_index_time, bad_since_time, reason, validator";
+    let columns = "rec_id, last_run, status, docsize, last_mod_time, crc32, fetch_time, next_index_time, bad_since_time, reason, validator";
     transaction.update("url", columns, &rows).await
 }
 

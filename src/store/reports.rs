@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::io;
 
 use super::sql::{Value, values};
-use super::{Databases, Limits, PAGE, Result, now, site_of};
+use super::{ADDED_BY_HAND, Databases, Limits, PAGE, Result, now, site_of};
 
 /// A line of `indexer -S`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -96,8 +96,10 @@ impl Databases {
         for (_, store) in self.within(limits) {
             let mut transaction = store.begin().await?;
             let (condition, now) = (limits.condition(transaction.dialect()), now());
-            let sql =
-                format!("UPDATE url SET next_index_time = ? WHERE next_index_time > ? AND {}", condition.sql);
+            let sql = format!(
+                "UPDATE url SET next_index_time = ? WHERE next_index_time > ? AND next_index_time < {ADDED_BY_HAND} AND {}",
+                condition.sql
+            );
             transaction.query(&sql, &condition.values_after(&values![now, now])).await?;
             transaction.commit().await?;
         }
@@ -109,7 +111,10 @@ impl Databases {
         let urls: Vec<Value<'_>> = urls.iter().map(Value::from).collect();
         for store in self.stores() {
             let mut transaction = store.begin().await?;
-            transaction.query_in("UPDATE url SET next_index_time = 0 WHERE url IN", &urls).await?;
+            let sql = format!(
+                "UPDATE url SET next_index_time = 0 WHERE next_index_time < {ADDED_BY_HAND} AND url IN"
+            );
+            transaction.query_in(&sql, &urls).await?;
             transaction.commit().await?;
         }
         Ok(())

@@ -89,7 +89,7 @@ impl Store {
             match (*id, content) {
                 (Some(id), Some(content)) => {
                     let clone_key = fingerprint.map(|it| CloneKey::new(it, document.text("doc_access")));
-                    texts.insert(id, Some(NewText { content, stored, clone_key }));
+                    texts.insert(id, Some(NewText::loaded(content, stored, clone_key)));
                 }
                 (Some(id), None) => {
                     sections.extend(stored.iter().flat_map(|it| values![id, &it.name, &it.value]))
@@ -123,7 +123,7 @@ impl Store {
             let texts = stored
                 .iter()
                 .zip(&contents)
-                .map(|((&id, stored), content)| (id, Some(NewText { content, stored, clone_key: None })));
+                .map(|((&id, stored), content)| (id, Some(NewText::loaded(content, stored, None))));
             let texts = texts.collect();
             transaction.query_ids("DELETE FROM urlinfo WHERE url_id IN", &documents).await?;
             transaction.set_texts(&texts).await?;

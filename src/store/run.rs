@@ -141,7 +141,7 @@ impl Run {
             rows.extend(self.servers.labels(*server));
             sites.entry(site_of(url)).or_insert(*server);
         }
-        let columns = "url, hops, referrer, referrer_url, next_index_time, seed, site_id, server_id, doc_tag, doc_category, doc_access";
+        let columns = "url, hops, referrer, referrer_url, next_index_time, seed, site_id, server_id, doc_tag, doc_category, doc_access, archive";
         transaction.insert("url", columns, &rows).await?;
         transaction.add_sites(&self.servers, &sites).await?;
         transaction.commit().await
@@ -232,6 +232,7 @@ impl Run {
                 outcomes.iter_mut().filter(|outcome| outcome.id().database == database).collect();
             if !outcomes.is_empty() {
                 let mut transaction = store.begin().await?;
+                transaction.drop_overruled(&mut outcomes).await?;
                 let outset = (!self.accepts_losses).then_some(self.outsets[database]);
                 losses::stage(&mut transaction, &self.servers, outset, &mut outcomes).await?;
                 let outcomes: Vec<&Outcome> = outcomes.into_iter().map(|outcome| &*outcome).collect();
@@ -287,7 +288,7 @@ fn claiming_in_postgres(select: &str) -> String {
 
 pub(super) const KNOWN_COLUMNS: &str = "rec_id, url, hops, server_id, \
      (SELECT bytes FROM poisk_change WHERE url_id = rec_id AND provisional = 0), \
-     status, docsize, last_mod_time, crc32, next_index_time, bad_since_time, reason, validator, doc_access";
+     status, docsize, last_mod_time, crc32, next_index_time, bad_since_time, reason, validator, doc_access, fetch_time";
 
 pub(super) fn known(row: &Row, database: usize) -> Result<Known> {
     Ok(Known {
@@ -297,11 +298,13 @@ pub(super) fn known(row: &Row, database: usize) -> Result<Known> {
         server_id: row.int(3)?,
         access: row.text(13)?,
         has_text: row.int(4)? > 0,
+        lacks_original: false,
         visit: Visit {
             status: row.int(5)? as u16,
             size: row.int(6)? as u64,
             modified: row.int(7)?,
             checksum: row.int(8)? as u32,
+            fetched: row.int(14)?,
             next_index_time: row.int(9)?,
             bad_since: row.int(10)?,
             reason: row.text(11)?,

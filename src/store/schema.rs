@@ -29,7 +29,7 @@ const TABLES: &[Table] = &[
                   referrer {int}, last_mod_time {int}, next_index_time {int}, bad_since_time {int}, \
                   crc32 {int}, seed {int}, server_id {int}, site_id {int}, shows {int}, pop_rank {real}, \
                   doc_tag {text}, doc_category {text}, doc_access {text}, reason {text}, validator {text}, \
-                  referrer_url {text}, last_run {int}",
+                  referrer_url {text}, last_run {int}, fetch_time {int}, archive {int}",
         indexes: &["next_index_time, rec_id"],
     },
     Table { name: "urlinfo", columns: "url_id {int}, sname {name}, sval {text}", indexes: &["url_id"] },
@@ -77,12 +77,12 @@ const TABLES: &[Table] = &[
         indexes: &[],
     },
     Table { name: "poisk_content", columns: "url_id {id}, content {blob}", indexes: &[] },
-    // Each document's latest change. `bytes` is the size of its text and sections: 0 once they are gone.
+    // Each document's latest change. `bytes` is the size of its text, sections and original: 0 once they are gone.
     // A provisional text was made from the stored sections, not from the document.
     Table {
         name: "poisk_change",
-        columns: "url_id {id}, number {int}, bytes {int}, provisional {int}",
-        indexes: &["number"],
+        columns: "url_id {id}, number {int}, bytes {int}, provisional {int}, archive {int}, gathered {int}",
+        indexes: &["number", "archive, gathered, url_id"],
     },
     // The documents under DetectClones. The checksum is the fingerprint with who may see them.
     Table {
@@ -118,6 +118,35 @@ const TABLES: &[Table] = &[
     Table { name: "poisk_counted_links", columns: "url_id {id}, links {blob}", indexes: &[] },
     // By the hash of the target's URL, since links outlive a target's row.
     Table { name: "poisk_inlinks", columns: "target {id}, pages {int}, texts {blob}", indexes: &[] },
+    // An archive's counters, the number of its log's last entry, and when its last gathering began.
+    Table {
+        name: "poisk_archive",
+        columns: "id {id}, documents {int}, bytes {int}, versions {int}, version_bytes {int}, logged {int}, \
+                  gathered {int}",
+        indexes: &[],
+    },
+    Table {
+        name: "poisk_gathering",
+        columns: "number {key}, archive {int}, kind {int}, state {int}, started {int}, ended {int}, queued {int}, \
+                  counts {text}, message {text}",
+        indexes: &["archive, number"],
+    },
+    Table {
+        name: "poisk_log",
+        columns: "archive {int}, run {int}, last_entry {int}, written {int}, entries {blob}",
+        indexes: &["archive, last_entry", "archive, run, last_entry"],
+    },
+    Table {
+        name: "poisk_version",
+        columns: "id {id}, archive {int}, target {int}, number {int}, gathered {int}, replaced {int}, \
+                  docsize {int}, bytes {int}, content {blob}",
+        indexes: &["target, number", "archive, replaced, id"],
+    },
+    Table {
+        name: "poisk_original",
+        columns: "owner {int}, part {int}, packed {blob}",
+        indexes: &["owner, part"],
+    },
     Table { name: "poisk_limit", columns: "name {name}, url_id {int}", indexes: &["url_id"] },
 ];
 

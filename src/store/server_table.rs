@@ -1,10 +1,12 @@
 //! The rows that a `ServerTable` line names.
 
+use std::borrow::Cow;
+
 use foldhash::HashMap;
 
 use super::Result;
 use super::sql::{Access, Connection, Row, blocking};
-use crate::config::{ServerTable, TableRow};
+use crate::config::{self, Config, ServerTable, TableRow};
 
 /// The commands that a row has in columns of its own.
 const COLUMNS: [(&str, &str); 3] = [("tag", "Tag"), ("category", "Category"), ("weight", "ServerWeight")];
@@ -37,4 +39,15 @@ async fn read(table: &ServerTable) -> Result<Vec<TableRow>> {
         Ok(Some(TableRow { command: take("command"), url: take("url"), settings: own }))
     };
     servers.iter().map(table_row).filter_map(Result::transpose).collect()
+}
+
+/// The configuration with the rows of its `ServerTable` lines in their places.
+pub fn with_server_tables<E: From<config::Error> + From<super::Error>>(
+    config: &Config,
+) -> Result<Cow<'_, Config>, E> {
+    let mut config = Cow::Borrowed(config);
+    if !config.server_tables.is_empty() {
+        config.to_mut().load_server_tables::<E>(|table| Ok(server_table(table)?))?;
+    }
+    Ok(config)
 }

@@ -61,10 +61,10 @@ impl Servers {
         &self.0[server].1
     }
 
-    /// Values for `server_id`, `doc_tag`, `doc_category` and `doc_access`.
-    pub fn labels(&self, server: usize) -> [Value<'_>; 4] {
+    /// Values for `server_id`, `doc_tag`, `doc_category`, `doc_access` and `archive`.
+    pub fn labels(&self, server: usize) -> [Value<'_>; 5] {
         let (id, row) = &self.0[server];
-        values![*id, &row.tag, &row.category, &row.access]
+        values![*id, &row.tag, &row.category, &row.access, row.archive]
     }
 }
 
@@ -99,7 +99,7 @@ impl Transaction<'_> {
 
     async fn relabel_all(&mut self, servers: &Servers, server_of: &ServerOf<'_>) -> Result<()> {
         let sql = format!(
-            "SELECT rec_id, url, server_id, doc_tag, doc_category, doc_access FROM url WHERE rec_id > ? ORDER BY rec_id LIMIT {PAGE}"
+            "SELECT rec_id, url, server_id, doc_tag, doc_category, doc_access, archive FROM url WHERE rec_id > ? ORDER BY rec_id LIMIT {PAGE}"
         );
         let mut last = i64::MIN;
         loop {
@@ -116,7 +116,9 @@ impl Transaction<'_> {
                 let Some(server) = server_of(&url).or(servers.place(server_id).filter(is_safe)) else {
                     continue;
                 };
-                if servers.labels(server) != values![server_id, &row.text(3)?, &row.text(4)?, &access] {
+                if servers.labels(server)
+                    != values![server_id, &row.text(3)?, &row.text(4)?, &access, row.int(6)?]
+                {
                     moved.push((last, site_id(&url), server));
                 }
                 urls.push((url, server));
@@ -136,8 +138,10 @@ impl Transaction<'_> {
         }
         let documents: Vec<i64> = documents.iter().map(|&(id, ..)| id).collect();
         self.tally(&documents, -1).await?;
-        self.update("url", "rec_id, site_id, server_id, doc_tag, doc_category, doc_access", &rows).await?;
+        self.update("url", "rec_id, site_id, server_id, doc_tag, doc_category, doc_access, archive", &rows)
+            .await?;
         self.tally(&documents, 1).await?;
+        self.follow_archives(&documents).await?;
         self.regroup_clones(&documents).await?;
         self.recount_outlinks(&documents).await?;
         self.touch(&documents).await

@@ -3,13 +3,15 @@
 //! A database has one writer at a time: each transaction first locks the row of `poisk_state`. So
 //! changes are numbered in the order of their commits, and writers never deadlock.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::ops::{Deref, DerefMut};
 
+use super::archive::counts::Tally;
 use super::clones::CloneKey;
+use super::crawled::stored_bytes;
 use super::session::Session;
 use super::sql::{Connection, Row, values};
-use super::{PackedContent, PackedLinks, Result, Store};
+use super::{PackedContent, PackedLinks, PackedOriginal, Result, Store, now};
 use crate::document::Stored;
 
 /// Dropped without a commit, it is rolled back when the connection is next used, or closed.
@@ -26,6 +28,17 @@ pub struct NewText<'a> {
     pub stored: &'a [Stored],
     /// Only under `DetectClones`.
     pub clone_key: Option<CloneKey>,
+    pub original: Option<&'a PackedOriginal>,
+    pub archive: i64,
+    /// It is the earlier text read anew, and keeps its date of gathering.
+    pub is_same_version: bool,
+}
+
+impl<'a> NewText<'a> {
+    /// One that comes from elsewhere. The next crawl finds its archive.
+    pub fn loaded(content: &'a PackedContent, stored: &'a [Stored], clone_key: Option<CloneKey>) -> Self {
+        Self { content, stored, clone_key, original: None, archive: 0, is_same_version: false }
+    }
 }
 
 impl Store {
@@ -87,30 +100,41 @@ impl Transaction<'_> {
     /// Replaces documents' texts; `None` removes one.
     pub async fn set_texts(&mut self, texts: &BTreeMap<i64, Option<NewText<'_>>>) -> Result<()> {
         let documents: Vec<i64> = texts.keys().copied().collect();
-        let had_text =
-            ids(self.query_ids("SELECT url_id FROM poisk_change WHERE url_id IN", &documents).await?)?;
-        let had_text = BTreeSet::from_iter(had_text);
-        let earlier: Vec<i64> = had_text.iter().copied().collect();
+        let (mut tally, mut dates) = (Tally::default(), BTreeMap::new());
+        let sql = "SELECT url_id, gathered, archive, bytes FROM poisk_change WHERE url_id IN";
+        for row in self.query_ids(sql, &documents).await? {
+            dates.insert(row.int(0)?, row.int(1)?);
+            tally.text(row.int(2)?, -row.int(3)?);
+        }
+        let earlier: Vec<i64> = dates.keys().copied().collect();
         let keys: Vec<(i64, CloneKey)> =
             texts.iter().filter_map(|(&id, text)| Some((id, text.as_ref()?.clone_key?))).collect();
         self.set_clone_keys(&earlier, &keys).await?;
         for table in ["poisk_change", "poisk_content", "urlinfo"] {
             self.query_ids(&format!("DELETE FROM {table} WHERE url_id IN"), &earlier).await?;
         }
+        self.query_ids("DELETE FROM poisk_original WHERE owner IN", &earlier).await?;
 
-        let first = self.take_numbers(texts.len()).await?;
-        let (mut changes, mut contents, mut sections) = (Vec::new(), Vec::new(), Vec::new());
+        let (first, now) = (self.take_numbers(texts.len()).await?, now());
+        let (mut changes, mut contents, mut sections, mut originals) =
+            (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         for ((&id, text), number) in texts.iter().zip(first..) {
-            if let Some(NewText { content, stored, .. }) = text {
-                let stored_bytes: usize = stored.iter().map(|section| section.value.len()).sum();
-                changes.extend(values![id, number, content.bytes() + stored_bytes]);
+            if let Some(text @ NewText { content, stored, archive, .. }) = text {
+                let gathered =
+                    dates.get(&id).filter(|&&time| text.is_same_version && time > 0).unwrap_or(&now);
+                let bytes = stored_bytes(content, stored, text.original);
+                changes.extend(values![id, number, bytes, *archive, *gathered]);
+                tally.text(*archive, bytes as i64);
+                originals.extend(text.original.map(|original| (id, original)));
                 contents.extend(values![id, &content.0[..]]);
                 sections.extend(stored.iter().flat_map(|section| values![id, &section.name, &section.value]));
-            } else if had_text.contains(&id) {
-                changes.extend(values![id, number, 0_i64]);
+            } else if dates.contains_key(&id) {
+                changes.extend(values![id, number, 0_i64, 0_i64, 0_i64]);
             }
         }
-        self.insert("poisk_change", "url_id, number, bytes", &changes).await?;
+        self.insert("poisk_change", "url_id, number, bytes, archive, gathered", &changes).await?;
+        self.add_originals(&originals).await?;
+        self.count(tally).await?;
         self.insert("poisk_content", "url_id, content", &contents).await?;
         self.insert("urlinfo", "url_id, sname, sval", &sections).await
     }

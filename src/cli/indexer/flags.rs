@@ -159,6 +159,8 @@ const LIMITS: &[Flag<Action>] = &[
     Flag::new("--seed N", "Only those with this `url.seed`, from 0 to 255, or one in a range.",
         Text(|a, v| add(&mut a.crawl.limits.seeds, range(v, "a number or a range from 0 to 255")?))),
     Flag::new("--fl NAME", "Only those that this `Limit` lists.", Text(|a, v| add(&mut a.crawl.limits.lists, v.into()))),
+    Flag::new("--archive NAME", "Only that archive, in its database. A crawl takes each in turn unless told.",
+        Text(|a, v| set(&mut a.crawl.archive, v.into()))),
     Flag::new("-D N", "Only the Nth `DBAddr`, from 1.", Text(|a, v| database(v).map(|place| a.crawl.limits.database = Some(place)))),
 ];
 
@@ -232,6 +234,11 @@ fn named_task(name: &str) -> Result<Task, BadValue> {
         [task, ..] if tasks.iter().all(|&other| other == task) => Ok(task),
         _ => Err(BadValue(format!("'{name}' could be {}", names.join(" or ")))),
     }
+}
+
+fn set<T>(setting: &mut Option<T>, value: T) -> Result<(), BadValue> {
+    *setting = Some(value);
+    Ok(())
 }
 
 fn add<T>(list: &mut Vec<T>, item: T) -> Result<(), BadValue> {

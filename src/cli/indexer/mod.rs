@@ -5,6 +5,7 @@ mod follow;
 mod pid_file;
 mod reports;
 
+use std::borrow::Cow;
 use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, BufWriter, IsTerminal, Write};
@@ -16,7 +17,7 @@ use jiff::Timestamp;
 use pid_file::PidFile;
 
 use super::{Error, Result, VERSION, block_on, check, exit_code, log, print, update_indexes};
-use crate::config::{self, Config, DbAddr, Loader, Program};
+use crate::config::{self, Backend, Config, DbAddr, Loader, Program};
 use crate::store::{self, Databases, Limits};
 use crate::{crawl, index, privacy};
 
@@ -33,7 +34,7 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
     exit_code("indexer", Arguments::parse(arguments).map_err(Error::from).and_then(run))
 }
 
-fn run(arguments: Arguments) -> Result {
+fn run(mut arguments: Arguments) -> Result {
     match arguments.task {
         Task::Help => return print(USAGE.help()),
         Task::Version => return print(format_args!("indexer (Poisk) {VERSION}\n")),
@@ -58,7 +59,11 @@ fn run(arguments: Arguments) -> Result {
             follow::run(Config { databases, ..config }, arguments.metrics.as_deref())?;
         }
         Task::DumpConf => reports::configuration(&mut out, &config)?,
-        _ => block_on(use_databases(config, &arguments, &mut out))?,
+        _ => {
+            for config in narrowed(&config, &mut arguments)? {
+                block_on(use_databases(config, &arguments, &mut out))?;
+            }
+        }
     }
     Ok(out.flush()?)
 }
@@ -70,7 +75,8 @@ fn load(arguments: &Arguments) -> Result<Config> {
     if arguments.no_log {
         config.log.to_stderr = Some(false);
     }
-    let count = config.databases.len();
+    let archive = arguments.crawl.archive.as_deref().and_then(|name| config.archive(name));
+    let count = archive.map_or(config.databases.len(), |archive| config.for_archive(archive).databases.len());
     if let Some(place) = arguments.crawl.limits.database.filter(|&place| place >= count) {
         return Err(USAGE.error(format_args!("-D {}: the last DBAddr is number {count}", place + 1)).into());
     }
@@ -88,6 +94,10 @@ pub(super) fn load_server_tables(config: &mut Config) -> Result {
 
 pub(super) fn start_log(program: &'static std::ffi::CStr, config: &Config) {
     log::init(&config.log, log::Defaults { program, level: QUIET, to_stderr: true });
+}
+
+pub(super) fn shows_progress(config: &Config) -> bool {
+    config.log.level.is_none() && config.log.to_stderr != Some(false) && io::stderr().is_terminal()
 }
 
 fn crawl(config: &Config, arguments: Arguments) -> Result {
@@ -115,10 +125,42 @@ fn crawl(config: &Config, arguments: Arguments) -> Result {
         options.expire &= !patterns.is_empty();
         options.expire_patterns = patterns;
     }
-    options.progress =
-        config.log.level.is_none() && config.log.to_stderr != Some(false) && io::stderr().is_terminal();
+    options.progress = shows_progress(config);
     crawl::run(config, &options)?;
     Ok(())
+}
+
+/// The configuration of each database that a task other than a crawl works on. `--archive` becomes a limit.
+fn narrowed(config: &Config, arguments: &mut Arguments) -> Result<Vec<Config>> {
+    let crawl::Options { archive, limits, .. } = &mut arguments.crawl;
+    let Some(name) = archive else {
+        let is_upkeep = matches!(arguments.task, Task::Create | Task::Index | Task::RewriteLists);
+        let count = if is_upkeep && limits.database.is_none() { usize::MAX } else { 1 };
+        // An archive that has never been gathered has nothing to keep up.
+        let is_there = |(place, config): &(usize, Cow<Config>)| {
+            *place == 0 || arguments.task == Task::Create || config.databases.iter().all(may_exist)
+        };
+        return Ok(config
+            .by_database()
+            .take(count)
+            .enumerate()
+            .filter(is_there)
+            .map(|it| it.1.into_owned())
+            .collect());
+    };
+    let archive = config.require_archive(name).map_err(|cause| USAGE.error(cause))?;
+    let config = config.for_archive(archive).into_owned();
+    if arguments.task == Task::Drop && (archive.databases.is_empty() || config.archives_in_use().count() > 1)
+    {
+        let advice = format_args!("{name} has no database of its own; empty it with poisk archive reset");
+        return Err(USAGE.error(advice).into());
+    }
+    *limits = std::mem::take(limits).within_archive(&config, archive);
+    Ok(vec![config])
+}
+
+fn may_exist(address: &DbAddr) -> bool {
+    !matches!(&address.backend, Backend::Sqlite(file) if !file.exists())
 }
 
 async fn use_databases(mut config: Config, arguments: &Arguments, out: &mut dyn Write) -> Result {

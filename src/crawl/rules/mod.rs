@@ -63,6 +63,8 @@ pub struct Start {
     pub hops: u32,
     /// It is that of a `Server` line.
     pub of_server: bool,
+    /// The id of the archive that its line stands in; `None` if it is from the command line.
+    pub archive: Option<i64>,
 }
 
 /// A document, as the source of links.
@@ -84,13 +86,18 @@ impl<'a> Rules<'a> {
     /// `inserted` are the URLs given with `-i`.
     pub fn new(config: &'a Config, inserted: &[Url]) -> Self {
         let of_servers = config.servers.iter().filter_map(|line| match &line.kind {
-            ServerKind::Url { url, .. } if line.method != Method::Disallow => {
-                Some(Start { url: url.clone(), hops: line.settings.start_hops, of_server: true })
-            }
+            ServerKind::Url { url, .. } if line.method != Method::Disallow => Some(Start {
+                url: url.clone(),
+                hops: line.settings.start_hops,
+                of_server: true,
+                archive: Some(line.settings.archive),
+            }),
             _ => None,
         });
-        let others = config.start_urls.iter().map(|start| &start.url).chain(inserted);
-        let others = others.map(|url| Start { url: url.clone(), hops: 0, of_server: false });
+        let others = config.start_urls.iter().map(|start| (&start.url, Some(start.archive)));
+        let others = others.chain(inserted.iter().map(|url| (url, None)));
+        let others =
+            others.map(|(url, archive)| Start { url: url.clone(), hops: 0, of_server: false, archive });
         let starts: Vec<Start> = of_servers.chain(others).collect();
         let servers = servers::Servers::new(config, starts.iter().map(|start| &start.url));
         Self { config, starts, servers }
@@ -122,14 +129,15 @@ impl<'a> Rules<'a> {
 
     /// What is done with a document that has come due; never `Disallow`.
     pub fn method(&self, server: &Server<'a>, url: &Url) -> Result<Method, Refusal<'a>> {
-        let (method, rule) = match server.line.method {
-            Method::Allow => match self.config.filter(url.as_str(), server.settings.archive) {
-                Some(filter) => (filter.method, &filter.origin),
-                None => return Ok(Method::Allow),
-            },
-            method => (method, &server.line.origin),
-        };
+        let (method, rule) = self.rule(server, url);
         if method == Method::Disallow { Err(Refusal::Disallowed(rule)) } else { Ok(method) }
+    }
+
+    /// The filter that decides a document's method, or else its server's line.
+    pub fn rule(&self, server: &Server<'a>, url: &Url) -> (Method, &'a Origin) {
+        let own = (server.line.method, &server.line.origin);
+        let filter = || self.config.filter(url.as_str(), server.settings.archive);
+        (own.0 == Method::Allow).then(filter).flatten().map_or(own, |filter| (filter.method, &filter.origin))
     }
 
     /// The public URL of a link, and its server, as far as they don't depend on the page that has it.

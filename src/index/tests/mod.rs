@@ -91,7 +91,7 @@ impl Page {
             selected: false,
         };
         let fingerprint = crc32fast::hash(self.body.as_bytes()).into();
-        Text::Replaced { content: PackedContent::new(&content), stored, fingerprint }
+        Text::Replaced { content: PackedContent::new(&content), stored, fingerprint, original: None }
     }
 }
 

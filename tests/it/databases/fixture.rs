@@ -117,7 +117,12 @@ pub fn text(body: &str) -> Text {
     section.push(body, Role::Text, None);
     let content = PackedContent::new(&Content { sections: vec![section], ..Content::default() });
     let stored = vec![Stored { name: "body".into(), value: body.into() }];
-    Text::Replaced { content, stored, fingerprint: u64::MAX - u64::from(crc32fast::hash(body.as_bytes())) }
+    Text::Replaced {
+        content,
+        stored,
+        fingerprint: u64::MAX - u64::from(crc32fast::hash(body.as_bytes())),
+        original: None,
+    }
 }
 
 pub fn visited(document: Known, text: Text) -> Visited {

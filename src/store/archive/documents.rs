@@ -1,0 +1,241 @@
+//! An archive's documents: a page of them, and all that is known of one.
+
+use std::cmp::{Ordering, Reverse};
+use std::fmt;
+use std::str::FromStr;
+
+use super::{ADDED_BY_HAND, REMOVED_BY_HAND};
+use crate::document::{Content, Stored};
+use crate::store::sql::{Row, values};
+use crate::store::{Databases, DocumentId, Inlinks, Known, Result, changes, signals, stable_hash};
+
+/// How many referrers, and how many duplicates, are named.
+const MAX_RELATED: usize = 10;
+
+/// A document that has text.
+#[derive(Clone, Debug)]
+pub struct Listed {
+    /// Its `url.rec_id`.
+    pub id: i64,
+    pub url: String,
+    /// Empty unless the section `title` is stored.
+    pub title: String,
+    pub status: u16,
+    pub size: u64,
+    pub modified: i64,
+    /// When its present text was first seen.
+    pub gathered: i64,
+}
+
+/// A place in the order of gathering.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct DocumentCursor {
+    gathered: i64,
+    database: usize,
+    id: i64,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct DocumentPage {
+    /// The last gathered first.
+    pub documents: Vec<Listed>,
+    /// `None` if these are the last.
+    pub next: Option<DocumentCursor>,
+}
+
+/// A URL's row, and its text if it has any. A time of 0 is none.
+#[derive(Clone, Debug)]
+pub struct Document {
+    /// Its `url.rec_id`.
+    pub id: i64,
+    /// The place of its database among the `DBAddr` lines.
+    pub database: usize,
+    pub archive: i64,
+    pub url: String,
+    pub status: u16,
+    /// Why the last visit failed or gave no words.
+    pub reason: String,
+    pub size: u64,
+    pub modified: i64,
+    pub gathered: i64,
+    /// When its source was last asked for it.
+    pub fetched: i64,
+    pub next_due: i64,
+    pub hops: u32,
+    /// Who may find it, one a line; empty for everyone.
+    pub access: String,
+    pub by_hand: bool,
+    pub is_removed: bool,
+    pub is_clone: bool,
+    pub content: Option<Content>,
+    pub stored: Vec<Stored>,
+}
+
+/// The other documents that have to do with one.
+#[derive(Clone, Debug, Default)]
+pub struct Relations {
+    /// The page on which it was found, and under `CollectLinks` some others.
+    pub referrers: Vec<String>,
+    pub inlinks: Inlinks,
+    /// Some with the same text, the one that searches show first.
+    pub duplicates: Vec<String>,
+}
+
+impl Databases {
+    pub async fn documents(
+        &self,
+        archive: i64,
+        before: Option<DocumentCursor>,
+        limit: usize,
+    ) -> Result<DocumentPage> {
+        let before = before.unwrap_or(DocumentCursor::before(i64::MAX));
+        // Two plain ranges, since not every database seeks to a pair of values.
+        let select = |range: &str| {
+            format!(
+                "SELECT rec_id, url, status, docsize, last_mod_time, gathered, \
+                 (SELECT sval FROM urlinfo WHERE urlinfo.url_id = rec_id AND LOWER(sname) = 'title' LIMIT 1) FROM \
+                 (SELECT url_id, gathered FROM poisk_change WHERE archive = ? AND {range} \
+                 ORDER BY gathered DESC, url_id DESC LIMIT ?) AS page JOIN url ON rec_id = page.url_id"
+            )
+        };
+        let (same_time, earlier) =
+            (select("gathered = ? AND url_id < ?"), select("gathered < ? AND gathered > 0"));
+        let (wanted, mut found) = (limit.saturating_add(1), Vec::new());
+        for (database, store) in self.stores().iter().enumerate() {
+            let below = match database.cmp(&before.database) {
+                Ordering::Less => i64::MAX,
+                Ordering::Equal => before.id,
+                Ordering::Greater => 0,
+            };
+            let mut session = store.session().await?;
+            let mut rows =
+                session.query(&same_time, &values![archive, before.gathered, below, wanted]).await?;
+            rows.extend(session.query(&earlier, &values![archive, before.gathered, wanted]).await?);
+            for document in rows.iter().map(listed) {
+                let document = document?;
+                found.push((
+                    DocumentCursor { gathered: document.gathered, database, id: document.id },
+                    document,
+                ));
+            }
+        }
+        found.sort_unstable_by_key(|(place, _)| Reverse(*place));
+        let has_more = found.len() > limit;
+        found.truncate(limit);
+        let next = found.last().filter(|_| has_more).map(|(place, _)| *place);
+        Ok(DocumentPage { documents: found.into_iter().map(|(_, document)| document).collect(), next })
+    }
+
+    /// Some of the documents that have an original, from after the last of the previous call.
+    pub async fn with_originals(
+        &self,
+        archive: i64,
+        after: Option<DocumentId>,
+        limit: usize,
+    ) -> Result<Vec<Known>> {
+        let DocumentId { database: first, mut rec_id } =
+            after.unwrap_or(DocumentId { database: 0, rec_id: 0 });
+        let sql = "SELECT url FROM poisk_original JOIN url ON rec_id = owner \
+                   WHERE owner > ? AND part = 0 AND archive = ? ORDER BY owner LIMIT ?";
+        let mut documents = Vec::new();
+        for store in &self.stores()[first..] {
+            let rows = store.session().await?.query(sql, &values![rec_id, archive, limit]).await?;
+            for row in rows {
+                documents.extend(self.find(&row.text(0)?).await?);
+            }
+            if !documents.is_empty() {
+                break;
+            }
+            rec_id = 0;
+        }
+        Ok(documents)
+    }
+
+    pub async fn document(&self, url: &str) -> Result<Option<Document>> {
+        let Some(Known { id, url, hops, visit, access, .. }) = self.find(url).await? else { return Ok(None) };
+        let mut session = self.stores()[id.database].session().await?;
+        let sql = "SELECT archive FROM url WHERE rec_id = ?";
+        let Some(row) = session.query(sql, &values![id.rec_id]).await?.pop() else { return Ok(None) };
+        let record = changes::records(&mut session, &[id.rec_id]).await?.remove(&id.rec_id);
+        let (by_hand, is_removed) =
+            (visit.next_index_time == ADDED_BY_HAND, visit.next_index_time == REMOVED_BY_HAND);
+        Ok(Some(Document {
+            id: id.rec_id,
+            database: id.database,
+            archive: row.int(0)?,
+            url,
+            status: visit.status,
+            reason: visit.reason,
+            size: visit.size,
+            modified: visit.modified,
+            gathered: record.as_ref().map_or(0, |record| record.gathered),
+            fetched: visit.fetched,
+            next_due: if by_hand || is_removed { 0 } else { visit.next_index_time.max(1) },
+            hops,
+            access,
+            by_hand,
+            is_removed,
+            is_clone: record.as_ref().is_some_and(|record| record.is_clone),
+            content: record.as_ref().map(|record| record.content.unpack()).transpose()?,
+            stored: record.map(|record| record.stored).unwrap_or_default(),
+        }))
+    }
+
+    pub async fn relations(&self, url: &str) -> Result<Relations> {
+        let id = self.find(url).await?.map_or(DocumentId { database: 0, rec_id: 0 }, |known| known.id);
+        let mut session = self.stores()[id.database].session().await?;
+        let mut urls = async |sql: &str| -> Result<Vec<String>> {
+            let rows = session.query(&format!("{sql} LIMIT {MAX_RELATED}"), &values![id.rec_id]).await?;
+            rows.iter().map(|row| row.text(0)).collect()
+        };
+        let first = "SELECT COALESCE(source.url, url.referrer_url) FROM url \
+                     LEFT JOIN url AS source ON source.rec_id = url.referrer WHERE url.rec_id = ?";
+        let mut referrers = urls(first).await?;
+        referrers.retain(|url| !url.is_empty());
+        let mut others = urls("SELECT url FROM links JOIN url ON rec_id = ot WHERE k = ?").await?;
+        others.retain(|url| !referrers.contains(url));
+        referrers.extend(others);
+        let same = "SELECT url FROM poisk_checksum JOIN url ON rec_id = url_id WHERE checksum = \
+                    (SELECT checksum FROM poisk_checksum WHERE url_id = ?) ORDER BY is_clone";
+        let mut duplicates = urls(same).await?;
+        duplicates.retain(|other| other != url);
+        let target = stable_hash(url);
+        let inlinks = signals::inlinks(&mut session, &[target]).await?.remove(&target).unwrap_or_default();
+        Ok(Relations { referrers, inlinks, duplicates })
+    }
+}
+
+fn listed(row: &Row) -> Result<Listed> {
+    Ok(Listed {
+        id: row.int(0)?,
+        url: row.text(1)?,
+        title: row.text(6)?,
+        status: row.int(2)? as u16,
+        size: row.int(3)? as u64,
+        modified: row.int(4)?,
+        gathered: row.int(5)?,
+    })
+}
+
+impl DocumentCursor {
+    /// Leads to the documents that were gathered before that time.
+    pub fn before(time: i64) -> Self {
+        Self { gathered: time, database: 0, id: 0 }
+    }
+}
+
+impl fmt::Display for DocumentCursor {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{}-{}-{}", self.gathered, self.database, self.id)
+    }
+}
+
+impl FromStr for DocumentCursor {
+    type Err = std::num::ParseIntError;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let mut parts = text.splitn(3, '-');
+        let mut part = || parts.next().unwrap_or_default();
+        Ok(Self { gathered: part().parse()?, database: part().parse()?, id: part().parse()? })
+    }
+}

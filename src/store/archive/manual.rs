@@ -1,0 +1,123 @@
+//! What the operator does by hand: adding, removing and resetting.
+//!
+//! A document that was added or removed by hand keeps its row, with a `next_index_time` that never
+//! comes. So no link queues it again, no run takes it up, and a crawl pays nothing for either.
+
+use std::collections::BTreeMap;
+
+use foldhash::HashMap;
+
+use crate::store::sql::values;
+use crate::store::write::{Transaction, ids};
+use crate::store::{Databases, Known, Outcome, PAGE, PackedLinks, Result, now, stable_hash};
+
+/// In the year 9999, and so later than any `Period` ends.
+pub const ADDED_BY_HAND: i64 = 253_400_000_000;
+pub const REMOVED_BY_HAND: i64 = ADDED_BY_HAND + 1;
+
+/// A URL that stays out.
+#[derive(Clone, Debug)]
+pub struct Removed {
+    /// Its `url.rec_id`.
+    pub id: i64,
+    pub url: String,
+    pub time: i64,
+}
+
+impl Transaction<'_> {
+    /// Drops the outcomes of documents that have been added or removed by hand since they were claimed.
+    pub async fn drop_overruled(&mut self, outcomes: &mut Vec<&mut Outcome>) -> Result<()> {
+        let documents = || outcomes.iter().map(|outcome| outcome.id().rec_id);
+        let (first, last) = (documents().min().unwrap_or(0), documents().max().unwrap_or(0));
+        // The sum keeps the planner to the index by time.
+        let sql = "SELECT rec_id, next_index_time FROM url WHERE next_index_time >= ? AND rec_id + 0 BETWEEN ? AND ?";
+        let rows = self.query(sql, &values![ADDED_BY_HAND, first, last]).await?;
+        let marks =
+            rows.iter().map(|row| Ok((row.int(0)?, row.int(1)?))).collect::<Result<HashMap<_, _>>>()?;
+        outcomes.retain(|outcome| match (marks.get(&outcome.id().rec_id), &**outcome) {
+            (None, _) => true,
+            (Some(&mark), Outcome::Visited(visited)) => visited.document.visit.next_index_time == mark,
+            (Some(_), _) => false,
+        });
+        Ok(())
+    }
+}
+
+impl Databases {
+    /// Deletes a document's text and links, and keeps it out.
+    pub async fn keep_out(&self, document: &Known) -> Result<()> {
+        let id = document.id.rec_id;
+        let mut transaction = self.stores()[document.id.database].begin().await?;
+        transaction.set_texts(&BTreeMap::from([(id, None)])).await?;
+        transaction.set_outlinks(&BTreeMap::from([(id, (&PackedLinks::default(), true))])).await?;
+        transaction.query_ids("DELETE FROM poisk_loss WHERE url_id IN", &[id]).await?;
+        let row = values![id, REMOVED_BY_HAND, now(), "it was removed by hand"];
+        transaction.update("url", "rec_id, next_index_time, bad_since_time, reason", &row).await?;
+        transaction.commit().await
+    }
+
+    /// Deletes the earlier versions of a URL, and says whether it had any.
+    pub async fn forget_versions(&self, archive: i64, url: &str) -> Result<bool> {
+        let mut any = false;
+        for store in self.stores() {
+            let mut transaction = store.begin().await?;
+            let sql = "SELECT id FROM poisk_version WHERE target = ? AND archive + 0 = ?";
+            let versions = ids(transaction.query(sql, &values![stable_hash(url), archive]).await?)?;
+            any |= !versions.is_empty();
+            transaction.delete_versions(&versions).await?;
+            transaction.commit().await?;
+        }
+        Ok(any)
+    }
+
+    /// Makes a document that was kept out due, or else forgets it.
+    pub async fn let_in(&self, document: &Known, is_due: bool) -> Result<()> {
+        let id = document.id.rec_id;
+        let mut transaction = self.stores()[document.id.database].begin().await?;
+        if is_due {
+            let row = values![id, now(), 0_i64, 0_i64, ""];
+            transaction
+                .update("url", "rec_id, next_index_time, bad_since_time, status, reason", &row)
+                .await?;
+        } else {
+            transaction.delete_documents(&[id]).await?;
+        }
+        transaction.commit().await
+    }
+
+    /// Those that are kept out, in the order of their URLs.
+    pub async fn removed(&self, archive: i64, after: &str, limit: usize) -> Result<Vec<Removed>> {
+        let sql = "SELECT rec_id, url, bad_since_time FROM url WHERE next_index_time = ? AND archive = ?";
+        let mut removed = Vec::new();
+        for store in self.stores() {
+            for row in store.session().await?.query(sql, &values![REMOVED_BY_HAND, archive]).await? {
+                removed.push(Removed { id: row.int(0)?, url: row.text(1)?, time: row.int(2)? });
+            }
+        }
+        removed.retain(|document| *document.url > *after);
+        removed.sort_unstable_by(|one, other| one.url.cmp(&other.url));
+        removed.truncate(limit);
+        Ok(removed)
+    }
+
+    /// Deletes an archive's documents and versions. What was removed by hand still stays out.
+    pub async fn reset(&self, archive: i64) -> Result<()> {
+        let documents = format!(
+            "SELECT rec_id FROM url WHERE rec_id > ? AND archive = ? AND next_index_time <> ? ORDER BY rec_id LIMIT {PAGE}"
+        );
+        let versions = format!("SELECT id FROM poisk_version WHERE archive = ? LIMIT {PAGE}");
+        for store in self.stores() {
+            store.write_ahead().await?;
+            store.delete_selected(&documents, &values![archive, REMOVED_BY_HAND]).await?;
+            let mut is_done = false;
+            while !is_done {
+                let mut transaction = store.begin().await?;
+                let keys = ids(transaction.query(&versions, &values![archive]).await?)?;
+                transaction.delete_versions(&keys).await?;
+                transaction.commit().await?;
+                is_done = keys.len() < PAGE;
+            }
+        }
+        self.list_broken_links().await
+    }
+}
