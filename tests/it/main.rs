@@ -7,6 +7,8 @@ mod databases;
 mod docs;
 mod faults;
 mod formats;
+mod layers;
+mod limits;
 mod pages;
 mod panel;
 mod search;

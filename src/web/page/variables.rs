@@ -57,7 +57,7 @@ pub(super) static TABLE: table::Table<Compute> = table::Table::new(&[
         |page, _| Some(Value::outside(page.setup.path.to_string_lossy()))),
     Row::new("REMOTE_USER", "The user whom the web server has authenticated",
         |page, _| page.outside(&page.environment.get("REMOTE_USER")?)),
-    Row::new("REMOTE_GROUP#", "The groups in `/etc/group` that list that user",
+    Row::new("REMOTE_GROUP#", "That user's Unix groups",
         |page, number| nth(&page.environment.remote_groups(), number).map(Value::outside)),
     Row::new("version", "Poisk's version", |_, _| own(env!("CARGO_PKG_VERSION"))),
     Row::new("BrowserCharset", "The charset of the page", |page, _| own(&page.charset.name)),
