@@ -2,6 +2,9 @@
 
 use crate::document::{Block, Role, Section};
 
+/// Most pieces of this size have nothing to fold, and are copied at once.
+const PIECE_BYTES: usize = 64;
+
 /// The text of one section while a document is read.
 #[derive(Debug, Default)]
 pub(super) struct Blocks {
@@ -12,7 +15,22 @@ pub(super) struct Blocks {
 
 impl Blocks {
     /// Adds UTF-8 text to the open block. Controls and no-break spaces count as white space.
-    pub fn write(&mut self, bytes: &[u8]) {
+    pub fn write(&mut self, mut bytes: &[u8]) {
+        if self.at_gap() {
+            bytes = bytes.trim_ascii_start();
+        }
+        while !bytes.is_empty() {
+            let piece;
+            (piece, bytes) = bytes.split_at(bytes.len().min(PIECE_BYTES));
+            if needs_folding(piece) || (piece[0] <= b' ' && self.at_gap()) {
+                self.fold(piece);
+            } else {
+                self.text.extend(piece.iter().map(|&byte| byte.max(b' ')));
+            }
+        }
+    }
+
+    fn fold(&mut self, bytes: &[u8]) {
         let (mut end, mut at_gap) = (self.text.len(), self.at_gap());
         self.text.resize(end + bytes.len(), 0);
         let text = &mut self.text[..];
@@ -117,6 +135,14 @@ impl Blocks {
     }
 }
 
+/// Whether blanks are in a row, or a no-break space may be there. It has no branch, to be vectorized.
+fn needs_folding(bytes: &[u8]) -> bool {
+    let pairs = bytes.iter().zip(&bytes[1..]);
+    pairs.fold(bytes[0] == 0xA0, |found, (&first, &second)| {
+        found | (first.max(second) <= b' ') | (second == 0xA0)
+    })
+}
+
 /// The longest start of `text` that has whole characters and at most `length` bytes, trimmed.
 pub(super) fn cut(text: &str, length: usize) -> &str {
     text[..text.floor_char_boundary(length)].trim_ascii_end()
@@ -138,6 +164,17 @@ mod tests {
     #[test]
     fn controls_and_no_break_spaces_fold_like_spaces() {
         assert_eq!(folded("\u{a0} a\r\n\0b\u{a0}\u{a0}Р \u{a0}à\t".as_bytes()), "a b Р à");
+    }
+
+    #[test]
+    fn blanks_fold_wherever_a_long_text_has_them() {
+        for length in 1..150 {
+            let word = "a".repeat(length);
+            assert_eq!(
+                folded(format!("{word} \n{word}\u{a0}{word}\t{word}").as_bytes()),
+                [&*word; 4].join(" ")
+            );
+        }
     }
 
     #[test]

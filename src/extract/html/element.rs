@@ -2,7 +2,7 @@
 
 use html5gum::State;
 
-use super::tokens::Tag;
+use super::tag::Tag;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Element {

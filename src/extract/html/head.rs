@@ -3,7 +3,8 @@
 use encoding_rs::Encoding;
 
 use super::element::{Common, Element, Kind};
-use super::tokens::{Next, Sink, Tag, tokenize};
+use super::tag::Tag;
+use super::tokens::{Next, Sink, tokenize};
 use crate::extract::draft::Draft;
 use crate::extract::{charset, metadata};
 
@@ -44,7 +45,7 @@ fn read_meta(tag: &Tag, draft: &mut Draft) {
 }
 
 /// The address in `<meta http-equiv=refresh content="5; URL=…">`.
-pub(super) fn refresh_target(tag: &Tag) -> Option<&str> {
+pub(super) fn refresh_target<'t>(tag: &'t Tag) -> Option<&'t str> {
     tag.text("http-equiv").or(tag.text("name")).filter(|name| name.eq_ignore_ascii_case("refresh"))?;
     let is_delay = |c: char| c.is_ascii_digit() || c.is_ascii_whitespace() || ".;,".contains(c);
     let content = tag.text("content")?;
@@ -69,7 +70,7 @@ struct CharsetScan {
 
 impl Sink for CharsetScan {
     fn start(&mut self, tag: &Tag) -> Next {
-        let kind = Element::named(&tag.name).kind;
+        let kind = Element::named(tag.name).kind;
         match kind {
             Kind::Meta => self.found = meta_charset(tag),
             Kind::Link | Kind::Script | Kind::Opaque => {}

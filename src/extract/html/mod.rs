@@ -9,6 +9,7 @@ mod head;
 mod menus;
 mod nesting;
 mod page;
+mod tag;
 mod tokens;
 
 pub(super) use head::declared_charset;

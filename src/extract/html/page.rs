@@ -3,7 +3,8 @@
 use super::body::{Body, Closeness, Place};
 use super::element::{Common, Element, Kind, Layout};
 use super::nesting::{BODY_DEPTH, MAX_DEPTH, depth_of_end, depth_of_start};
-use super::tokens::{Next, Sink, Tag, tokenize};
+use super::tag::Tag;
+use super::tokens::{Next, Sink, tokenize};
 use super::{Syntax, excluded, head, menus};
 use crate::config::SelectorMatcher;
 use crate::document::Role;
@@ -129,7 +130,7 @@ impl<'p, 'a> Page<'p, 'a> {
             self.part_text(element);
         }
         let depth = self.open.len();
-        let covers = |matcher: &mut SelectorMatcher| matcher.enter(depth, &tag.name, |name| tag.get(name));
+        let covers = |matcher: &mut SelectorMatcher| matcher.enter(depth, tag.name, |name| tag.get(name));
         scope.place.selected = self.content.as_mut().is_some_and(covers);
         if self.ignored.as_mut().is_some_and(covers) && scope.target != Target::Inert {
             scope.target = Target::Ignored;
@@ -254,7 +255,7 @@ impl<'p, 'a> Page<'p, 'a> {
 
 impl Sink for Page<'_, '_> {
     fn start(&mut self, tag: &Tag) -> Next {
-        let (element, common) = (Element::named(&tag.name), Common::of(tag));
+        let (element, common) = (Element::named(tag.name), Common::of(tag));
         match element.kind {
             Kind::Head => {}
             Kind::NoIndex => self.hide(0, true),

@@ -6,6 +6,7 @@
 use std::fs::File;
 use std::hash::BuildHasher;
 use std::io;
+use std::num::NonZero;
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -15,6 +16,7 @@ use tokio::sync::Notify;
 
 use super::connection::Row;
 
+const UNIT_BYTES: usize = 8;
 const MAX_FILE_BYTES: u64 = 16 << 30;
 
 /// Rows are written, and their documents woken, in pieces of this size.
@@ -33,9 +35,16 @@ pub struct Scan {
 #[derive(Default)]
 struct State {
     names: Arc<[String]>,
-    /// Each row's offset and length by the hash of its key; `None` if several rows have that hash.
-    places: HashMap<u64, Option<(u64, u32)>>,
+    /// The rows, by the hashes of their keys; `None` if several rows have that hash.
+    places: HashMap<u64, Option<Place>>,
     is_over: bool,
+}
+
+/// Where a row lies in the file, in units of [`UNIT_BYTES`]. It is small, since millions may wait.
+#[derive(Clone, Copy)]
+struct Place {
+    start: u32,
+    length: NonZero<u32>,
 }
 
 /// Fills a [`Scan`], which is over when this is dropped.
@@ -43,7 +52,7 @@ pub struct Writer {
     scan: Arc<Scan>,
     written: u64,
     buffer: Vec<u8>,
-    places: Vec<(u64, (u64, u32))>,
+    places: Vec<(u64, Place)>,
 }
 
 impl Scan {
@@ -78,11 +87,12 @@ impl Scan {
         }
     }
 
-    fn read(&self, (offset, length): (u64, u32), names: Arc<[String]>) -> Option<Row> {
-        let mut bytes = vec![0; length as usize];
-        self.file.read_exact_at(&mut bytes, offset).ok()?;
+    fn read(&self, Place { start, length }: Place, names: Arc<[String]>) -> Option<Row> {
+        let mut bytes = vec![0; length.get() as usize * UNIT_BYTES];
+        self.file.read_exact_at(&mut bytes, u64::from(start) * UNIT_BYTES as u64).ok()?;
         let (mut rest, mut values) = (&bytes[..], Vec::with_capacity(names.len()));
-        while let Some((length, after)) = rest.split_first_chunk() {
+        for _ in 0..names.len() {
+            let (length, after) = rest.split_first_chunk()?;
             rest = after;
             values.push(match u32::from_le_bytes(*length) {
                 NULL => None,
@@ -106,8 +116,12 @@ impl Writer {
             self.buffer.extend(value.as_ref().map_or(NULL, |bytes| bytes.len() as u32).to_le_bytes());
             self.buffer.extend_from_slice(value.as_deref().unwrap_or_default());
         }
-        let place = (self.written + start as u64, (self.buffer.len() - start) as u32);
-        self.places.push((self.scan.hasher.hash_one(key), place));
+        self.buffer.resize(self.buffer.len().next_multiple_of(UNIT_BYTES), 0);
+        let units = |bytes: usize| (bytes / UNIT_BYTES) as u32;
+        let place =
+            |length| Place { start: (self.written / UNIT_BYTES as u64) as u32 + units(start), length };
+        let place = NonZero::new(units(self.buffer.len() - start)).map(place);
+        self.places.extend(place.map(|place| (self.scan.hasher.hash_one(key), place)));
         if self.buffer.len() >= WRITE_BYTES {
             self.write(false);
         }
