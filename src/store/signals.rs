@@ -15,8 +15,11 @@ use super::{PackedLinks, Result, Store, stable_hash};
 /// How many texts a summary keeps.
 const MAX_TEXTS: usize = 64;
 
-/// How many targets and texts are gathered in memory before they are applied.
-const MAX_GATHERED: usize = 200_000;
+/// How many targets and texts are gathered before they are applied: about 100 MB. Targets lie all over
+/// the tables, so each round rewrites most of their pages.
+const MAX_GATHERED: usize = 800_000;
+/// How many targets' rows are in memory at a time.
+const TARGETS_AT_A_TIME: usize = 4096;
 
 /// The links to a document from other pages.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -48,6 +51,10 @@ impl Inlinks {
         Self { pages: self.pages.saturating_add_signed(difference.pages), texts }
     }
 
+    fn ranks_like(&self, other: &Self) -> bool {
+        self.texts.len() == other.texts.len() && self.outline() == other.outline()
+    }
+
     /// Equal for summaries that rank alike. Counts are taken in steps of about 40%.
     fn outline(&self) -> (Option<u32>, BTreeMap<&str, Option<u32>>) {
         let step = |count: u32| u64::from(count).pow(2).checked_ilog2();
@@ -59,6 +66,14 @@ impl Inlinks {
 struct Difference {
     pages: i32,
     texts: HashMap<String, i32>,
+}
+
+/// A target whose summary has changed.
+struct Relinked {
+    url: String,
+    pages: u32,
+    /// By enough to change its rank.
+    is_noticeable: bool,
 }
 
 /// Differences by the target's URL.
@@ -112,14 +127,16 @@ impl Transaction<'_> {
         let linking = changed.iter().map(|id| (*id, pages[id])).filter(|(_, (links, _))| links.bytes() > 0);
         let rows: Vec<_> =
             linking.flat_map(|(id, (links, is_public))| values![id, is_public, &links.0[..]]).collect();
-        self.query_ids("DELETE FROM poisk_outlinks WHERE url_id IN", &changed).await?;
+        let replaced: Vec<i64> = changed.iter().copied().filter(|id| earlier.contains_key(id)).collect();
+        self.query_ids("DELETE FROM poisk_outlinks WHERE url_id IN", &replaced).await?;
         self.insert("poisk_outlinks", "url_id, is_public, links", &rows).await?;
 
         let counted =
             |id| earlier.get(id).filter(|(_, is_public)| *is_public).map_or(&[][..], |(links, _)| &links.0);
-        let waiting =
+        let mut waiting =
             ids(self.query_ids("SELECT url_id FROM poisk_counted_links WHERE url_id IN", &changed).await?)?;
-        changed.retain(|id| !waiting.contains(id));
+        waiting.sort_unstable();
+        changed.retain(|id| waiting.binary_search(id).is_err());
         let rows: Vec<_> = changed.iter().flat_map(|id| values![*id, counted(id)]).collect();
         self.insert("poisk_counted_links", "url_id, links", &rows).await
     }
@@ -156,34 +173,49 @@ impl Transaction<'_> {
         Ok(gathered)
     }
 
-    async fn apply_links(&mut self, differences: Vec<(i64, String, Difference)>) -> Result<()> {
+    /// Changes the summaries of targets, which come in the order of their keys.
+    async fn apply_links(&mut self, differences: Vec<(i64, String, Difference)>) -> Result<Vec<Relinked>> {
         let targets: Vec<i64> = differences.iter().map(|&(target, ..)| target).collect();
         let mut summaries = inlinks(self, &targets).await?;
-        let (mut linked, mut changed) = (Vec::new(), HashMap::default());
+        let earlier: Vec<i64> = targets.into_iter().filter(|target| summaries.contains_key(target)).collect();
+        let (mut linked, mut relinked) = (Vec::new(), Vec::new());
         for (target, url, difference) in differences {
             let before = summaries.remove(&target).unwrap_or_default();
             let after = before.changed_by(difference);
             if after.pages > 0 {
                 linked.push((target, after.pages, pack_counts(&after.texts)));
             }
-            changed.insert(url, (after.pages, after.outline() != before.outline()));
+            relinked.push(Relinked { url, pages: after.pages, is_noticeable: !after.ranks_like(&before) });
         }
         let rows: Vec<_> =
             linked.iter().flat_map(|(target, pages, texts)| values![*target, *pages, &texts[..]]).collect();
-        self.query_ids("DELETE FROM poisk_inlinks WHERE target IN", &targets).await?;
+        self.query_ids("DELETE FROM poisk_inlinks WHERE target IN", &earlier).await?;
         self.insert("poisk_inlinks", "target, pages, texts", &rows).await?;
+        Ok(relinked)
+    }
 
-        let urls: Vec<Value<'_>> = changed.keys().map(Value::from).collect();
-        let (mut ranks, mut noticeable) = (Vec::new(), Vec::new());
-        for row in self.query_in("SELECT rec_id, url FROM url WHERE url IN", &urls).await? {
-            if let Some(&(pages, is_noticeable)) = changed.get(&row.text(1)?) {
-                ranks.extend(values![row.int(0)?, popularity(pages)]);
-                noticeable.extend(is_noticeable.then_some(row.int(0)?));
+    /// Sets the documents' `pop_rank`, and has the index read again those whose rank may change.
+    async fn rerank(&mut self, mut relinked: Vec<Relinked>) -> Result<()> {
+        // Each table is met in its own order, so that its pages are read once.
+        relinked.sort_unstable_by(|a, b| a.url.cmp(&b.url));
+        let mut documents = Vec::new();
+        for chunk in relinked.chunks(TARGETS_AT_A_TIME) {
+            let urls: Vec<Value<'_>> = chunk.iter().map(|it| Value::Text(&it.url)).collect();
+            for row in self.query_in("SELECT rec_id, url FROM url WHERE url IN", &urls).await? {
+                let url = row.text(1)?;
+                if let Ok(place) = chunk.binary_search_by(|it| it.url.cmp(&url)) {
+                    documents.push((row.int(0)?, &chunk[place]));
+                }
             }
         }
-        self.update("url", "rec_id, pop_rank", &ranks).await?;
-        noticeable.sort_unstable();
-        self.touch(&noticeable).await
+        documents.sort_unstable_by_key(|&(id, _)| id);
+        for chunk in documents.chunks(TARGETS_AT_A_TIME) {
+            let ranks: Vec<_> = chunk.iter().flat_map(|(id, it)| values![*id, popularity(it.pages)]).collect();
+            let noticeable: Vec<_> = chunk.iter().filter(|(_, it)| it.is_noticeable).map(|&(id, _)| id).collect();
+            self.update("url", "rec_id, pop_rank", &ranks).await?;
+            self.touch(&noticeable).await?;
+        }
+        Ok(())
     }
 }
 
@@ -198,7 +230,12 @@ impl Store {
                 targets.into_iter().map(|(url, difference)| (stable_hash(&url), url, difference)).collect();
             differences.sort_unstable_by_key(|&(target, ..)| target);
             differences.dedup_by_key(|&mut (target, ..)| target);
-            transaction.apply_links(differences).await?;
+            let (mut differences, mut relinked) = (differences.into_iter(), Vec::new());
+            while differences.len() > 0 {
+                let chunk = differences.by_ref().take(TARGETS_AT_A_TIME).collect();
+                relinked.extend(transaction.apply_links(chunk).await?);
+            }
+            transaction.rerank(relinked).await?;
             transaction.commit().await?;
         }
         Ok(())
