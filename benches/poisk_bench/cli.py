@@ -15,7 +15,18 @@ from .engines.poisk import TABLE_FORMS
 from .errors import BenchError
 from .options import Options
 from .report import Table
-from .suites import features, formats, relevance, scaling, sources, speed, table, transports, upkeep
+from .suites import (
+    features,
+    formats,
+    panel,
+    relevance,
+    scaling,
+    sources,
+    speed,
+    table,
+    transports,
+    upkeep,
+)
 
 PROJECT = Path(__file__).resolve().parents[2]
 
@@ -32,6 +43,7 @@ SUITES: dict[str, Suite] = {
     "table": table,
     "upkeep": upkeep,
     "scaling": scaling,
+    "panel": panel,
     "formats": formats,
     "sources": sources,
     "relevance": relevance,

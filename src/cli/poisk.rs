@@ -1,6 +1,7 @@
 //! The `poisk` program: setting up, trying out, checking and moving in.
 
 mod archive;
+mod browse;
 mod reports;
 
 use std::ffi::OsString;
@@ -26,6 +27,11 @@ enum Setting {
     Days,
     Limit,
     Csv,
+    Sort,
+    Since,
+    Until,
+    Weights,
+    Context,
     Offline,
     Yes,
     AcceptLosses,
@@ -54,6 +60,7 @@ static USAGE: Usage<Setting> = Usage {
         "archive add NAME FILE [--url URL] [--type TYPE]",
         "archive remove NAME URL [--yes] | restore NAME URL",
         "archive collect NAME | reset NAME [--yes]",
+        "browse [QUERY] [--archive NAME] [--sort ORDER] [--since DATE] [--until DATE] [--limit N]",
         "report searches|queries|no-results|broken-links [--days N] [--limit N] [--csv]",
         "best-bet list | add QUERY URL [TITLE [TEXT]] | remove QUERY [URL]",
         "synonym list | add QUERY WORDS | remove QUERY [WORDS]",
@@ -71,6 +78,7 @@ static USAGE: Usage<Setting> = Usage {
         `poisk archive` works on a named source; `default` is that of the lines outside any `Archive`. `gather` \
         revisits every document, and `reprocess` reads the kept originals anew. `remove` keeps a document out \
         until `restore`. `collect` deletes what is past the archive's bounds, and `reset` all.\n\n\
+        `poisk browse` lists the documents, or those that a query finds, whatever their `Access`.\n\n\
         `poisk report` prints the searches of each day, the top queries, those with no result, or the broken \
         links. `poisk best-bet` and `poisk synonym` keep the files of these that `search.htm` includes.\n\n\
         `poisk check` lists every problem in a set-up with its file and line: by default in the \
@@ -96,10 +104,15 @@ const FLAGS: &[Flag<Setting>] = &[
     Flag::new("--reset-password", "With `panel`: forgets the password, prints a link that sets a new one, and ends.", Setting::ResetPassword),
     Flag::new("--user NAME", "With `check`: whether this Unix user, such as `www-data`, can read the templates and the index.", Setting::User),
     Flag::new("--to DBADDR", "With `migrate`: the new database.", Setting::To),
-    Flag::new("--archive NAME", "With `why`: the archive to ask. With `report`: the archive, if it has a database of its own.", Setting::Archive),
+    Flag::new("--archive NAME", "With `why` and `browse`: the archive to ask. With `report`: the archive, if it has a database of its own.", Setting::Archive),
     Flag::new("--days N", "With `report`: the last 7, 30 or 90 days; by default 30.", Setting::Days),
     Flag::new("--limit N", "How many to list; by default 50, or all with `--csv`.", Setting::Limit),
     Flag::new("--csv", "With `report`: prints CSV.", Setting::Csv),
+    Flag::new("--sort ORDER", "With `browse`: `best`, `newest`, `oldest`, `popular` or `address`.", Setting::Sort),
+    Flag::new("--since DATE", "With `browse`: only what was gathered on or after a day, such as `2025-12-31`.", Setting::Since),
+    Flag::new("--until DATE", "With `browse`: only what was gathered on or before a day.", Setting::Until),
+    Flag::new("--weights DIGITS", "With `browse`: the sections' weights, as `wf`.", Setting::Weights),
+    Flag::new("--context N", "With `browse`: adds excerpts of about so many characters.", Setting::Context),
     Flag::new("--offline", "With `why`: doesn't fetch robots.txt.", Setting::Offline),
     Flag::new("--accept-losses", "With `archive gather`: records the changes that were held back.", Setting::AcceptLosses),
     Flag::new("--run N", "With `archive log`: only that run's entries.", Setting::Run),
@@ -122,6 +135,7 @@ const COMMANDS: &[(&str, Run)] = &[
     ("panel", serve_panel),
     ("why", archive::why),
     ("archive", archive::archive),
+    ("browse", browse::browse),
     ("report", reports::report),
     ("best-bet", reports::best_bet),
     ("synonym", reports::synonym),

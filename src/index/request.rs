@@ -170,6 +170,10 @@ pub enum Limit {
     Equals(Attribute, Vec<String>),
     /// Unix times.
     Modified(RangeInclusive<i64>),
+    /// When its present text was first seen.
+    Gathered(RangeInclusive<i64>),
+    /// By `ArchiveSettings::id`.
+    Archive(i64),
     Site(Vec<i64>),
     /// By `url.rec_id`.
     Documents(Vec<i64>),

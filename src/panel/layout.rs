@@ -12,12 +12,14 @@ use super::{Csrf, Failure, Question, Reply, Visit};
 pub enum Tab {
     None,
     Overview,
+    Browse,
     Reports,
 }
 
 #[rustfmt::skip]
 const TABS: &[(Tab, &str, &str)] = &[
     (Tab::Overview, "./", "Overview"),
+    (Tab::Browse, "browse", "Browse"),
     (Tab::Reports, "reports", "Reports"),
 ];
 

@@ -5,6 +5,7 @@
 //! proxy may put the panel under any path.
 
 mod assets;
+mod browse;
 mod failure;
 mod fields;
 mod format;

@@ -7,6 +7,7 @@ use super::{Failure, Reply, Visit};
 #[rustfmt::skip]
 const ROUTES: &[&[Route]] = &[
     super::assets::ROUTES,
+    super::browse::ROUTES,
     super::login::ROUTES,
     super::reports::ROUTES,
     super::overview::ROUTES,

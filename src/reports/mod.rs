@@ -3,11 +3,13 @@
 //! The command line and the panel both call this module, and only lay out what it gives them.
 
 mod best_bets;
+mod browse;
 mod csv;
 mod synonyms;
 mod tables;
 mod tuning;
 
+use std::error::Error as _;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -15,13 +17,14 @@ use jiff::Timestamp;
 use jiff::civil::Date;
 
 pub use self::csv::Csv;
+pub use browse::{Browser, Browsing, Hit, Listing, Sort};
 pub use synonyms::Synonym;
 pub use tables::{Cell, Report, Reports};
 pub use tuning::Tuning;
 
 use crate::config::{ArchiveSettings, Config, Loader, Program, local_zone};
-use crate::store;
 use crate::template::command_blocks;
+use crate::{archive, search, store};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -30,6 +33,10 @@ pub enum Error {
     Refused(String),
     #[error("{}: {cause}", path.display())]
     File { path: PathBuf, cause: io::Error },
+    #[error("{0}{cause}", cause = .0.source().map(|cause| format!(" ({cause})")).unwrap_or_default())]
+    Search(search::Error),
+    #[error(transparent)]
+    Archive(#[from] archive::Error),
     #[error(transparent)]
     Store(#[from] store::Error),
     #[error(transparent)]
@@ -46,8 +53,8 @@ type Result<T = (), E = Error> = std::result::Result<T, E>;
 
 /// The archive of that name; the default one if the name is empty.
 pub fn archive_named<'c>(config: &'c Config, name: &str) -> Result<&'c ArchiveSettings> {
-    let archive = if name.is_empty() { config.archives.first() } else { config.archive(name) };
-    archive.ok_or_else(|| Error::Refused(format!("there is no archive “{name}”")))
+    let archive = if name.is_empty() { Ok(&config.archives[0]) } else { config.require_archive(name) };
+    archive.map_err(|error| Error::Refused(error.to_string()))
 }
 
 /// The local date of a Unix time.

@@ -7,7 +7,7 @@ use super::query::{self, Prefix, Syntax};
 use super::run::Search;
 use super::{Error, Parameters, Results};
 use crate::config::{Backend, Config, DbAddr, SearchSettings};
-use crate::index::{Index, Searcher, Visitor};
+use crate::index::{Index, Limit, Searcher, Visitor};
 use crate::store::Reader;
 use crate::text::Analyzer;
 
@@ -17,6 +17,8 @@ pub struct Engine {
     /// The `DBAddr` commands that are not nodes.
     pub(super) databases: Vec<Database>,
     pub(super) dictionaries: Dictionaries,
+    /// They hold for every request.
+    pub(super) limits: Vec<Limit>,
     prefixes: Vec<Prefix>,
     analyzer: OnceLock<Analyzer>,
 }
@@ -66,9 +68,15 @@ impl Engine {
             databases: databases.collect(),
             prefixes: prefixes.collect(),
             dictionaries: Dictionaries::default(),
+            limits: Vec::new(),
             analyzer: OnceLock::new(),
             config,
         }
+    }
+
+    /// Searches only the documents within these limits.
+    pub fn within(self, limits: Vec<Limit>) -> Self {
+        Self { limits, ..self }
     }
 
     /// Whether `q` holds a word. No index is opened to find out.

@@ -31,6 +31,7 @@ impl Interpreter<'_> {
             limits.extend(dates::modified(parameters, &now).map(Limit::Modified));
         }
         limits.extend(self.named_limit(database)?);
+        limits.extend_from_slice(&self.engine.limits);
         Ok(limits)
     }
 

@@ -40,5 +40,6 @@ pub use facets::facet_needs_section;
 pub use fetch::{FetchError, fetch};
 pub use forms::{check_synonym_heads, check_synonyms};
 pub use parameters::{PARAMETERS, Parameter, Parameters, Role};
+pub use ranking::parse_weights;
 pub use results::{BestBet, Document, Facet, FacetValue, Page, Results, Section, WordOrigin, WordStat};
 pub use tracking::Tracking;

@@ -103,7 +103,8 @@ impl Interpreter<'_> {
     }
 }
 
-fn parse_weights(digits: &str) -> Weights {
+/// The digits of a `wf`.
+pub fn parse_weights(digits: &str) -> Weights {
     let mut weights = Weights::default();
     let digits = digits.chars().rev().filter(|c| !matches!(c, '-' | '.'));
     for (weight, digit) in weights.0[1..].iter_mut().zip(digits) {

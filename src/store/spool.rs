@@ -4,11 +4,11 @@
 
 use std::fs::{self, DirBuilder, File, OpenOptions, Permissions};
 use std::io::{self, BufRead, BufReader, ErrorKind, Write};
-use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use super::sql::Access;
-use super::{Error, Result, Store, Tracked, tracking};
+use super::{Error, PAGE, Result, Store, Tracked, tracking};
 use crate::config::DbAddr;
 
 /// A larger file replaces the one before it, so the newest searches stay and the disk can't fill.
@@ -19,6 +19,9 @@ const SIZE_CHECK_ODDS: u8 = 64;
 
 /// Others may write in the folder: no link is followed, and no pipe is waited for.
 const PLAIN_FILE: i32 = libc::O_NOFOLLOW | libc::O_NONBLOCK;
+
+/// The extension of a file that is being imported.
+const TAKEN: &str = "taken";
 
 /// With the set-group-ID bit, by which the files get the folder's group.
 const FOLDER_MODE: u32 = 0o2770;
@@ -82,23 +85,33 @@ impl Store {
         Ok(())
     }
 
+    /// The file goes only once its searches are committed, so a failure loses none.
     async fn import_file(&self, path: &Path) -> Result<()> {
+        let open = |path: &Path| File::options().read(true).custom_flags(PLAIN_FILE).open(path);
+        // One that can't be read keeps its name, and so its bound.
+        open(path)?;
+        let mut taken = path.to_owned();
+        if path.extension() != Some(TAKEN.as_ref()) {
+            // Under a new name, so that the front end starts another file.
+            taken.set_file_name(format!("{:016x}.{TAKEN}", fastrand::u64(..)));
+            fs::rename(path, &taken)?;
+        }
+        let file = open(&taken)?;
+        // Another importer has it, or is done with it.
+        if file.try_lock().is_err() || file.metadata()?.nlink() == 0 {
+            return Ok(());
+        }
         let mut transaction = self.begin().await?;
-        // A file that can't be read keeps its name, and so its bound.
-        let file = File::options().read(true).custom_flags(PLAIN_FILE).open(path)?;
-        // Under a new name, so that the front end starts another file.
-        let taken = path.with_file_name(format!("{:016x}.taken", fastrand::u64(..)));
-        fs::rename(path, &taken)?;
         let mut queries = Vec::new();
-        for line in BufReader::new(file).split(b'\n') {
+        for line in BufReader::new(&file).split(b'\n') {
             queries.extend(serde_json::from_slice::<Tracked>(&line?).ok());
-            if queries.len() == super::PAGE {
+            if queries.len() == PAGE {
                 tracking::insert(&mut transaction, &std::mem::take(&mut queries)).await?;
             }
         }
         tracking::insert(&mut transaction, &queries).await?;
-        fs::remove_file(taken)?;
-        transaction.commit().await
+        transaction.commit().await?;
+        Ok(fs::remove_file(taken)?)
     }
 }
 

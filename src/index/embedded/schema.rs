@@ -26,13 +26,16 @@ pub enum Number {
     Modified,
     /// In hundred-thousandths.
     Popularity,
+    Archive,
+    Gathered,
 }
 
 impl Number {
-    pub const ALL: [Self; 4] = [Self::Id, Self::Site, Self::Modified, Self::Popularity];
+    pub const ALL: [Self; 6] =
+        [Self::Id, Self::Site, Self::Modified, Self::Popularity, Self::Archive, Self::Gathered];
 
     pub fn name(self) -> &'static str {
-        ["id", "site", "modified", "popularity"][self as usize]
+        ["id", "site", "modified", "popularity", "archive", "gathered"][self as usize]
     }
 
     pub fn field(self) -> Field {

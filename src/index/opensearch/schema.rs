@@ -106,6 +106,8 @@ fn mappings() -> Value {
             "id": { "type": "long" },
             "site": { "type": "long" },
             "modified": { "type": "long" },
+            "gathered": { "type": "long" },
+            "archive": { "type": "long" },
             "popularity": column("long"),
             "access": key,
             "clone": key,

@@ -187,6 +187,8 @@ fn orders_and_limits_go_by_attributes() {
     assert_eq!(within(like(Attribute::Stored("title".into()), "")), ["y/2"]);
     assert_eq!(within(like(Attribute::Stored("body".into()), "r_ed")).len(), 3);
     assert_eq!(within(Limit::Modified(4e8 as i64..=6e8 as i64)), ["x/3"]);
+    assert_eq!([0, 7].map(|archive| within(Limit::Archive(archive)).len()), [3, 0]);
+    assert_eq!([1..=i64::MAX, 0..=1].map(|times| within(Limit::Gathered(times)).len()), [3, 0]);
     assert_eq!(within(Limit::FoundBy(all("otter").into())), ["x/1"]);
 }
 

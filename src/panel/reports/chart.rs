@@ -7,10 +7,9 @@ use crate::panel::format::count;
 use crate::store::Tally;
 
 /// Where the highest line and the base line lie, in pixels.
-const TOP: f64 = 24.0;
+const TOP: f64 = 12.0;
 const BASE: f64 = 216.0;
-/// The share of the width that is left for the scale's numbers, and of a day's that its bar takes.
-const MARGIN: f64 = 6.0;
+/// The share of a day's width that its bar takes.
 const BAR: f64 = 0.72;
 const STEPS: i64 = 4;
 const MOST_LABELS: usize = 5;
@@ -44,12 +43,12 @@ impl Chart {
             days.iter().map(|(day, it)| (*day, it.searches)).max_by_key(|it| it.1).unwrap_or_default();
         let step = round_step(most);
         let height = |searches: i64| (BASE - TOP) * searches as f64 / (step * STEPS) as f64;
-        let (slot, label_every) = ((100.0 - MARGIN) / days.len() as f64, days.len().div_ceil(MOST_LABELS));
+        let (slot, label_every) = (100.0 / days.len() as f64, days.len().div_ceil(MOST_LABELS));
         let bar = |(place, &(day, tally)): (usize, &(Date, Tally))| Bar {
             day: name(day),
             tally,
             is_labelled: place % label_every == (label_every - 1) / 2,
-            x: MARGIN + slot * (place as f64 + (1.0 - BAR) / 2.0),
+            x: slot * (place as f64 + (1.0 - BAR) / 2.0),
             height: height(tally.searches),
             missed_height: height(tally.misses),
         };

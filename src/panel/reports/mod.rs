@@ -19,7 +19,7 @@ pub const ROUTES: &[Route] = &[
 ];
 
 /// A mistake of the operator's is not the server's.
-pub fn failure(error: reports::Error) -> Failure {
+fn failure(error: reports::Error) -> Failure {
     match error {
         reports::Error::Refused(text) => Failure::refused(text),
         error => error.into(),

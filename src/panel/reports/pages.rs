@@ -123,6 +123,7 @@ struct QueryRow {
 struct BrokenLinks {
     links: Vec<BrokenLink>,
     total: u64,
+    archive: String,
     earlier: Option<String>,
     later: Option<String>,
 }
@@ -184,7 +185,13 @@ fn broken_links(visit: &Visit, reports: &Reports, wanted: &Wanted) -> Result<Bro
     let page = |after| format!("{}&after={after}", wanted.link("reports"));
     let (earlier, later) =
         ((after > 0).then(|| after.saturating_sub(step)), Some(after + step).filter(|&it| it < total));
-    Ok(BrokenLinks { links, total, earlier: earlier.map(page), later: later.map(page) })
+    Ok(BrokenLinks {
+        links,
+        total,
+        archive: wanted.archive.into(),
+        earlier: earlier.map(page),
+        later: later.map(page),
+    })
 }
 
 pub fn csv(visit: &Visit) -> Reply {

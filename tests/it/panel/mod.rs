@@ -1,4 +1,5 @@
 //! The control panel, through `poisk panel`.
 
+mod browse;
 pub mod client;
 mod reports;

@@ -37,6 +37,8 @@ fn passing(view: &View, limit: &Limit, documents: &[u32]) -> Result<Vec<bool>> {
         }),
         Limit::Equals(attribute, values) => equal_to(view, attribute, values, documents),
         Limit::Modified(times) => by_number(Number::Modified, &|time| times.contains(time)),
+        Limit::Gathered(times) => by_number(Number::Gathered, &|time| times.contains(time)),
+        Limit::Archive(archive) => by_number(Number::Archive, &|id| id == archive),
         Limit::Site(sites) => listed(Number::Site, sites),
         Limit::Documents(ids) => listed(Number::Id, ids),
         Limit::FoundBy(earlier) => {

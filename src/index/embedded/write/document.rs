@@ -50,6 +50,8 @@ fn value_of(number: Number, document: &Analysed) -> i64 {
         Number::Id => document.id,
         Number::Site => document.record.site_id,
         Number::Modified => document.record.modified,
+        Number::Archive => document.record.archive,
+        Number::Gathered => document.record.gathered,
         Number::Popularity => document.popularity(),
     }
 }

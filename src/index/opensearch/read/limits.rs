@@ -1,6 +1,7 @@
 //! Compiles limits, facets and the order.
 
 use std::cmp::Reverse;
+use std::ops::RangeInclusive;
 
 use serde_json::{Map, Value, json};
 
@@ -30,9 +31,9 @@ fn limit(view: &View, wanted: &Limit) -> Result<Value> {
             any(patterns.iter().map(like).chain(empty))
         }
         Limit::Equals(attribute, values) => one_of(attribute, values),
-        Limit::Modified(times) => {
-            json!({ "range": { "modified": { "gte": times.start(), "lte": times.end() } } })
-        }
+        Limit::Modified(times) => between("modified", times),
+        Limit::Gathered(times) => between("gathered", times),
+        Limit::Archive(archive) => terms("archive", &[*archive]),
         Limit::Site(sites) => terms("site", sites),
         Limit::Documents(ids) => terms("id", ids),
         Limit::FoundBy(earlier) => all([
@@ -42,6 +43,10 @@ fn limit(view: &View, wanted: &Limit) -> Result<Value> {
         ]),
         Limit::Not(inner) => not(limit(view, inner)?),
     })
+}
+
+fn between(field: &str, times: &RangeInclusive<i64>) -> Value {
+    json!({ "range": { field: { "gte": times.start(), "lte": times.end() } } })
 }
 
 /// An empty value is not indexed.

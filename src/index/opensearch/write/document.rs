@@ -63,6 +63,8 @@ impl From<Analysed<'_>> for Prepared {
             "id": document.id,
             "site": record.site_id,
             "modified": record.modified,
+            "gathered": record.gathered,
+            "archive": record.archive,
             "popularity": document.popularity(),
             "access": if record.access.is_empty() { &[PUBLIC] } else { &readers[..] },
             "clone": record.is_clone.then_some(record.crc32 as i32),

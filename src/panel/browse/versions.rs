@@ -1,0 +1,60 @@
+//! A document's versions, and what changed from one to another.
+
+use askama::Template;
+
+use super::document::{Opened, no_version};
+use crate::archive::{self, Change, Diff, Version};
+use crate::panel::format::{bytes, time};
+use crate::panel::{Failure, Visit};
+
+const PAGE_SIZE: usize = 25;
+
+#[derive(Template)]
+#[template(path = "panel/browse/versions.html")]
+struct Versions<'a> {
+    opened: &'a Opened,
+    rows: Vec<Row>,
+    /// From one version to another.
+    diff: Option<(i64, i64, Diff)>,
+    newest: Option<String>,
+    older: Option<String>,
+}
+
+struct Row {
+    version: Version,
+    address: String,
+    /// The address of its difference from the one before, and from it to the latest.
+    changes: Option<String>,
+    since: Option<String>,
+}
+
+pub fn versions(visit: &Visit, opened: &Opened) -> Result<String, Failure> {
+    let (archive, url, before) = (&opened.archive, &opened.url, visit.number("before"));
+    let latest = visit.wait(archive.versions(url, None, 1))?.pop().map_or(0, |version| version.number);
+    let versions = visit.wait(archive.versions(url, before, PAGE_SIZE + 1))?;
+    let compare = |from: i64, to: i64| {
+        opened.link("document", &[("view", "versions"), ("from", &from.to_string()), ("to", &to.to_string())])
+    };
+    let row = |(place, &version): (usize, &Version)| Row {
+        version,
+        address: opened.link("document", &[("version", &version.number.to_string())]),
+        changes: versions.get(place + 1).map(|earlier| compare(earlier.number, version.number)),
+        since: (version.number < latest).then(|| compare(version.number, latest)),
+    };
+    let page = |before: &str| opened.link("document", &[("view", "versions"), ("before", before)]);
+    let diff = match visit.number("from").zip(visit.number("to")) {
+        Some((from, to)) => match visit.wait(archive.diff(url, from, to)) {
+            Err(archive::Error::NoVersion { .. }) => return Err(no_version()),
+            diff => Some((from, to, diff?)),
+        },
+        None => None,
+    };
+    let view = Versions {
+        opened,
+        rows: versions.iter().enumerate().take(PAGE_SIZE).map(row).collect(),
+        diff,
+        newest: before.map(|_| page("")),
+        older: (versions.len() > PAGE_SIZE).then(|| page(&versions[PAGE_SIZE - 1].number.to_string())),
+    };
+    Ok(view.render()?)
+}
