@@ -14,4 +14,5 @@ export default [
       "prefer-const": "error",
     },
   },
+  { files: ["**/panel.js"], languageOptions: { sourceType: "module" } },
 ];

@@ -23,10 +23,15 @@ function update(old, fresh) {
   if (control instanceof HTMLElement) control.focus({ preventScroll: true });
 }
 
+/** @param {Response} reply */
+async function pageOf(reply) {
+  // The login has lapsed.
+  if (reply.redirected) location.reload();
+  return new DOMParser().parseFromString(await reply.text(), "text/html");
+}
+
 async function refresh() {
-  const reply = await fetch(location.href);
-  if (reply.redirected) return location.reload();
-  const page = new DOMParser().parseFromString(await reply.text(), "text/html");
+  const page = await pageOf(await fetch(location.href));
   for (const old of document.querySelectorAll("[data-live]")) {
     const fresh = page.getElementById(old.id);
     if (fresh) update(old, fresh);
@@ -44,6 +49,32 @@ function keepFresh() {
 }
 
 if (document.querySelector("[data-live]")) keepFresh();
+
+/**
+ * Tests an address without leaving the form, which keeps a password that has been typed.
+ * @param {HTMLFormElement} form
+ */
+async function test(form) {
+  const body = new FormData(form);
+  body.set("do", "test");
+  body.delete("password");
+  const page = await pageOf(await fetch(form.action, { method: "POST", body }));
+  const answer = page.getElementById("tested") ?? page.querySelector("main p");
+  document.getElementById("tested")?.replaceChildren(...(answer?.childNodes ?? []));
+}
+
+const tester = document.querySelector("button[value=test]");
+if (tester instanceof HTMLButtonElement) {
+  tester.addEventListener("click", (event) => {
+    event.preventDefault();
+    if (tester.form) test(tester.form);
+  });
+  document.getElementById("test_url")?.addEventListener("keydown", (event) => {
+    if (event.key !== "Enter") return;
+    event.preventDefault();
+    tester.click();
+  });
+}
 
 for (const button of document.querySelectorAll("button[data-copy]")) {
   button.toggleAttribute("hidden", !navigator.clipboard);

@@ -14,6 +14,7 @@ pub enum Tab {
     Overview,
     Browse,
     Reports,
+    Why,
 }
 
 #[rustfmt::skip]
@@ -21,6 +22,7 @@ const TABS: &[(Tab, &str, &str)] = &[
     (Tab::Overview, "./", "Overview"),
     (Tab::Browse, "browse", "Browse"),
     (Tab::Reports, "reports", "Reports"),
+    (Tab::Why, "why", "Why?"),
 ];
 
 #[derive(Template)]

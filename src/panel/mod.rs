@@ -4,23 +4,30 @@
 //! `gate.rs` has checked the host, the login and a form's token. Every link is relative, so that a
 //! proxy may put the panel under any path.
 
+mod archive;
 mod assets;
 mod browse;
 mod failure;
 mod fields;
 mod format;
 mod gate;
+mod jobs;
 mod layout;
+mod log;
 mod login;
 mod overview;
 mod password;
 mod reply;
 mod reports;
 mod routes;
+mod schedule;
 mod server;
 mod sessions;
+mod sources;
+mod status;
 mod throttle;
 mod visit;
+mod why;
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -33,7 +40,7 @@ use routes::Route;
 pub use server::{Options, Server, reset_password};
 use visit::{Csrf, Question, Visit};
 
-use crate::config::{self, Config};
+use crate::config::{self, Checked, Config, Loader, Program};
 use crate::setup;
 use crate::web::transport;
 
@@ -66,6 +73,7 @@ struct Panel {
     /// It is held while a password is checked, which takes 19 MB.
     throttle: Mutex<throttle::Throttle>,
     editing: Mutex<()>,
+    jobs: jobs::Jobs,
 }
 
 impl Panel {
@@ -75,6 +83,11 @@ impl Panel {
 
     fn config(&self) -> Result<Config, config::Error> {
         Config::load(&self.indexer_conf())
+    }
+
+    /// For the pages that must work while the configuration has errors.
+    fn check(&self) -> Checked {
+        Loader::new(Program::Indexer).check_file(&self.indexer_conf())
     }
 }
 

@@ -11,6 +11,10 @@ const ROUTES: &[&[Route]] = &[
     super::login::ROUTES,
     super::reports::ROUTES,
     super::overview::ROUTES,
+    super::archive::ROUTES,
+    super::log::ROUTES,
+    super::sources::ROUTES,
+    super::why::ROUTES,
 ];
 
 pub struct Route {

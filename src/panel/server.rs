@@ -14,9 +14,10 @@ use axum::serve::ListenerExt;
 use tokio::signal::unix::{SignalKind, signal};
 use url::Url;
 
+use super::jobs::Jobs;
 use super::password::{Password, State};
 use super::sessions::Sessions;
-use super::{Error, Panel, gate, indexer_conf, link};
+use super::{Error, Panel, gate, indexer_conf, link, schedule};
 use crate::setup;
 use crate::web::page::failure;
 use crate::web::transport::{Connections, Front, http};
@@ -92,20 +93,26 @@ impl Server {
         }
         let sessions = Sessions::new(address.port());
         let (throttle, editing) = (Mutex::default(), Mutex::default());
-        let panel = Panel { dir, public_url, search_url, password, sessions, throttle, editing };
+        let jobs = Jobs::new(indexer_conf(&dir))?;
+        let panel = Panel { jobs, dir, public_url, search_url, password, sessions, throttle, editing };
         Ok(Self { panel: panel.into(), listener, _search: search, greeting })
     }
 
-    /// Returns after SIGTERM or SIGINT.
+    /// Returns after SIGTERM or SIGINT, once its runs have stopped.
     pub fn run(self) -> Result<(), Error> {
         let mut builder = tokio::runtime::Builder::new_multi_thread();
         let runtime = builder.worker_threads(1).max_blocking_threads(PAGES_AT_ONCE).enable_all().build()?;
-        runtime.block_on(serve(self.panel, self.listener))
+        let served = runtime.block_on(serve(self.panel.clone(), self.listener));
+        // It waits for the pages in hand, one of which may still start a job.
+        runtime.shutdown_timeout(PATIENCE);
+        self.panel.jobs.stop_all();
+        served
     }
 }
 
 async fn serve(panel: Arc<Panel>, listener: TcpListener) -> Result<(), Error> {
     let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    tokio::spawn(schedule::keep(panel.clone()));
     listener.set_nonblocking(true)?;
     let connections = Connections { listener: listener.try_into()?, patience: PATIENCE };
     let connections = connections.tap_io(|connection| drop(connection.stream.set_nodelay(true)));

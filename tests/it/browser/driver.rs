@@ -1,7 +1,9 @@
 //! Chromium, driven over WebDriver.
 
+use std::path::Path;
 use std::process::{Command, Stdio};
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use reqwest::Method;
 use serde_json::{Value, json};
 
@@ -67,14 +69,36 @@ impl Browser {
         wait_until(condition, || self.evaluate(&format!("Boolean({condition})")) == true);
     }
 
+    /// A selector is CSS, or XPath if it starts with a slash.
     fn act(&self, selector: &str, action: &str, body: Value) {
-        let found = self.post("/element", json!({"using": "css selector", "value": selector}));
+        let language = if selector.starts_with('/') { "xpath" } else { "css selector" };
+        let found = self.post("/element", json!({"using": language, "value": selector}));
         let id = found.as_object().and_then(|found| found.values().next()?.as_str()).unwrap();
         self.post(&format!("/element/{id}/{action}"), body);
     }
 
     pub fn type_query(&self, keys: &str) {
-        self.act("[name=q]", "value", json!({"text": keys}));
+        self.type_in("[name=q]", keys);
+    }
+
+    pub fn type_in(&self, selector: &str, keys: &str) {
+        self.act(selector, "value", json!({"text": keys}));
+    }
+
+    /// Clicks the link or button with this text, and waits for the page that it leads to.
+    pub fn follow(&self, label: &str) {
+        self.run("window.isOld = true");
+        self.click(&format!("//*[self::a or self::button][starts-with(normalize-space(), '{label}')]"));
+        self.wait_for("!window.isOld && document.readyState == 'complete'");
+    }
+
+    /// Saves the whole page as a PNG file.
+    pub fn screenshot(&self, path: &Path) {
+        let page =
+            self.evaluate("({x: 0, y: 0, scale: 1, width: innerWidth, height: document.body.scrollHeight})");
+        let wishes = json!({"captureBeyondViewport": true, "clip": page});
+        let shot = self.post("/goog/cdp/execute", json!({"cmd": "Page.captureScreenshot", "params": wishes}));
+        std::fs::write(path, BASE64_STANDARD.decode(shot["data"].as_str().unwrap()).unwrap()).unwrap();
     }
 
     pub fn click(&self, selector: &str) {

@@ -1,6 +1,7 @@
 //! The default page and the search box, in a real browser.
 
 mod driver;
+mod panel;
 
 use std::io::Write;
 

@@ -19,7 +19,7 @@ pub struct Panel {
     pub greeting: String,
     pub client: Client,
     runtime: tokio::runtime::Runtime,
-    pub server: Daemon,
+    _server: Daemon,
     pub scratch: Scratch,
 }
 
@@ -54,7 +54,7 @@ impl Panel {
             greeting.lines().find_map(|line| line.strip_prefix("Search page:")).unwrap().trim().into();
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
         let url = format!("http://127.0.0.1:{port}/");
-        Self { url, search_url, greeting, client: visitor(), runtime, server, scratch }
+        Self { url, search_url, greeting, client: visitor(), runtime, _server: server, scratch }
     }
 
     /// Follows the link in what the program printed.

@@ -3,3 +3,6 @@
 mod browse;
 pub mod client;
 mod reports;
+mod runs;
+mod safety;
+mod sources;
