@@ -77,9 +77,10 @@ impl Reply {
     }
 }
 
-/// Whether the same request may well succeed later, or on another host.
+/// Whether the same request may well succeed later, or on another host. A node that leaves the cluster
+/// in the middle of a request gives 500.
 pub fn is_passing(status: u16) -> bool {
-    matches!(status, 429 | 502..=504)
+    matches!(status, 429 | 500 | 502..=504)
 }
 
 impl Cluster {
@@ -192,6 +193,10 @@ impl Pauses {
     /// Pauses and says so, unless it has waited long enough for a busy cluster.
     pub async fn pause(&mut self) -> bool {
         self.pause_within(BUSY_PATIENCE).await
+    }
+
+    pub async fn pause_briefly(&mut self) -> bool {
+        self.pause_within(SILENT_PATIENCE).await
     }
 
     async fn pause_within(&mut self, patience: Duration) -> bool {

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use crate::config::IndexAddr;
 use crate::index::Attribute;
 use crate::index::term::Slot;
+use crate::text::Stemmer;
 
 /// `index.max_result_window`: no hit beyond it can be fetched.
 pub const WINDOW: usize = 100_000;
@@ -41,6 +42,12 @@ pub fn term(word: &str, slot: Slot) -> String {
 
 pub fn word_of(term: &str) -> &str {
     &term[..term.len() - 2]
+}
+
+/// All that forms depend on in a document's language: its stemmer, that it has none, or that it is
+/// unknown. Pages can name any number of languages.
+pub fn language(tag: &str) -> &'static str {
+    if tag.is_empty() { "" } else { Stemmer::of_language(tag).map_or("other", Stemmer::name) }
 }
 
 pub fn attribute_field(attribute: &Attribute) -> String {
@@ -111,6 +118,7 @@ fn mappings() -> Value {
             "popularity": column("long"),
             "access": key,
             "clone": key,
+            "language": key,
             "words": {
                 "type": "text", "analyzer": "terms", "search_analyzer": "choices", "search_quote_analyzer": "choices",
                 "similarity": "count", "norms": false, "position_increment_gap": GAP,

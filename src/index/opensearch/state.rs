@@ -22,7 +22,7 @@ pub struct State {
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Summary {
     pub slots: Vec<(Slot, SlotSize)>,
-    /// An unknown one is empty.
+    /// As `schema::language` names them.
     pub languages: Vec<String>,
     /// Some `Access` rule names a user or group, and some names a group.
     pub has_restricted: bool,

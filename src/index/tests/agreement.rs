@@ -47,7 +47,7 @@ fn any_page(random: &mut Rng) -> Page {
     let number = random.u32(..150) as usize;
     let folder = ["", "x/", "http://i/", "http://j/Y/"][number % 4];
     Page {
-        language: pick(random, &["en", "en", "de", "ru", ""]).into(),
+        language: pick(random, &["en", "en-GB", "de", "ru", "tlh", ""]).into(),
         modified: random.i64(1..4) * 300_000_000,
         server: pick(random, &[0, 0, 0, FOR_STAFF, WITHOUT_CLONES]),
         ..page(&format!("{folder}{number}"), &text(random, 2), &body.join("\n"))

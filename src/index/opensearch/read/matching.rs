@@ -4,10 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 
-use super::limits::one_of;
 use super::view::View;
 use super::{Plan, Term};
-use crate::index::Attribute;
 use crate::index::opensearch::schema::{EITHER, HOLE, MAX_TERMS, SECTION_END, SECTION_START};
 use crate::index::plan::{Node, PhrasePlan, Sought};
 use crate::index::term::Kind;
@@ -67,7 +65,7 @@ pub fn having<'t>(view: &View, sought: impl IntoIterator<Item = &'t Term>) -> Va
 pub fn in_languages(view: &View, wanted: Option<&[bool]>) -> Value {
     wanted.map_or_else(everything, |wanted| {
         let languages = view.state.summary.languages.iter().zip(wanted).filter(|(_, wanted)| **wanted);
-        one_of(&Attribute::Language, &languages.map(|(language, _)| language.clone()).collect::<Vec<_>>())
+        terms("language", &languages.map(|(language, _)| language).collect::<Vec<_>>())
     })
 }
 

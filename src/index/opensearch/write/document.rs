@@ -53,7 +53,8 @@ impl From<Analysed<'_>> for Prepared {
         let (record, lengths) = (document.record, document.terms.lengths());
         let terms: Vec<Spelled> = document.terms.terms().map(|(term, _)| spell(term)).collect();
         let texts: Vec<&str> = terms.iter().map(|it| it.term.as_str()).collect();
-        let places = Places::pack(&document.language, lengths.clone(), &texts, document.terms.occurrences());
+        let language = schema::language(&document.language);
+        let places = Places::pack(language, lengths.clone(), &texts, document.terms.occurrences());
         let readers: Vec<&str> = record.access.lines().filter(|name| *name != PUBLIC).collect();
         let attributes =
             document.attributes().filter(|(_, value)| !value.is_empty()).map(|(attribute, value)| {
@@ -68,6 +69,7 @@ impl From<Analysed<'_>> for Prepared {
             "popularity": document.popularity(),
             "access": if record.access.is_empty() { &[PUBLIC] } else { &readers[..] },
             "clone": record.is_clone.then_some(record.crc32 as i32),
+            "language": language,
             "attributes": attributes.collect::<Map<_, _>>(),
             "lengths": lengths.iter().map(|&(slot, words)| (slot.number().to_string(), words.into())).collect::<Map<_, _>>(),
             "words": in_order(&terms, document.terms.occurrences()),
@@ -92,7 +94,7 @@ impl From<Analysed<'_>> for Prepared {
                 slots: lengths.into_iter().map(|(slot, words)| (slot, size(words))).collect(),
                 has_restricted: !record.access.is_empty(),
                 has_groups: readers.iter().any(|name| name.starts_with('@')),
-                languages: vec![document.language],
+                languages: vec![language.to_owned()],
             },
         }
     }

@@ -16,7 +16,7 @@ use serde_json::{Value, json};
 use self::bulk::Bulk;
 use self::document::{Prepared, TOMBSTONE, Tally};
 use self::generations::Lease;
-use super::cluster::{Call, Cluster};
+use super::cluster::{Call, Cluster, Pauses};
 use super::schema;
 use super::state::{self, State, Summary};
 use crate::config::IndexAddr;
@@ -189,16 +189,20 @@ impl Batch {
         Ok(())
     }
 
+    /// A copy of a shard that has just lost its node fails, and is then no longer asked.
     async fn refresh(&self) -> Result<()> {
-        let reply = self.cluster.insist(&Call::post(format!("{}/_refresh", self.generation), "")).await?;
-        if reply.status == 404 {
-            return Err(Error::Superseded);
-        }
-        match self.cluster.read::<Value>(&reply)?["_shards"]["failed"].as_u64() {
-            Some(failed @ 1..) => {
-                Err(self.cluster.unavailable(format!("{failed} shards were not refreshed")))
+        let mut pauses = Pauses::default();
+        loop {
+            let reply = self.cluster.insist(&Call::post(format!("{}/_refresh", self.generation), "")).await?;
+            if reply.status == 404 {
+                return Err(Error::Superseded);
             }
-            _ => Ok(()),
+            let Some(failed @ 1..) = self.cluster.read::<Value>(&reply)?["_shards"]["failed"].as_u64() else {
+                return Ok(());
+            };
+            if !pauses.pause_briefly().await {
+                return Err(self.cluster.unavailable(format!("{failed} shards were not refreshed")));
+            }
         }
     }
 
