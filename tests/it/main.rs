@@ -9,6 +9,7 @@ mod faults;
 mod formats;
 mod layers;
 mod limits;
+mod opensearch;
 mod pages;
 mod panel;
 mod search;

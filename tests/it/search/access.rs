@@ -4,6 +4,7 @@ use poisk::index::Visitor;
 use poisk::search::Request;
 
 use super::{Shelf, address};
+use crate::opensearch::node::Name;
 use crate::support::{SEARCH_CGI, succeeded};
 
 const PUBLIC: &[(&str, &str)] =
@@ -114,6 +115,23 @@ fn others_get_the_answers_of_a_site_without_the_hidden_pages() {
         assert_ne!(page(&with, probe, "ann"), page(&with, probe, "bob"), "{probe}");
     }
     assert!(page(&with, "q=secret", "ann").starts_with("total 1 of 4;"));
+}
+
+#[test]
+#[ignore = "needs OpenSearch"]
+fn opensearch_gives_each_visitor_the_answers_of_the_embedded_index() {
+    let (shelf, name) = (installation(STAFF), Name::new());
+    let pages =
+        || PROBES.iter().map(|probe| ["", "@nosuchgroup", "ann"].map(|user| page(&shelf, probe, user)));
+    let embedded: Vec<_> = pages().collect();
+    for file in ["indexer.conf", "search.htm"] {
+        let text = std::fs::read_to_string(shelf.0.dir().join(file)).unwrap();
+        shelf.0.write(file, &text.replacen("DBAddr", &format!("{}\nDBAddr", name.command()), 1));
+    }
+    shelf.0.indexer(&["--index"]);
+    for ((probe, embedded), remote) in PROBES.iter().zip(embedded).zip(pages()) {
+        assert_eq!(remote, embedded, "{probe}");
+    }
 }
 
 #[test]
