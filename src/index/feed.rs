@@ -44,6 +44,7 @@ impl<B: Batch> Feed<B> {
 
     /// Replaces a document, or with `None` removes it.
     pub async fn push(&mut self, id: i64, change: i64, document: Option<Incoming>) -> Result<()> {
+        document.iter().try_for_each(|document| document.record.content.check_format())?;
         self.gathered_bytes += document.as_ref().map_or(0, |document| document.record.content.bytes());
         self.gathered.push((id, change, document));
         if self.gathered_bytes >= JOB_BYTES || self.gathered.len() >= JOB_DOCUMENTS {

@@ -49,8 +49,13 @@ pub async fn remove(config: &Config, address: &DbAddr) -> Result<()> {
 async fn open_and_follow(config: &Config, store: &Store, scrutiny: Scrutiny) -> Result<Updated> {
     let Some(address) = &store.address().index else {
         let folder = store.address().index_dir(&config.var_dir);
-        return follow(config, store, blocking(move || embedded::Writer::open(&folder, scrutiny)).await?)
-            .await;
+        let path = folder.clone();
+        let writer = blocking(move || embedded::Writer::open(&path, scrutiny));
+        let followed = async { follow(config, store, writer.await?).await }.await;
+        return followed.map_err(|error| match error {
+            Error::Engine(cause) => Error::Folder { folder, source: std::io::Error::other(cause) },
+            other => other,
+        });
     };
     for _ in 0..=MAX_RESTARTS {
         match follow(config, store, opensearch::Writer::open(address, scrutiny).await?).await {

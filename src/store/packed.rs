@@ -66,6 +66,11 @@ impl PackedContent {
         })
     }
 
+    /// Fails if a later release has packed it.
+    pub fn check_format(&self) -> Result<()> {
+        check_format(&self.0)
+    }
+
     /// Its size as packed.
     pub fn bytes(&self) -> usize {
         self.0.len()
@@ -191,12 +196,17 @@ impl Writer {
     }
 }
 
+fn check_format(blob: &[u8]) -> Result<()> {
+    blob.first().filter(|&&format| format > PLAIN).map_or(Ok(()), |&format| Err(Error::NewerText(format)))
+}
+
 fn read<T>(blob: &[u8], parse: impl FnOnce(&mut Reader<'_>) -> Option<T>) -> Result<T> {
+    check_format(blob)?;
     let bytes = match blob {
         [] => Some(Cow::Borrowed(blob)),
         [PLAIN, bytes @ ..] => Some(Cow::Borrowed(bytes)),
         [COMPRESSED, frame @ ..] => decompress(frame).map(Cow::Owned),
-        [format, ..] => return Err(Error::NewerText(*format)),
+        _ => None,
     };
     bytes.and_then(|bytes| parse(&mut Reader(&bytes))).ok_or(Error::Damaged)
 }

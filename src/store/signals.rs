@@ -210,8 +210,10 @@ impl Transaction<'_> {
         }
         documents.sort_unstable_by_key(|&(id, _)| id);
         for chunk in documents.chunks(TARGETS_AT_A_TIME) {
-            let ranks: Vec<_> = chunk.iter().flat_map(|(id, it)| values![*id, popularity(it.pages)]).collect();
-            let noticeable: Vec<_> = chunk.iter().filter(|(_, it)| it.is_noticeable).map(|&(id, _)| id).collect();
+            let ranks: Vec<_> =
+                chunk.iter().flat_map(|(id, it)| values![*id, popularity(it.pages)]).collect();
+            let noticeable: Vec<_> =
+                chunk.iter().filter(|(_, it)| it.is_noticeable).map(|&(id, _)| id).collect();
             self.update("url", "rec_id, pop_rank", &ranks).await?;
             self.touch(&noticeable).await?;
         }

@@ -80,14 +80,15 @@ impl Server {
         Self { daemon: Some((daemon, serve, port)), scratch, prefix, first: Some(first), count: Cell::new(0) }
     }
 
-    /// Stops PostgreSQL, whoever is connected, and starts it again.
+    /// Stops the server, whoever is connected, and starts it again.
     pub fn restart(&mut self, meanwhile: impl FnOnce()) {
+        let signal = self.pick([Signal::INT, Signal::INT, Signal::KILL]);
         let (daemon, serve, port) = self.daemon.as_mut().unwrap();
-        kill_process(Pid::from_child(&daemon.0), Signal::INT).unwrap();
+        kill_process(Pid::from_child(&daemon.0), signal).unwrap();
         daemon.0.wait().unwrap();
         meanwhile();
         *daemon = Daemon::start(serve, *port);
-        await_answer(&format!("{}postgres", self.prefix));
+        await_answer(&format!("{}{}", self.prefix, self.first.unwrap()));
     }
 
     /// The address of a database with no tables.

@@ -1,7 +1,13 @@
 //! Nothing is lost: to a source that empties, a killed run, a full disk, a restart or a damaged index.
 
+mod damage;
 mod hold_back;
+mod newer;
+mod outages;
 
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Output, Stdio};
 use std::sync::{Arc, RwLock};
 
@@ -80,6 +86,14 @@ fn failed(output: Output) -> String {
     let message = String::from_utf8_lossy(&output.stderr).into_owned();
     assert_eq!(output.status.code(), Some(1), "{message}");
     message
+}
+
+/// The bytes of each file at or under `path`.
+fn contents(path: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
+    match fs::read_dir(path) {
+        Ok(entries) => entries.flat_map(|entry| contents(&entry.unwrap().path())).collect(),
+        Err(_) => [(path.to_owned(), fs::read(path).unwrap())].into(),
+    }
 }
 
 fn number(path: &str) -> Option<usize> {

@@ -70,11 +70,11 @@ fn shipped_file(name: &str) -> String {
 }
 
 #[derive(Debug)]
-struct Reply {
+pub struct Reply {
     status: u16,
     /// In lower case.
     head: String,
-    body: String,
+    pub body: String,
 }
 
 /// Sends bytes as they are, which an HTTP library would tidy or refuse.
@@ -88,7 +88,7 @@ fn send(port: u16, request: &[u8]) -> Reply {
     Reply { status: head[9..12].parse().unwrap(), head: head.to_lowercase(), body: body.into() }
 }
 
-fn get(port: u16, target: &str) -> Reply {
+pub fn get(port: u16, target: &str) -> Reply {
     send(port, format!("GET {target} HTTP/1.0\r\nHost: 127.0.0.1:{port}\r\n\r\n").as_bytes())
 }
 

@@ -1,11 +1,11 @@
 //! Writes the embedded index. One process does so at a time, and each commit is atomic.
 
 mod document;
+mod lock;
 mod merging;
 mod plugin;
 mod tokens;
 
-use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -15,16 +15,16 @@ use tantivy::{IndexSettings, IndexWriter, Term};
 use tokio::sync::Semaphore;
 
 use self::document::Prepared;
+use self::lock::{Lock, Tidying};
 use self::plugin::TablesPlugin;
 use self::tokens::TermListTokenizer;
-use super::folder::{Folder, META_FILE, replace_file};
+use super::folder::{META_FILE, replace_file};
 use super::read::Snapshot;
 use super::schema::{self, KEYS, Number};
 use crate::index::backend::{self, Scrutiny, blocking};
 use crate::index::commit::Commit;
 use crate::index::error::{Error, Result};
 
-const LOCK_FILE: &str = "writer.lock";
 const MENUS_FILE: &str = "menus";
 /// Bounds the prepared documents that wait for the indexing threads.
 const MAX_WAITING_KIB: usize = 16 << 10;
@@ -39,22 +39,16 @@ const LEAST_MEMORY_BYTES: usize = 32 << 20;
 
 /// The right to write an index.
 pub struct Writer {
-    lock: File,
+    lock: Lock,
     menus_file: PathBuf,
-    folder: Folder,
     found: Option<Snapshot>,
 }
 
 impl Writer {
     /// Waits for any other writer. A damaged index counts as none.
     pub fn open(path: &Path, scrutiny: Scrutiny) -> Result<Self> {
-        let take_lock = || {
-            std::fs::create_dir_all(path)?;
-            let lock = File::create(path.join(LOCK_FILE))?;
-            lock.lock().map(|()| lock)
-        };
-        let lock = take_lock().map_err(|source| Error::Folder { folder: path.to_owned(), source })?;
-        let folder = Folder::open(path)?;
+        let lock = Lock::take(path)?;
+        let folder = &lock.folder;
         let verified = |snapshot| match scrutiny {
             Scrutiny::Thorough if !tantivy::Index::open(folder.clone())?.validate_checksum()?.is_empty() => {
                 Err(Error::Damaged("a checksum is wrong".into()))
@@ -71,7 +65,8 @@ impl Writer {
                 None
             }
         };
-        Ok(Self { lock, menus_file: path.join(MENUS_FILE), folder, found })
+        lock.remove_leftovers()?;
+        Ok(Self { lock, menus_file: path.join(MENUS_FILE), found })
     }
 }
 
@@ -95,7 +90,7 @@ impl backend::Writer for Writer {
             ..Default::default()
         };
         let builder = tantivy::Index::builder().schema(schema::schema()).settings(settings);
-        let index = builder.register_plugin(plugin).open_or_create(self.folder)?;
+        let index = builder.register_plugin(plugin).open_or_create(self.lock.folder.clone())?;
         index.tokenizers().register(schema::TOKENIZER, TermListTokenizer);
 
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
@@ -123,7 +118,7 @@ impl backend::Writer for Writer {
             added: Default::default(),
             room: Arc::new(Semaphore::new(MAX_WAITING_KIB)),
             menus_file: self.menus_file,
-            _lock: self.lock,
+            _lock: Tidying(self.lock),
         })
     }
 }
@@ -136,7 +131,8 @@ pub struct Batch {
     added: foldhash::HashSet<i64>,
     room: Arc<Semaphore>,
     menus_file: PathBuf,
-    _lock: File,
+    /// Last, so that it is dropped when the writer has stopped.
+    _lock: Tidying,
 }
 
 impl backend::Batch for Batch {
