@@ -2,10 +2,12 @@
 
 from poisk_bench.cli import Suite
 
-from . import cluster, kills, load
+from . import cluster, disk, installing, kills, load
 
 CHECKS: dict[str, Suite] = {
     "kills": kills,
+    "disk": disk,
+    "installing": installing,
     "load": load,
     "cluster": cluster,
 }
