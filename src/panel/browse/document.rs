@@ -121,7 +121,7 @@ pub fn document(visit: &Visit) -> Reply {
 struct Text<'a> {
     opened: &'a Opened,
     /// Each one's name and blocks.
-    sections: Vec<(&'a str, Vec<(Role, &'a str)>)>,
+    sections: Vec<(&'a str, Vec<(Role, String)>)>,
     is_cut: bool,
 }
 
@@ -134,10 +134,14 @@ fn text(_: &Visit, opened: &Opened) -> Result<String, Failure> {
     Ok(Text { opened, sections, is_cut }.render()?)
 }
 
-fn shown_blocks(section: &Section) -> Vec<(Role, &str)> {
+/// A menu's entries stand on one line.
+fn shown_blocks(section: &Section) -> Vec<(Role, String)> {
     let end = section.text.floor_char_boundary(MAX_SHOWN_BYTES);
     let spans = section.spans().take_while(|(span, _)| span.start < end);
-    spans.map(|(span, block)| (block.role, &section.text[span.start..span.end.min(end)])).collect()
+    let blocks =
+        Vec::from_iter(spans.map(|(span, block)| (block.role, &section.text[span.start..span.end.min(end)])));
+    let lines = blocks.chunk_by(|a, b| a.0 == Role::Menu && b.0 == Role::Menu);
+    lines.map(|line| (line[0].0, Vec::from_iter(line.iter().map(|block| block.1)).join(" · "))).collect()
 }
 
 #[derive(Template)]

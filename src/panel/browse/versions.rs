@@ -3,9 +3,10 @@
 use askama::Template;
 
 use super::document::{Opened, no_version};
-use crate::archive::{self, Change, Diff, Version};
+use crate::archive::{self, Change, Diff, DiffLine, Version};
 use crate::panel::format::{bytes, time};
 use crate::panel::{Failure, Visit};
+use crate::text::Marked;
 
 const PAGE_SIZE: usize = 25;
 
@@ -57,4 +58,24 @@ pub fn versions(visit: &Visit, opened: &Opened) -> Result<String, Failure> {
         older: (versions.len() > PAGE_SIZE).then(|| page(&versions[PAGE_SIZE - 1].number.to_string())),
     };
     Ok(view.render()?)
+}
+
+/// A hunk's lines. Where one line replaces one other, the words in which they differ are marked.
+fn marked(hunk: &[DiffLine]) -> Vec<(Change, Marked)> {
+    let mut lines = Vec::from_iter(hunk.iter().map(|line| (line.change, Marked::plain(&line.text))));
+    for run in lines.chunk_by_mut(|a, b| a.0 != Change::Same && b.0 != Change::Same) {
+        if let [(Change::Removed, old), (Change::Added, new)] = run {
+            let head = shared_bytes(old.text.split_inclusive(' '), new.text.split_inclusive(' '));
+            let [old_rest, new_rest] = [&old, &new].map(|line| line.text[head..].split_inclusive(' ').rev());
+            let tail = shared_bytes(old_rest, new_rest);
+            for line in [old, new] {
+                line.marks.extend(Some(head..line.text.len() - tail).filter(|it| !it.is_empty()));
+            }
+        }
+    }
+    lines
+}
+
+fn shared_bytes<'a>(one: impl Iterator<Item = &'a str>, other: impl Iterator<Item = &'a str>) -> usize {
+    one.zip(other).take_while(|(a, b)| a == b).map(|(word, _)| word.len()).sum()
 }

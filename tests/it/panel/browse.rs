@@ -68,6 +68,7 @@ fn a_document_has_views_and_versions_and_its_markup_never_runs() {
     assert!(view("view=metadata").texts(".facts dd").contains(&"warden".into()));
     assert!(view("view=raw").texts("pre")[0].contains(SCRIPT));
     assert_eq!(view("view=versions&from=1&to=2").texts(".diff del"), ["Two voles, and a heron."]);
+    assert_eq!(view("view=versions&from=1&to=2").texts(".diff ins mark"), ["Three voles <b>swam</b>,"]);
     assert_eq!((view("version=3").status, view("view=versions&from=1&to=3").status), (404, 404));
 
     let copy = panel.get(&view("view=cached&version=1").attributes("iframe[sandbox='']", "src")[0]);
