@@ -22,13 +22,14 @@ impl Archive {
     /// Deletes a document with all its versions, and keeps it out.
     pub async fn remove(&self, url: &str) -> Result {
         let url = self.url(url)?;
-        let known = self.known(&url).await?;
-        if let Some(document) = &known {
-            self.databases.keep_out(document).await?;
+        match self.known(&url).await? {
+            Some(document) => self.databases.keep_out(&document).await?,
+            None if self.versions(url.as_str(), None, 1).await?.is_empty() => {
+                return Err(self.lacks(url.as_str()));
+            }
+            None => self.databases.keep_url_out(self.settings.id, url.as_str()).await?,
         }
-        if !self.databases.forget_versions(self.settings.id, url.as_str()).await? && known.is_none() {
-            return Err(self.lacks(url.as_str()));
-        }
+        self.databases.forget_versions(self.settings.id, url.as_str()).await?;
         self.conclude(Event::Removed, &url).await
     }
 

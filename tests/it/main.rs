@@ -1,5 +1,6 @@
 //! Tests through the real programs, in one binary so that the suite links once.
 
+mod archives;
 mod browser;
 mod cli;
 mod crawl;

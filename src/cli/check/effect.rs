@@ -43,7 +43,9 @@ fn check_servers(file: &Loaded, all: &[Loaded], report: &mut Report) {
             "nothing will be crawled; add a line such as Server https://www.example.org/",
         );
     };
-    for Statement { command, origin } in &statements[last + 1..] {
+    let starts = (0..last).filter(|&place| statements[place].command.name == "Archive");
+    let in_archives = starts.flat_map(|start| below_last_server(&statements[start..=last]));
+    for Statement { command, origin } in in_archives.chain(&statements[last + 1..]) {
         let serves_searches = command.acts == Acts::Both && is_shared(&origin.file, file, all);
         // Down here, `Access` is either an error or a harmless return to `public`.
         if matches!(command.scope, Scope::Forward | Scope::Next)
@@ -57,4 +59,16 @@ fn check_servers(file: &Loaded, all: &[Loaded], report: &mut Report) {
             );
         }
     }
+}
+
+/// The end of the archive that `statements` start with, unless that includes a file or has their last server.
+fn below_last_server(statements: &[Statement]) -> &[Statement] {
+    let is_end = |it: &Statement| {
+        it.origin.file != statements[0].origin.file
+            || matches!(it.command.name, "Archive" | "EndArchive" | "Include")
+    };
+    let end =
+        statements[1..].iter().position(is_end).filter(|&end| statements[end + 1].command.name != "Include");
+    let own = &statements[1..=end.unwrap_or(0)];
+    own.rsplit(|it| it.command.is_server()).next().unwrap_or_default()
 }

@@ -7,13 +7,18 @@ use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 
+use crate::store::servers::site_id;
 use crate::store::sql::values;
 use crate::store::write::{Transaction, ids};
-use crate::store::{Databases, Known, Outcome, PAGE, PackedLinks, Result, now, stable_hash};
+use crate::store::{
+    Databases, Known, Outcome, PAGE, PackedLinks, Result, now, place_of_seed, seed_of, stable_hash,
+};
 
 /// In the year 9999, and so later than any `Period` ends.
 pub const ADDED_BY_HAND: i64 = 253_400_000_000;
 pub const REMOVED_BY_HAND: i64 = ADDED_BY_HAND + 1;
+
+const REMOVAL: &str = "it was removed by hand";
 
 /// A URL that stays out.
 #[derive(Clone, Debug)]
@@ -51,23 +56,31 @@ impl Databases {
         transaction.set_texts(&BTreeMap::from([(id, None)])).await?;
         transaction.set_outlinks(&BTreeMap::from([(id, (&PackedLinks::default(), true))])).await?;
         transaction.query_ids("DELETE FROM poisk_loss WHERE url_id IN", &[id]).await?;
-        let row = values![id, REMOVED_BY_HAND, now(), "it was removed by hand"];
+        let row = values![id, REMOVED_BY_HAND, now(), REMOVAL];
         transaction.update("url", "rec_id, next_index_time, bad_since_time, reason", &row).await?;
         transaction.commit().await
     }
 
-    /// Deletes the earlier versions of a URL, and says whether it had any.
-    pub async fn forget_versions(&self, archive: i64, url: &str) -> Result<bool> {
-        let mut any = false;
+    /// The same for a URL whose row has gone.
+    pub async fn keep_url_out(&self, archive: i64, url: &str) -> Result<()> {
+        let seed = seed_of(url);
+        let mut transaction = self.stores()[place_of_seed(seed, self.stores().len())].begin().await?;
+        let row = values![url, seed, site_id(url), archive, REMOVED_BY_HAND, now(), REMOVAL];
+        let columns = "url, seed, site_id, archive, next_index_time, bad_since_time, reason";
+        transaction.insert("url", columns, &row).await?;
+        transaction.commit().await
+    }
+
+    /// Deletes the earlier versions of a URL.
+    pub async fn forget_versions(&self, archive: i64, url: &str) -> Result<()> {
         for store in self.stores() {
             let mut transaction = store.begin().await?;
             let sql = "SELECT id FROM poisk_version WHERE target = ? AND archive + 0 = ?";
             let versions = ids(transaction.query(sql, &values![stable_hash(url), archive]).await?)?;
-            any |= !versions.is_empty();
             transaction.delete_versions(&versions).await?;
             transaction.commit().await?;
         }
-        Ok(any)
+        Ok(())
     }
 
     /// Makes a document that was kept out due, or else forgets it.

@@ -123,6 +123,7 @@ impl Databases {
     pub async fn begin_gathering(&self, archive: i64, kind: RunKind) -> Result<Gathering> {
         let store = self.stores()[0].clone();
         store.write_ahead().await?;
+        note_killed_runs(&store, archive).await?;
         let mut transaction = store.begin().await?;
         transaction.ensure_archive(archive).await?;
         let row = values![archive, kind as u8, now(), "{}"];
