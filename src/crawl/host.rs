@@ -46,6 +46,8 @@ pub struct Host {
     fixed: bool,
     window: Cell<usize>,
     fastest: Cell<Duration>,
+    /// Of the replies that say "unchanged", which may be all that a recrawl gets.
+    fastest_check: Cell<Duration>,
     next_request: Cell<Instant>,
     /// The pause after the last 429, while they keep coming.
     pause: Cell<Duration>,
@@ -109,6 +111,7 @@ impl Host {
             fixed: requests.is_some(),
             window: widest.into(),
             fastest: Duration::MAX.into(),
+            fastest_check: Duration::MAX.into(),
             next_request: Instant::now().into(),
             pause: Duration::ZERO.into(),
             closed_until: None.into(),
@@ -173,11 +176,15 @@ impl Host {
     }
 
     fn adapt_window(&self, time: Duration, class: Class) {
-        if class == Class::Content {
-            self.fastest.set(self.fastest.get().min(time));
-            if self.kind == Kind::Loopback && !self.fixed {
-                self.widest.set(if self.fastest.get() >= WAITING { MANY } else { FEW });
-            }
+        match class {
+            Class::Content => self.fastest.update(|best| best.min(time)),
+            Class::NotModified => self.fastest_check.update(|best| best.min(time)),
+            _ => {}
+        }
+        let best =
+            [self.fastest.get(), self.fastest_check.get()].into_iter().find(|&best| best < Duration::MAX);
+        if self.kind == Kind::Loopback && !self.fixed {
+            self.widest.set(if best.is_some_and(|best| best >= WAITING) { MANY } else { FEW });
         }
         let strained = self.kind == Kind::Remote && time > SLOW && time / 4 > self.fastest.get();
         let window = if strained { self.window.get() / 2 } else { self.window.get() + 1 };
@@ -209,9 +216,14 @@ mod tests {
 
     #[test]
     fn a_waiting_server_on_loopback_gets_many_requests() {
-        for (milliseconds, window) in [(1, FEW), (50, MANY)] {
+        for (class, milliseconds, window) in [
+            (Class::Content, 1, FEW),
+            (Class::Content, 50, MANY),
+            (Class::NotModified, 50, MANY),
+            (Class::Gone, 50, FEW),
+        ] {
             let host = Host::new(0, Kind::Loopback, None);
-            (0..MANY).for_each(|_| host.adapt_window(Duration::from_millis(milliseconds), Class::Content));
+            (0..MANY).for_each(|_| host.adapt_window(Duration::from_millis(milliseconds), class));
             assert_eq!(host.window(), window);
         }
     }

@@ -179,7 +179,9 @@ impl<'p, 'a> Pipeline<'p, 'a> {
         if !must_record && (links_pressing || (most > 0 && self.may_be_due)) {
             return Some(Step::Claim { most, may_be_due: self.may_be_due });
         }
-        if must_record || (idle && !self.batch.outcomes.is_empty()) {
+        // Near the end SQL is written while the workers still parse, rather than after.
+        let is_near_end = self.batch.outcomes.len() >= RUNNING_DRY.max(4 * waiting) && !self.may_be_due;
+        if must_record || is_near_end || (idle && !self.batch.outcomes.is_empty()) {
             return Some(Step::Record(std::mem::take(&mut self.batch).outcomes));
         }
         (idle && most > 0 && self.sharing.is_worth_waiting).then_some(Step::Rest)

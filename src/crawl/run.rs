@@ -191,7 +191,7 @@ impl<'a> Run<'a> {
             self.mark_due().await?;
         }
         ledger.queue_starts(&self.starts()).await?;
-        self.report.queued(self.databases.count_due(&self.options.limits).await?);
+        self.report.queued(self.databases.count_due(&self.options.limits, self.options.max_documents).await?);
 
         let config = self.digester.config;
         // A pause is meant to slow the run down, which it wouldn't beside dozens of other requests.

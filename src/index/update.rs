@@ -109,7 +109,9 @@ async fn follow(config: &Config, store: &Store, writer: impl Writer) -> Result<U
         }
     }
     (commit.public_rows, commit.time) = (public_rows, store::now());
-    intake.feed.finish().await?.commit(commit, intake.learner.news()?).await?;
+    let committing = intake.feed.finish().await?.commit(commit, intake.learner.news()?);
+    // What a checkpoint fails to copy stays safe in the log.
+    tokio::join!(committing, store.checkpoint()).0?;
     Ok(updated)
 }
 

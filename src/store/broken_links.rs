@@ -8,7 +8,8 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
-use super::sql::{Row, values};
+use super::sql::{Row, Value, values};
+use super::write::Transaction;
 use super::{Databases, PAGE, PackedLinks, Result, Store, stable_hash};
 
 /// How many broken addresses of a database are looked into.
@@ -16,6 +17,9 @@ const MAX_BROKEN: usize = 50_000;
 
 /// How many of the pages that link to one are named.
 const MAX_SOURCES: usize = 50;
+
+/// With more pages changing their links at once, it is simply taken that the list is out of date.
+const MAX_COMPARED_PAGES: usize = 16;
 
 /// An address that gave an error, and has no text from an earlier visit.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -68,19 +72,23 @@ impl Databases {
         Ok(self.stores()[0].session().await?.number("SELECT MAX(place) FROM poisk_broken", &[]).await? as u64)
     }
 
-    /// Makes the list anew, unless the failures and the documents are as they were.
+    /// Makes the list anew, unless the failures and the links to them are as they were.
     pub(super) async fn list_broken_links(&self) -> Result<()> {
         let (mut failures, mut state, mut has_links) = (Vec::new(), 0_i64, false);
         for store in self.stores() {
             failures.extend(store.failures().await?);
-            state = state.wrapping_add(store.last_change().await?);
+            state += store.session().await?.number("SELECT broken_edits FROM poisk_state", &[]).await?;
             has_links |=
                 store.session().await?.number("SELECT 1 FROM poisk_outlinks LIMIT 1", &[]).await? == 1;
         }
         if has_links {
             failures.extend(self.dropped_failures(&failures).await?);
         }
-        let hashes = failures.iter().map(|it| stable_hash(&it.url).wrapping_mul(it.status.into()));
+        // Without recorded links, a failure's one source is its referrer.
+        let source =
+            |it: &BrokenLink| it.sources.first().filter(|_| !has_links).map_or(0, |url| stable_hash(url));
+        let hashes =
+            failures.iter().map(|it| stable_hash(&it.url).wrapping_mul(it.status.into()) ^ source(it));
         let state = if failures.is_empty() { 0 } else { hashes.fold(state, i64::wrapping_add) };
         let keeper = &self.stores()[0];
         if keeper.session().await?.number("SELECT broken_hash FROM poisk_state", &[]).await? == state {
@@ -133,6 +141,35 @@ impl Databases {
     }
 }
 
+impl Transaction<'_> {
+    /// Puts the list out of date, unless all that these pages drop or add leads to sound documents.
+    /// Each has its earlier links and its new ones.
+    pub async fn note_link_edits(&mut self, pages: &[[&PackedLinks; 2]]) -> Result<()> {
+        if pages.len() > MAX_COMPARED_PAGES || !self.are_edits_sound(pages).await? {
+            self.query("UPDATE poisk_state SET broken_edits = broken_edits + 1", &[]).await?;
+        }
+        Ok(())
+    }
+
+    async fn are_edits_sound(&mut self, pages: &[[&PackedLinks; 2]]) -> Result<bool> {
+        let mut edited = HashSet::default();
+        for [earlier, new] in pages {
+            edited.extend(earlier.targets()?.symmetric_difference(&new.targets()?).cloned());
+        }
+        let urls: Vec<Value<'_>> = edited.iter().map(Value::from).collect();
+        let sound = self.query_in("SELECT 1 FROM url WHERE status < 400 AND url IN", &urls).await?;
+        Ok(sound.len() == urls.len())
+    }
+}
+
+impl PackedLinks {
+    fn targets(&self) -> Result<HashSet<String>> {
+        let mut targets = HashSet::default();
+        self.for_each(|url, _| _ = targets.insert(url.to_owned()))?;
+        Ok(targets)
+    }
+}
+
 impl Store {
     /// Each with its first referrer, which is kept by its URL if it is in another database.
     async fn failures(&self) -> Result<Vec<BrokenLink>> {
@@ -141,7 +178,7 @@ impl Store {
              COALESCE(source.url, url.referrer_url) \
              FROM url LEFT JOIN url AS source ON source.rec_id = url.referrer WHERE url.status >= 400 \
              AND NOT EXISTS (SELECT 1 FROM poisk_change WHERE url_id = url.rec_id AND bytes > 0) \
-             ORDER BY url.rec_id LIMIT {MAX_BROKEN}"
+             ORDER BY url.status, url.rec_id LIMIT {MAX_BROKEN}"
         );
         let rows = self.session().await?.query(&sql, &[]).await?;
         rows.iter().map(BrokenLink::of).collect()

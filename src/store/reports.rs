@@ -39,12 +39,17 @@ impl Databases {
         Ok(counts.into_values().collect())
     }
 
-    pub async fn count_due(&self, limits: &Limits) -> Result<u64> {
+    /// It counts no further than `most`.
+    pub async fn count_due(&self, limits: &Limits, most: Option<u64>) -> Result<u64> {
         let mut count = 0;
         for (_, store) in self.within(limits) {
             let mut session = store.session().await?;
             let condition = limits.condition(session.dialect());
-            let sql = format!("SELECT COUNT(*) FROM url WHERE next_index_time <= ? AND {}", condition.sql);
+            let mut due = format!("FROM url WHERE next_index_time <= ? AND {}", condition.sql);
+            if let Some(left) = most.map(|most| (most - count).min(i64::MAX as u64)) {
+                due = format!("FROM (SELECT 1 {due} ORDER BY next_index_time LIMIT {left}) AS head");
+            }
+            let sql = format!("SELECT COUNT(*) {due}");
             count += session.number(&sql, &condition.values_after(&values![now()])).await? as u64;
         }
         Ok(count)

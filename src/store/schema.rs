@@ -17,7 +17,7 @@ const SCHEMA_LOCK: i64 = 0x70_6F69_736B;
 const STATE: Table = Table {
     name: "poisk_state",
     columns: "version {int}, identity {int}, last_change {int}, last_run {int}, dict_change {int}, \
-              servers_hash {int}, migration {int}, counted_query {int}, broken_hash {int}, \
+              servers_hash {int}, migration {int}, counted_query {int}, broken_hash {int}, broken_edits {int}, \
               census_id {int}, census_rows {int}, census_public_rows {int}",
     indexes: &[],
 };
@@ -30,7 +30,7 @@ const TABLES: &[Table] = &[
                   crc32 {int}, seed {int}, server_id {int}, site_id {int}, shows {int}, pop_rank {real}, \
                   doc_tag {text}, doc_category {text}, doc_access {text}, reason {text}, validator {text}, \
                   referrer_url {text}, last_run {int}, fetch_time {int}, archive {int}",
-        indexes: &["next_index_time, rec_id"],
+        indexes: &["next_index_time, rec_id", "status, rec_id WHERE status >= 400"],
     },
     Table { name: "urlinfo", columns: "url_id {int}, sname {name}, sval {text}", indexes: &["url_id"] },
     Table { name: "dict", columns: "url_id {int}, word {name}, intag {int}", indexes: &["word", "url_id"] },
@@ -153,6 +153,7 @@ const TABLES: &[Table] = &[
 struct Table {
     name: &'static str,
     columns: &'static str,
+    /// The columns of each, and perhaps a `WHERE`. MySQL has no such thing, and indexes every row.
     indexes: &'static [&'static str],
 }
 
@@ -181,13 +182,18 @@ impl Table {
             columns.replace(name, types[dialect as usize])
         };
         let (name, columns) = (self.name, TYPES.iter().fold(self.columns.to_owned(), spell));
+        let indexes =
+            self.indexes.iter().map(|index| index.split_at(index.find(" WHERE").unwrap_or(index.len())));
         if dialect == Dialect::MySql {
-            let indexes: String = self.indexes.iter().map(|index| format!(", INDEX ({index})")).collect();
+            let indexes: String = indexes.map(|(index, _)| format!(", INDEX ({index})")).collect();
             let options = "ENGINE=InnoDB ROW_FORMAT=DYNAMIC CHARSET=utf8mb4 COLLATE=utf8mb4_bin";
             return vec![format!("CREATE TABLE IF NOT EXISTS {name} ({columns}{indexes}) {options}")];
         }
-        let indexes = self.indexes.iter().map(|index| {
-            format!("CREATE INDEX IF NOT EXISTS {name}_by_{} ON {name} ({index})", index.replace(", ", "_"))
+        let indexes = indexes.map(|(index, rows)| {
+            format!(
+                "CREATE INDEX IF NOT EXISTS {name}_by_{} ON {name} ({index}){rows}",
+                index.replace(", ", "_")
+            )
         });
         [format!("CREATE TABLE IF NOT EXISTS {name} ({columns})")].into_iter().chain(indexes).collect()
     }

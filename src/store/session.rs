@@ -129,7 +129,7 @@ impl Store {
         while let Backend::Sqlite(file) = &self.address().backend {
             // The last one only reads, which makes the log's files.
             let sql = "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; \
-                PRAGMA wal_autocheckpoint = 16000; PRAGMA schema_version";
+                PRAGMA wal_autocheckpoint = 32000; PRAGMA schema_version";
             match session.run(sql).await {
                 // This is the one lock that SQLite may not wait for by itself.
                 Err(error) if error.refusal().and_then(|it| it.code()).is_some_and(|code| code == BUSY) => {
@@ -137,6 +137,14 @@ impl Store {
                 }
                 result => return result.map(|_| crate::privacy::share_logs(file)),
             }
+        }
+        Ok(())
+    }
+
+    /// Has SQLite copy its log into the database now, while a core is free, rather than when it is closed.
+    pub async fn checkpoint(&self) -> Result<()> {
+        if !self.is_on_server() {
+            self.session().await?.run("PRAGMA wal_checkpoint(PASSIVE)").await?;
         }
         Ok(())
     }

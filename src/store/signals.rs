@@ -123,6 +123,9 @@ impl Transaction<'_> {
             None => pages[id].0.bytes() > 0,
         };
         let mut changed: Vec<i64> = all.into_iter().filter(is_changed).collect();
+        let no_links = PackedLinks::default();
+        let edit = |id| [earlier.get(id).map_or(&no_links, |(links, _)| links), pages[id].0];
+        self.note_link_edits(&changed.iter().map(edit).collect::<Vec<_>>()).await?;
 
         let linking = changed.iter().map(|id| (*id, pages[id])).filter(|(_, (links, _))| links.bytes() > 0);
         let rows: Vec<_> =

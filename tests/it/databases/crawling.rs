@@ -153,7 +153,8 @@ pub async fn limits_narrow_what_is_counted_claimed_and_deleted(server: &Server) 
 
     let found = Limits { statuses: vec![200..=200], ..Limits::default() };
     fixture.databases.mark_due(&found).await.unwrap();
-    assert_eq!(fixture.databases.count_due(&Limits::default()).await.unwrap(), 2);
+    assert_eq!(fixture.databases.count_due(&Limits::default(), None).await.unwrap(), 2);
+    assert_eq!(fixture.databases.count_due(&Limits::default(), Some(1)).await.unwrap(), 1);
     let only_c = Limits { urls: list(&["%c"]), ..Limits::default() };
     assert_eq!(urls(&fixture.begin_with(labelled, &only_c).await.claim(9).await.unwrap()), ["h:/c"]);
     fixture.databases.delete(&found).await.unwrap();
