@@ -189,7 +189,14 @@ impl Table {
             let options = "ENGINE=InnoDB ROW_FORMAT=DYNAMIC CHARSET=utf8mb4 COLLATE=utf8mb4_bin";
             return vec![format!("CREATE TABLE IF NOT EXISTS {name} ({columns}{indexes}) {options}")];
         }
+        // SQLite ends each index with the row's key, and can't seek to one that is named there again.
+        let key = self
+            .columns
+            .split_once(" {")
+            .filter(|(_, rest)| rest.starts_with("key}") || rest.starts_with("id}"));
+        let ending = key.filter(|_| dialect == Dialect::Sqlite).map(|(key, _)| format!(", {key}"));
         let indexes = indexes.map(|(index, rows)| {
+            let index = index.strip_suffix(ending.as_deref().unwrap_or_default()).unwrap_or(index);
             format!(
                 "CREATE INDEX IF NOT EXISTS {name}_by_{} ON {name} ({index}){rows}",
                 index.replace(", ", "_")
@@ -274,4 +281,24 @@ pub async fn drop_tables(connection: &mut Connection) -> Result<()> {
         connection.run("VACUUM").await?;
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::store::sql::Access;
+
+    /// Else each claim would pass over all that came due in the same second.
+    #[tokio::test]
+    async fn sqlite_seeks_to_the_very_place_in_the_queue() {
+        let scratch = tempfile::tempdir().unwrap();
+        let address: DbAddr = format!("sqlite3://{}/t.db", scratch.path().display()).parse().unwrap();
+        let mut connection = Connection::open(&address, Access::Create).await.unwrap();
+        upgrade(&mut connection, &address).await.unwrap();
+        let ahead = Dialect::Sqlite.after("next_index_time", "rec_id");
+        let sql = format!("EXPLAIN QUERY PLAN SELECT url FROM url WHERE next_index_time <= ? AND {ahead}");
+        let plan =
+            connection.query(&sql, &values![0_i64, 0_i64, 0_i64, 0_i64]).await.unwrap()[0].text(3).unwrap();
+        assert!(plan.contains("(next_index_time,rowid)>(?,?)"), "{plan}");
+    }
 }

@@ -52,7 +52,9 @@ impl Dialect {
     /// Tests that two columns come after two numbers, in a form that an index on them can seek to.
     pub fn after(self, first: &str, second: &str) -> String {
         match self {
-            Self::Sqlite | Self::Postgres => format!("{first} >= ? AND ({first}, {second}) > (?, ?)"),
+            // It seeks to a row's key only if that has a collation, and the `+` keeps it from seeking less far.
+            Self::Sqlite => format!("+{first} >= ? AND ({first}, {second}) > (?, ? COLLATE BINARY)"),
+            Self::Postgres => format!("{first} >= ? AND ({first}, {second}) > (?, ?)"),
             Self::MySql => format!("({first} > ? OR {first} = ? AND {second} > ?)"),
         }
     }
