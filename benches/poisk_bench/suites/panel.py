@@ -91,7 +91,8 @@ def compare(title: str, pages: dict[str, str], clients: dict[str, "Client"]) -> 
         entrants = {size: Entrant(it.page, it.server.cpu, requests) for size, it in clients.items()}
         timings = race(entrants)
         medians = {size: timing.median_ms for size, timing in timings.items()}
-        table.add(name, {**medians, "growth": medians[[*clients][-1]] / medians[[*clients][0]]})
+        by_size = list(medians.values())
+        table.add(name, {**medians, "growth": by_size[-1] / by_size[0]})
         table.samples[name] = {size: timing.milliseconds for size, timing in timings.items()}
     return table
 
@@ -157,8 +158,8 @@ class Client:
         self.headers = {"Content-Type": "application/x-www-form-urlencoded"}
 
     def send(self, path: str, form: dict[str, str] | None = None) -> bytes:
-        method = "POST" if form else "GET"
-        self.connection.request(method, f"/{path}", form and urlencode(form), self.headers)
+        method, fields = ("POST", urlencode(form)) if form else ("GET", None)
+        self.connection.request(method, f"/{path}", fields, self.headers)
         response = self.connection.getresponse()
         body = response.read()
         if response.status != (http.HTTPStatus.SEE_OTHER if form else http.HTTPStatus.OK):
