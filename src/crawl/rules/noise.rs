@@ -101,7 +101,8 @@ mod tests {
 
     #[test]
     fn a_path_that_goes_round_is_a_trap() {
-        for path in ["/x/a/a/a/a/", "/a/b/a/b/a/b/a/b/c.html", "/a/b/a/a/c/a/b/a/"] {
+        let deep: String = (0..=MAX_PARTS).map(|number| format!("/a{number}")).collect();
+        for path in ["/x/a/a/a/a/", "/a/b/a/b/a/b/a/b/c.html", "/a/b/a/a/c/a/b/a/", &deep] {
             assert!(is_trap(&url(path)), "{path}");
         }
         for path in ["/doc/doc/doc/", "/1/1/1/1/1/1", "/java/a/java/b/java/c/java"] {

@@ -30,7 +30,11 @@ def run(options: Options) -> Iterator[Table]:
         settings = [f"PROPTEST_CASES={cases}", f"PROPTEST_RNG_SEED={options.seed}"]
         caps = ["prlimit", f"--data={MEMORY_BYTES}", f"--cpu={CPU_SECONDS}"]
         usage = process.measure(["env", *settings, *caps, built(target), names, "--test-threads=1"])
-        figures = {"cases a property": cases, "CPU s": usage.cpu_seconds, "MB": usage.peak_megabytes}
+        figures = {
+            "cases a property": cases,
+            "CPU s": usage.cpu_seconds,
+            "MB": usage.peak_megabytes,
+        }
         table.add(name, figures)
     yield table
 
@@ -39,5 +43,7 @@ def built(target: list[str]) -> str:
     """A debug build of the tests, in which an overflow is a panic."""
     manifest = PROJECT / "Cargo.toml"
     cargo = ["cargo", "test", "--no-run", "--message-format=json", f"--manifest-path={manifest}"]
-    programs: list[str] = re.findall(r'"executable":"([^"]*/deps/[^"]*)"', process.output(cargo + target))
+    programs: list[str] = re.findall(
+        r'"executable":"([^"]*/deps/[^"]*)"', process.output(cargo + target)
+    )
     return programs[-1]
