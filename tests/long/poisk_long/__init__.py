@@ -2,11 +2,12 @@
 
 from poisk_bench.cli import Suite
 
-from . import cluster, disk, installing, kills, load
+from . import cluster, disk, fuzz, installing, kills, load
 
 CHECKS: dict[str, Suite] = {
     "kills": kills,
     "disk": disk,
+    "fuzz": fuzz,
     "installing": installing,
     "load": load,
     "cluster": cluster,
