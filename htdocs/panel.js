@@ -76,6 +76,13 @@ if (tester instanceof HTMLButtonElement) {
   });
 }
 
+// A field's problem is about what it held before.
+addEventListener("input", ({ target }) => {
+  if (!(target instanceof Element) || !target.hasAttribute("aria-invalid")) return;
+  target.parentElement?.querySelector(".problem")?.remove();
+  for (const name of ["aria-invalid", "aria-describedby"]) target.removeAttribute(name);
+});
+
 for (const button of document.querySelectorAll("button[data-copy]")) {
   button.toggleAttribute("hidden", !navigator.clipboard);
   button.addEventListener("click", async () => {

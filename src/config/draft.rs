@@ -130,7 +130,6 @@ fn unescaped(argument: &str) -> String {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::{Config as Runs, RngSeed};
 
     use super::*;
     use crate::config::{Config, Program};
@@ -139,7 +138,7 @@ mod tests {
         r#"(\$\(|\$%\(|U\+0041|ENV\.HOME|FILE:x|[$()%"'\\# \t\r\n\x0c\x00é\u{feff}\u{85}a]|\PC){0,12}"#;
 
     proptest! {
-        #![proptest_config(Runs { rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Runs::default() })]
+        #![proptest_config(crate::fuzz::seeded(512))]
 
         #[test]
         fn the_loader_reads_back_exactly_what_was_typed(name in AWKWARD, value in AWKWARD) {

@@ -88,6 +88,8 @@ pub struct ServerSettings {
     pub detect_clones: bool,
     pub collect_links: bool,
     pub follow_symlinks: bool,
+    /// `FileRoot`.
+    pub file_root: Option<PathBuf>,
     pub tag: String,
     pub category: String,
     /// Who may find the documents: the users and `@groups`, sorted, one a line. Empty is everyone.
@@ -150,6 +152,7 @@ impl Default for ServerSettings {
             detect_clones: false,
             collect_links: false,
             follow_symlinks: false,
+            file_root: None,
             tag: String::new(),
             category: String::new(),
             access: String::new(),

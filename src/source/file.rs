@@ -18,6 +18,11 @@ use crate::url::{Url, escape_name};
 pub fn fetch(config: &Config, request: &Request) -> Result<Reply, Failure> {
     let path = local_path(request.url)?;
     let failure = |error| io_failure(&path, &error);
+    if let Some(root) = &request.settings.file_root
+        && !path.canonicalize().map_err(failure)?.starts_with(root)
+    {
+        return Err(Failure::new(403, "its real path is outside FileRoot"));
+    }
     let metadata = fs::metadata(&path).map_err(failure)?;
     if metadata.is_file() {
         return read(&path, &metadata, request).map_err(failure);

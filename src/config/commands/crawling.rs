@@ -32,6 +32,8 @@ pub(super) const SCHEDULE: &[Command] = &[
         .global(|c, v| put(&mut c.indexer.use_sitemap, v)),
     command("FollowSymLinks", "FLAG", "no", "Lists symbolic links in `file:` folders.")
         .forward(|s, v| put(&mut s.follow_symlinks, v)),
+    command("FileRoot", "[FOLDER]", "none", "Refuses a `file:` document whose real path, past any symbolic links, is not within this real path.")
+        .forward(|s, v| set(&mut s.file_root, folder(v))),
     command("CVSIgnore", "FLAG", "no", "Leaves `CVS` out of `file:` folders.")
         .global(|c, v| put(&mut c.indexer.cvs_ignore, v)),
 ];

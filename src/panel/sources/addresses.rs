@@ -3,7 +3,10 @@
 //! Only `Server` lines admit an address, and each is of the source's own type. A filter can only narrow
 //! them, so no pattern leads to a file or a program.
 
+use std::borrow::Cow;
 use std::path::Path;
+
+use percent_encoding::percent_decode_str;
 
 use super::commands::Commands;
 use super::form::{Form, Problem};
@@ -27,6 +30,8 @@ pub fn write(form: &Form, allowed: Allowed, out: &mut Commands) -> Vec<Problem> 
     // `NoCase` heeds letter case, so that /srv/docs doesn't open /srv/Docs.
     let keyword = extent.or((form.kind == Kind::Folder).then_some("NoCase"));
     for start in &starts {
+        // A page in the folder may link to a symbolic link.
+        folder_of(start).iter().for_each(|folder| out.add(ADDRESSES, "FileRoot", &[folder]));
         if let Err(problem) = login::write(form, allowed, out) {
             return vec![problem];
         }
@@ -45,7 +50,10 @@ fn starts(form: &Form, allowed: Allowed) -> Result<Vec<String>, Problem> {
     }
     form.required(ADDRESSES)?;
     let start = |typed| match form.kind {
-        Kind::Folder => Ok(folder_url("file://", &allowed.path(ADDRESSES, typed, Path::is_dir)?)),
+        Kind::Folder => {
+            let url = Url::parse(&folder_url("file://", &allowed.path(ADDRESSES, typed, Path::is_dir)?));
+            url.map(String::from).map_err(|cause| Problem::new(ADDRESSES, cause))
+        }
         _ => remote(form, allowed, typed).map_err(|text| Problem::new(ADDRESSES, text)),
     };
     form.lines(ADDRESSES).map(start).collect()
@@ -84,6 +92,10 @@ fn remote(form: &Form, allowed: Allowed, typed: &str) -> Result<String, String> 
     Ok(if is_folder { as_folder(&url) } else { url.into() })
 }
 
+fn folder_of(url: &str) -> Option<Cow<'_, str>> {
+    Some(percent_decode_str(url.strip_prefix("file://")?).decode_utf8_lossy())
+}
+
 fn as_folder(url: &Url) -> String {
     format!("{}/", url.as_str().trim_end_matches('/'))
 }
@@ -109,7 +121,6 @@ fn shown_at(form: &Form, starts: &[String]) -> Result<Option<String>, Problem> {
 fn write_filters(form: &Form, starts: &[String], out: &mut Commands) {
     let keyword = if form.has("regex") { "Regex" } else { "String" };
     if form.kind == Kind::Folder {
-        out.add("", "FollowSymLinks", &["no"]);
         starts
             .iter()
             .for_each(|start| out.add("", "Disallow", &[&format!("{start}.*"), &format!("{start}*/.*")]));
@@ -137,12 +148,7 @@ pub fn read(form: &mut Form, command: &str, words: &[&str]) {
             for word in before.iter().filter(|word| **word != "NoCase") {
                 form.set(if word.contains(':') { SHOWN_AT } else { "extent" }, *word);
             }
-            match start.strip_prefix("file://") {
-                Some(path) => {
-                    form.add_line(ADDRESSES, &percent_encoding::percent_decode_str(path).decode_utf8_lossy())
-                }
-                None => form.add_line(ADDRESSES, start),
-            }
+            form.add_line(ADDRESSES, &folder_of(start).unwrap_or(Cow::Borrowed(start)));
         }
         _ => {}
     }

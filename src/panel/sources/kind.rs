@@ -70,6 +70,10 @@ impl Kind {
         matches!(self, Self::Folder | Self::Sql | Self::Mailbox | Self::Smb | Self::Ftp)
     }
 
+    pub fn secret_label(self) -> &'static str {
+        if self.logins().iter().any(|(key, _)| *key == "token") { "Password or token" } else { "Password" }
+    }
+
     /// The ways to log in, each with its label. A database has its login in its address.
     pub fn logins(self) -> &'static [(&'static str, &'static str)] {
         const ALL: [(&str, &str); 5] = [

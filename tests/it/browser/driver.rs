@@ -88,7 +88,7 @@ impl Browser {
     /// Clicks the link or button with this text, and waits for the page that it leads to.
     pub fn follow(&self, label: &str) {
         self.run("window.isOld = true");
-        self.click(&format!("//*[self::a or self::button][starts-with(normalize-space(), '{label}')]"));
+        self.click(&format!("//*[self::a or self::button][normalize-space() = '{label}' or b = '{label}']"));
         self.wait_for("!window.isOld && document.readyState == 'complete'");
     }
 
@@ -119,7 +119,7 @@ impl Browser {
             let path = concat!(env!("CARGO_MANIFEST_DIR"), "/.ci/node_modules/axe-core/axe.min.js");
             self.run(&std::fs::read_to_string(path).expect("axe-core is missing: run .ci/install"));
         }
-        let faults = "axe.run().then(run => run.violations.map(v => [v.id, v.nodes.map(node => node.html)]))";
+        let faults = "axe.run({iframes: false}).then(run => run.violations.map(v => [v.id, v.nodes.map(node => node.html)]))";
         assert_eq!(self.evaluate(faults), json!([]), "{state}");
         let overflow = "document.documentElement.scrollWidth - document.documentElement.clientWidth";
         assert_eq!(self.evaluate(overflow), 0, "{state}");

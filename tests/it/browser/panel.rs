@@ -99,7 +99,7 @@ fn from_a_fresh_install_to_a_best_bet_on_the_public_page() {
     shows(browser, ".bet", "Plan your visit");
 
     browser.open(&format!("{}source?name=fen", panel.url));
-    browser.follow("Reset");
+    browser.follow("Reset…");
     inspect(browser, "confirm");
     browser.follow("Log out");
     inspect(browser, "login");
@@ -153,5 +153,5 @@ fn kind_of_page(path: &str) -> String {
         "archive" | "days" | "name" => None,
         _ => Some(name),
     });
-    Vec::from_iter([page.trim_start_matches("./")].into_iter().chain(parts)).join("_")
+    Vec::from_iter([if page == "./" { "overview" } else { page }].into_iter().chain(parts)).join("_")
 }

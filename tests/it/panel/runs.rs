@@ -149,3 +149,19 @@ fn a_faulty_configuration_is_shown_with_its_line() {
     );
     assert!(panel.get("new-source").texts(".warn")[0].contains("Include panel/sources/*.conf"));
 }
+
+#[test]
+fn losses_that_were_held_back_are_shown_and_accepted() {
+    let scratch = Scratch::new();
+    (0..100).for_each(|number| drop(scratch.write(&format!("files/{number}.txt"), "heron")));
+    scratch.write("indexer.conf", "Archive fen\nServer file://@DIR@/files/");
+    scratch.indexer(&[]);
+    std::fs::remove_dir_all(scratch.dir().join("files")).unwrap();
+    let panel = Panel::start(scratch);
+    panel.post("gather", &[NAME]);
+    assert_eq!(after_runs(&panel, 2).texts(".warn button"), ["They are really gone"]);
+    assert_eq!(panel.get("").texts(".sources .notice").len(), 1);
+    assert_eq!(panel.post("accept-losses", &[NAME]).texts("[name=confirmed]"), ["Remove them"]);
+    panel.post("accept-losses", &[NAME, ("confirmed", "yes")]);
+    assert_eq!(after_runs(&panel, 3).texts(".stats dd")[0], "0");
+}

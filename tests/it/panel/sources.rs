@@ -225,3 +225,58 @@ fn an_address_is_tested_against_settings_that_are_not_saved() {
     assert!(test("http://@HOST@/docs/old/a").texts("#tested")[0].contains("Disallow String */old/*"));
     assert!(config(&panel).servers.is_empty());
 }
+
+#[test]
+fn a_folder_is_gathered_without_its_hidden_files_and_links_out_and_a_query_needs_no_marker() {
+    let panel = prepared();
+    panel.scratch.write("shared/{a}'s/index.html", "heron <a href=out/c.txt></a> <a href=.d.txt></a>");
+    panel.scratch.write("shared/{a}'s/.d.txt", "heron");
+    panel.scratch.write("private/c.txt", "heron");
+    symlink(panel.scratch.dir().join("private"), panel.scratch.dir().join("shared/{a}'s/out")).unwrap();
+    save(&panel, &[("kind", "folder"), ("name", "files"), ("addresses", "@DIR@/shared/{a}'s")]);
+    let query = ("query", "SELECT 7 AS id, 'A \"heron\"' AS body -- costs $(1)");
+    let sqlite =
+        [("kind", "sql"), ("engine", "sqlite3"), ("database", "@DIR@/shared/shop.db"), query, ("keys", "id")];
+    assert_eq!(save(&panel, &sqlite).path, "source?name=shop-db");
+    panel.scratch.indexer(&[]);
+    panel.scratch.write("search.htm", "<!--res-->\n$(URL)\n<!--/res-->\n");
+    let mut found = panel.scratch.search("q=heron");
+    found.sort();
+    assert!(
+        found.len() == 2 && found[0].ends_with("/index.html") && found[1] == "htdb:/shop-db/7",
+        "{found:?}"
+    );
+}
+
+#[test]
+fn each_schedule_is_kept_and_new_bounds_on_what_is_kept_ask_first() {
+    let panel = prepared();
+    save(&panel, &[("kind", "folder"), ("name", "files"), ("addresses", "@DIR@/shared")]);
+    for (kind, expected) in [
+        ("hours", "every 2 hours"),
+        ("days", "every 2 days at 04:30"),
+        ("weekly", "weekly friday at 04:30"),
+        ("monthly", "monthly last at 04:30"),
+    ] {
+        let fields = [
+            ("schedule", kind),
+            ("every", "2"),
+            ("at", "04:30"),
+            ("weekday", "friday"),
+            ("monthday", "last"),
+        ];
+        edit(&panel, "files", &fields);
+        edit(&panel, "files", &[]);
+        assert_eq!(config(&panel).archives[1].schedule.unwrap().to_string(), expected);
+    }
+    assert_eq!(faulty_fields(&edit(&panel, "files", &[("monthday", "31")])), ["schedule"]);
+
+    let count = || config(&panel).archives[1].collect_documents.count;
+    assert_eq!(
+        edit(&panel, "files", &[("documents_count", "5")]).texts("h1"),
+        ["Collect the garbage of files?"]
+    );
+    assert_eq!(count(), None);
+    edit(&panel, "files", &[("documents_count", "5"), ("confirmed", "yes")]);
+    assert_eq!(count(), Some(5));
+}
