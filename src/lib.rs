@@ -1,6 +1,7 @@
 //! Poisk, a site and intranet search engine. `ARCHITECTURE.md` is the map of these modules.
 
 pub mod archive;
+mod cause;
 pub mod cli;
 pub mod config;
 pub mod crawl;

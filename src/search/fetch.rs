@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use url::Url;
 
+use crate::cause::innermost;
 use crate::config::{Config, Login};
 
 #[derive(Debug, thiserror::Error)]
@@ -111,10 +112,4 @@ fn client(secure: bool) -> reqwest::Result<&'static reqwest::Client> {
         .pool_max_idle_per_host(0);
     let client = if secure { builder } else { builder.tls_certs_only([]) }.build()?;
     Ok(cell.get_or_init(|| client))
-}
-
-/// The outer errors only say that a request failed.
-fn innermost(error: &reqwest::Error) -> String {
-    let outermost: &dyn std::error::Error = error;
-    std::iter::successors(Some(outermost), |error| error.source()).last().unwrap_or(outermost).to_string()
 }

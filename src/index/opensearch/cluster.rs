@@ -7,6 +7,7 @@ use reqwest::Method;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use crate::cause::innermost;
 use crate::config::IndexAddr;
 use crate::index::error::{Error, Result};
 
@@ -93,7 +94,7 @@ impl Cluster {
             .connect_timeout(CONNECT_TIME);
         // Plain HTTP is spared the loading of the system's certificates.
         let client = if address.is_secure { builder } else { builder.tls_certs_only([]) }.build();
-        let client = client.map_err(|error| Error::Engine(innermost(&error)))?;
+        let client = client.map_err(|error| Error::Engine(innermost(&error).to_string()))?;
         let preferred = fastrand::usize(..address.hosts.len()).into();
         Ok(Self { address: address.clone(), client, preferred })
     }
@@ -207,10 +208,4 @@ impl Pauses {
         }
         goes_on
     }
-}
-
-/// The outer errors only say that a request failed.
-fn innermost(error: &reqwest::Error) -> String {
-    let outermost: &dyn std::error::Error = error;
-    std::iter::successors(Some(outermost), |error| error.source()).last().unwrap_or(outermost).to_string()
 }

@@ -109,7 +109,7 @@ fn any_limit(random: &mut Rng) -> Limit {
             Limit::Matches(any_attribute(random), vec![Wildcard::like(pattern)])
         }
         2 => Limit::Modified(0..=600_000_000),
-        3 => Limit::Documents(some(random, 200, |random| random.i64(..150).rem_euclid(150))),
+        3 => Limit::Documents(some(random, 200, |random| random.i64(0..150))),
         4 => Limit::FoundBy(request(any_query(random, 1, &mut 0)).into()),
         _ => Limit::Not(any_limit(random).into()),
     }

@@ -5,7 +5,6 @@ pub(super) mod ftp_proxy;
 mod session;
 mod webdav;
 
-use std::error::Error;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
@@ -19,6 +18,7 @@ use tokio::sync::Semaphore;
 use self::session::Session;
 use super::reach::{PublicResolver, check_literal};
 use super::{Body, Failure, Part, Reply, Request, http_date};
+use crate::cause::innermost;
 use crate::config::{Config, FormLogin, Login, Secret};
 use crate::url::Scheme;
 
@@ -226,14 +226,9 @@ fn header_text((name, value): (&HeaderName, &HeaderValue)) -> (String, String) {
     (name.to_string(), text)
 }
 
-/// The innermost cause is the one that tells the operator something.
 fn failure(error: reqwest::Error) -> Failure {
     if error.is_timeout() {
         return Failure::too_slow();
     }
-    let mut cause: &dyn Error = &error;
-    while let Some(inner) = cause.source() {
-        cause = inner;
-    }
-    Failure::unavailable(cause)
+    Failure::unavailable(innermost(&error))
 }

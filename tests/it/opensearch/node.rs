@@ -10,7 +10,8 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 
 /// The node ends, and its folder goes, when the shell's input is closed: when the tests end, however they do.
-const GUARD: &str = r#""$0" run "$1" "$2" >/dev/null & read -r _; kill -9 $!; wait; rm -rf "$1""#;
+const GUARD: &str =
+    r#"trap : INT TERM HUP; "$0" run "$1" "$2" >/dev/null & read -r _; kill -9 $!; wait; rm -rf "$1""#;
 
 struct Node {
     host: String,
