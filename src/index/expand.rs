@@ -153,7 +153,7 @@ impl<'a, D: Dictionary> Expander<'a, D> {
         &self,
         lookup: &Lookup,
         any_accents: bool,
-        found: &mut dyn FnMut(&str, Origin, Term<D::Postings>),
+        found: &mut impl FnMut(&str, Origin, Term<D::Postings>),
     ) -> Result<()> {
         self.dictionary.terms(lookup.segment, lookup.word, any_accents, |written, slot, info| {
             let origin = if written == lookup.word { lookup.origin } else { lookup.origin.max(Origin::Form) };

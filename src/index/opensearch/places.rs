@@ -66,7 +66,7 @@ impl Places<'_> {
         let counts = |term: &&Term<String>| {
             term.languages.as_ref().is_none_or(|counts| language.is_some_and(|language| counts[language]))
         };
-        let mut present: Vec<(usize, Vec<(&Term<String>, Vec<u32>)>)> = Vec::new();
+        let mut present = Vec::new();
         for (number, word) in words.iter().enumerate() {
             let terms = word.forms.iter().flat_map(|form| &form.terms).filter(counts);
             let terms = terms.map(|term| (term, self.positions(&term.info).collect::<Vec<_>>()));
