@@ -9,7 +9,6 @@ use crate::text::without_accents;
 
 const BEFORE_SLOT: char = '\0';
 const BEFORE_WRITTEN: char = '\x01';
-const AFTER_SPELLINGS: char = '\x02';
 const SLOT_BYTES: usize = 3;
 
 /// Marks stand at the position of the first, and of the last, word of a section, heading or link.
@@ -55,6 +54,10 @@ impl Slot {
         usize::from(self.section) * 8 + self.kind as usize
     }
 
+    pub fn numbered(number: usize) -> Option<Self> {
+        Some(Self { section: (number / 8) as u8, kind: *KINDS.get(number % 8)? })
+    }
+
     /// Appends what follows the word in a term. It is ASCII, and holds no white space.
     pub fn push_suffix(self, term: &mut String) {
         let digit = |value: usize| char::from(b'0' + value as u8);
@@ -73,25 +76,6 @@ pub fn push_spelling(term: &mut String, word: &str) {
         }
     }
     term.push_str(word);
-}
-
-pub fn term_of(word: &str, slot: Slot) -> String {
-    let mut term = String::with_capacity(word.len() + SLOT_BYTES);
-    push_spelling(&mut term, word);
-    slot.push_suffix(&mut term);
-    term
-}
-
-/// The terms of a word lie between these two; with `any_accents`, those of all its spellings.
-pub fn bounds(word: &str, any_accents: bool) -> (String, String) {
-    let mut from = String::with_capacity(word.len());
-    if any_accents {
-        from.push_str(&without_accents(word));
-    } else {
-        push_spelling(&mut from, word);
-    }
-    let to = format!("{from}{}", if any_accents { AFTER_SPELLINGS } else { BEFORE_WRITTEN });
-    (from, to)
 }
 
 /// A word in a term or in the lexicon.
@@ -119,5 +103,5 @@ impl<'a> Spelling<'a> {
 pub fn split(term: &[u8]) -> Option<(&[u8], Slot)> {
     let (spelling, &[_, high, low]) = term.split_last_chunk::<SLOT_BYTES>()?;
     let number = usize::from(high.checked_sub(b'0')?) * 64 + usize::from(low.checked_sub(b'0')?);
-    Some((spelling, Slot { section: (number / 8) as u8, kind: *KINDS.get(number % 8)? }))
+    Some((spelling, Slot::numbered(number)?))
 }

@@ -1,7 +1,5 @@
 //! How often each word of a query, and each of its forms, was found in all the databases.
 
-use std::collections::{BTreeMap, HashSet};
-
 use super::interpret::{Reading, WordRole};
 use super::{WordOrigin, WordStat};
 use crate::index::{Found, Origin};
@@ -17,10 +15,10 @@ pub(super) fn word_stats<'a>(
         WordStat { word: word.text.clone(), order, origin, hits: 0, documents: 0 }
     });
     let mut stats: Vec<_> = typed.collect();
-    let mut forms = BTreeMap::new();
+    let mut forms: Vec<WordStat> = Vec::new();
     // A word is counted again for each spelling of a phrase that has it.
     let once_each = |found: &'a Found| {
-        let mut seen = HashSet::new();
+        let mut seen = foldhash::HashSet::with_capacity_and_hasher(found.words.len(), Default::default());
         found.words.iter().filter(move |count| seen.insert((count.order, &count.word)))
     };
     let of_indexes = found.iter().flat_map(once_each).map(|count| {
@@ -40,18 +38,19 @@ pub(super) fn word_stats<'a>(
                 typed.origin = origin;
                 continue;
             }
-            _ => forms.entry((order, word)).or_insert_with(|| WordStat {
-                word: word.clone(),
-                order,
-                origin,
-                hits: 0,
-                documents: 0,
-            }),
+            _ => {
+                let known = forms.binary_search_by(|form| (form.order, &form.word).cmp(&(order, word)));
+                let at = known.unwrap_or_else(|at| {
+                    forms.insert(at, WordStat { word: word.clone(), order, origin, hits: 0, documents: 0 });
+                    at
+                });
+                &mut forms[at]
+            }
         };
         stat.hits = stat.hits.saturating_add(hits);
         stat.documents = stat.documents.saturating_add(documents);
     }
-    stats.extend(forms.into_values());
+    stats.extend(forms);
     stats.sort_by_key(|stat| stat.order);
     stats
 }

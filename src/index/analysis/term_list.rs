@@ -5,7 +5,7 @@ use std::hash::BuildHasher;
 use crate::index::term::{Slot, push_spelling};
 
 /// Any further words all stand here.
-pub const MAX_POSITION: u32 = (1 << 28) - 1;
+const MAX_POSITION: u32 = (1 << 28) - 1;
 
 pub struct TermList {
     /// The next free position.

@@ -7,7 +7,7 @@ use tantivy::directory::OwnedBytes;
 use tantivy_bitpacker::{BitPacker, BitUnpacker};
 
 use crate::index::error::{Error, Result};
-use crate::index::numbers::{Numbers, push_number};
+use crate::index::numbers::push_number;
 
 /// More pieces would gain nothing on a site, and cost a CGI run more page faults.
 const CODE_BITS: u8 = 14;
@@ -63,21 +63,23 @@ pub struct Pieces<Bytes = OwnedBytes> {
 impl Pieces {
     /// Appends the text that some codes stand for, or stops once `text` has `enough` bytes.
     pub fn decode(&self, packed: &[u8], text: &mut Vec<u8>, enough: usize) -> Result<()> {
-        let (starts, unpacker) = (Numbers::new(&self.starts), BitUnpacker::new(CODE_BITS));
-        for at in 0..packed.len() * 8 / usize::from(CODE_BITS) {
-            if text.len() >= enough {
-                break;
-            }
-            let code = unpacker.get(at as u32, packed) as usize;
-            let piece = starts.get(code).zip(starts.get(code + 1)).and_then(|(start, end)| {
-                Some((self.bytes.get(start..)?.first_chunk::<MAX_PIECE_BYTES>()?, end.checked_sub(start)?))
+        let (starts, unpacker) = (self.starts.as_chunks().0, BitUnpacker::new(CODE_BITS));
+        let (codes, mut end) = (packed.len() * 8 / usize::from(CODE_BITS), text.len());
+        text.resize(enough.max(end).min(end + codes * MAX_PIECE_BYTES) + MAX_PIECE_BYTES, 0);
+        for at in 0..codes as u32 {
+            let Some(room) = text.get_mut(end..).and_then(<[u8]>::first_chunk_mut) else { break };
+            let code = unpacker.get(at, packed) as usize;
+            let piece = starts.get(code..code + 2).and_then(|starts| {
+                let [start, next] = [0, 1].map(|at| u32::from_le_bytes(starts[at]) as usize);
+                Some((self.bytes.get(start..)?.first_chunk::<MAX_PIECE_BYTES>()?, next.checked_sub(start)?))
             });
-            let (padded, length) =
-                piece.ok_or_else(|| Error::Damaged("a text has an unknown code".into()))?;
-            let end = text.len() + length;
-            text.extend_from_slice(padded);
-            text.truncate(end);
+            let Some((padded, length)) = piece else {
+                return Err(Error::Damaged("a text has an unknown code".into()));
+            };
+            *room = *padded;
+            end += length;
         }
+        text.truncate(end);
         Ok(())
     }
 }

@@ -20,6 +20,7 @@ use crate::index::numbers::{Numbers, as_bytes, push_number};
 const CHUNK_BYTES: usize = 512;
 /// The pieces are learnt from a segment's first entries, up to this size.
 const SAMPLE_BYTES: usize = 3 << 20;
+const PLACE_BYTES: usize = size_of::<u64>();
 const MAX_WAITING_ENTRIES: usize = 32;
 
 /// The small parts of an entry. A packed `Head` follows it.
@@ -37,8 +38,8 @@ pub struct Record<'a> {
 
 pub struct Entries {
     pub file: FileSlice,
-    /// For each document, where its record starts and ends: two little-endian `u64`s.
-    pub places: OwnedBytes,
+    /// Little-endian numbers: 0, and then where each document's record starts and ends.
+    pub places: FileSlice,
     pub pieces: Pieces,
 }
 
@@ -52,19 +53,19 @@ pub struct Shelved<'a> {
 
 impl Entries {
     pub fn get(&self, doc: DocId) -> Result<Shelved<'_>> {
-        let (places, at) = (self.places.as_chunks().0, 2 * doc as usize);
-        let place =
-            |at: usize| places.get(at).map_or(usize::MAX, |&bytes| u64::from_le_bytes(bytes) as usize);
-        let bulk = at.checked_sub(1).map_or(0, place)..place(at);
-        Ok(Shelved { entries: self, record: self.read(bulk.end..place(at + 1))?, bulk })
+        let first = 2 * PLACE_BYTES * doc as usize;
+        let places = read(&self.places, first..first + 3 * PLACE_BYTES)?;
+        let [start, record, end] =
+            std::array::from_fn(|at| u64::from_le_bytes(places.as_chunks().0[at]) as usize);
+        Ok(Shelved { entries: self, bulk: start..record, record: read(&self.file, record..end)? })
     }
+}
 
-    fn read(&self, range: Range<usize>) -> Result<OwnedBytes> {
-        if range.start > range.end || range.end > self.file.len() {
-            return Err(Error::Damaged("an entry is cut off".into()));
-        }
-        Ok(self.file.read_bytes_slice(range)?)
+fn read(file: &FileSlice, range: Range<usize>) -> Result<OwnedBytes> {
+    if range.start > range.end || range.end > file.len() {
+        return Err(Error::Damaged("an entry is cut off".into()));
     }
+    Ok(file.read_bytes_slice(range)?)
 }
 
 impl Shelved<'_> {
@@ -74,7 +75,7 @@ impl Shelved<'_> {
 
     pub fn with_card<T>(&self, read: impl FnOnce(Card) -> T) -> Result<T> {
         let codes = self.record()?.card;
-        let mut packed = Vec::with_capacity(4 * codes.len());
+        let mut packed = Vec::new();
         self.entries.pieces.decode(codes, &mut packed, usize::MAX)?;
         Ok(read(postcard::from_bytes(&packed)?))
     }
@@ -83,8 +84,10 @@ impl Shelved<'_> {
     pub fn text(&self, record: &Record, range: Range<usize>) -> Result<Vec<u8>> {
         let chunks = range.start / CHUNK_BYTES..range.end.div_ceil(CHUNK_BYTES);
         let (first, skipped) = (record.codes_before(chunks.start), chunks.start * CHUNK_BYTES);
-        let codes =
-            self.entries.read(self.bulk.start + first..self.bulk.start + record.codes_before(chunks.end))?;
+        let codes = read(
+            &self.entries.file,
+            self.bulk.start + first..self.bulk.start + record.codes_before(chunks.end),
+        )?;
         let mut text = Vec::with_capacity(range.end - skipped + 2 * onpair::MAX_TOKEN_SIZE);
         for chunk in chunks {
             let [start, end] = [chunk, chunk + 1].map(|chunk| record.codes_before(chunk).wrapping_sub(first));
@@ -102,7 +105,7 @@ impl Shelved<'_> {
     pub fn cached_copy(&self) -> Result<OwnedBytes> {
         let record = self.record()?;
         let codes = record.codes_before(record.body.length.div_ceil(CHUNK_BYTES));
-        self.entries.read(self.bulk.start + codes..self.bulk.end)
+        read(&self.entries.file, self.bulk.start + codes..self.bulk.end)
     }
 
     /// The packed [`Entry`] that was written.
@@ -159,7 +162,7 @@ fn write(mut entries: impl Iterator<Item = Arc<Vec<u8>>>, mut file: WritePtr) ->
         first.push(entry);
     }
     let mut encoder = learn(&first).map_err(io::Error::other)?;
-    let (mut places, mut written, mut packed) = (Vec::new(), 0, Vec::new());
+    let (mut places, mut written, mut packed) = (vec![0; PLACE_BYTES], 0, Vec::new());
     for entry in first.into_iter().chain(entries) {
         let bulk = pack(&entry, &mut encoder, &mut packed).map_err(io::Error::other)?;
         file.write_all(&packed)?;

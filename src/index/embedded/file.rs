@@ -1,7 +1,7 @@
 //! One file of a segment, open for reading.
 //!
 //! A CGI run reads a few small parts of most files, and a system call that copies one costs a tenth
-//! of a page fault. So a file is mapped only for a large part, or once it has been read often.
+//! of a page fault. So only large parts come from a mapping, until the file has been read often.
 
 use std::fs::File;
 use std::io;
@@ -14,7 +14,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use tantivy::HasLen;
 use tantivy::directory::{FileHandle, OwnedBytes};
 
-const MAX_COPIED_BYTES: usize = 8 << 10;
+const MAX_COPIED_BYTES: usize = 24 << 10;
 const MAX_COPIES: u32 = 200;
 /// The footers, which tantivy reads in four pieces, lie within so many bytes of the end.
 const TAIL_BYTES: usize = 256;
@@ -41,6 +41,11 @@ impl SegmentFile {
         self.mapped.get().is_some() && length_of(&self.file).is_ok_and(|length| length < self.length)
     }
 
+    fn may_copy(&self) -> bool {
+        self.copies.load(Ordering::Relaxed) < MAX_COPIES
+            && self.copies.fetch_add(1, Ordering::Relaxed) < MAX_COPIES
+    }
+
     #[allow(unsafe_code)]
     fn map(&self) -> io::Result<&OwnedBytes> {
         // SAFETY: a segment's files are written once, and then only deleted.
@@ -60,12 +65,8 @@ impl FileHandle for SegmentFile {
         let tail = self.length - self.tail.len();
         match self.mapped.get() {
             _ if range.start >= tail => Ok(self.tail.slice(range.start - tail..range.end - tail)),
+            _ if range.len() <= MAX_COPIED_BYTES && self.may_copy() => copy(&self.file, range),
             Some(mapped) => Ok(mapped.slice(range)),
-            None if range.len() <= MAX_COPIED_BYTES
-                && self.copies.fetch_add(1, Ordering::Relaxed) < MAX_COPIES =>
-            {
-                copy(&self.file, range)
-            }
             None if length_of(&self.file)? < self.length => Err(io::ErrorKind::UnexpectedEof.into()),
             None => Ok(self.map()?.slice(range)),
         }

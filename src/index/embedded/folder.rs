@@ -19,7 +19,7 @@ use crate::index::error::{Error, Result};
 pub const META_FILE: &str = "meta.json";
 /// tantivy's list of the files that it may delete.
 const MANAGED_FILE: &str = ".managed.json";
-const WRITE_BYTES: usize = 256 << 10;
+const WRITE_BYTES: usize = 2 << 20;
 
 #[derive(Clone, Debug)]
 pub struct Folder {
@@ -88,6 +88,7 @@ impl Directory for Folder {
     }
 
     fn open_write(&self, path: &Path) -> std::result::Result<WritePtr, OpenWriteError> {
+        // Large writes leave large pages in the system's cache, which a CGI run maps with fewer faults.
         let (file, _) = self.files.open_write(path)?.into_parts();
         Ok(WritePtr::with_capacity(WRITE_BYTES, file))
     }

@@ -1,10 +1,8 @@
 //! The fields of the index. tantivy fixes them when the index is made.
 
-use tantivy::schema::{FAST, Field, IndexRecordOption, STRING, Schema, TextFieldIndexing, TextOptions};
+use tantivy::schema::{FAST, Field, IndexRecordOption, Schema, TextFieldIndexing, TextOptions};
 
 use crate::index::Attribute;
-
-pub const TOKENIZER: &str = "poisk";
 
 pub const WORDS: Field = Field::from_field_id(0);
 /// Terms by which a document is replaced, and by which clones are found.
@@ -44,13 +42,13 @@ impl Number {
 }
 
 pub fn schema() -> Schema {
-    let words = TextFieldIndexing::default()
-        .set_tokenizer(TOKENIZER)
-        .set_fieldnorms(false)
-        .set_index_option(IndexRecordOption::WithFreqsAndPositions);
+    let indexed = |option| {
+        let indexing = TextFieldIndexing::default().set_fieldnorms(false).set_index_option(option);
+        TextOptions::default().set_indexing_options(indexing)
+    };
     let mut builder = Schema::builder();
-    builder.add_text_field("words", TextOptions::default().set_indexing_options(words));
-    builder.add_text_field("keys", STRING);
+    builder.add_text_field("words", indexed(IndexRecordOption::WithFreqsAndPositions));
+    builder.add_text_field("keys", indexed(IndexRecordOption::Basic));
     builder.add_json_field("attributes", FAST);
     for number in Number::ALL {
         builder.add_i64_field(number.name(), FAST);

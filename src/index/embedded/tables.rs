@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
-use std::sync::Arc;
+use std::ops::Deref;
+use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
 use tantivy::directory::{CompositeFile, CompositeWrite, FileSlice, OwnedBytes};
@@ -31,11 +32,10 @@ enum Part {
     PieceBytes,
     PieceStarts,
     Languages,
-    WordText,
-    WordEnds,
-    WordDocuments,
+    WordBlocks,
+    WordBlockEnds,
+    WordKeys,
     WordShapes,
-    WordStems,
 }
 const PARTS: Field = Field::from_field_id(0);
 const LENGTHS: Field = Field::from_field_id(1);
@@ -48,39 +48,42 @@ pub struct Summary {
     pub main_language: String,
     /// Some document is not public.
     pub has_restricted: bool,
-    pub slots: BTreeMap<Slot, SlotSize>,
+    /// In order.
+    pub slots: Vec<(Slot, SlotSize)>,
 }
 
 pub struct Tables {
     pub entries: Entries,
-    lengths: Vec<(Slot, OwnedBytes)>,
+    lengths: Vec<(Slot, Lazy)>,
     pub summary: Summary,
     /// For each document, its language's place in the summary.
-    pub languages: OwnedBytes,
+    pub languages: Lazy,
     pub lexicon: Lexicon,
 }
 
 impl Tables {
     pub fn open(segment: &SegmentReader) -> Result<Self> {
         let open = |name: &str| segment.open_read(component(name)).map_err(tantivy::TantivyError::from);
-        let file = CompositeFile::open(&FileSlice::new(Arc::new(open(TABLES)?.read_bytes()?)))?;
-        let part = |part: Part| read_part(&file, PARTS, part as usize);
+        let file = CompositeFile::open(&open(TABLES)?)?;
+        let part = |part: Part| Ok::<_, Error>(part_of(&file, PARTS, part as usize)?.read_bytes()?);
         let summary: Summary = postcard::from_bytes(&part(Part::Summary)?)?;
-        let lengths = summary.slots.keys().map(|&slot| Ok((slot, read_part(&file, LENGTHS, slot.number())?)));
+        let lengths = summary
+            .slots
+            .iter()
+            .map(|&(slot, _)| Ok((slot, Lazy::new(part_of(&file, LENGTHS, slot.number())?))));
         Ok(Self {
             lengths: lengths.collect::<Result<_>>()?,
             entries: Entries {
                 file: open(ENTRIES)?,
-                places: part(Part::EntryPlaces)?,
+                places: part_of(&file, PARTS, Part::EntryPlaces as usize)?,
                 pieces: Pieces { bytes: part(Part::PieceBytes)?, starts: part(Part::PieceStarts)? },
             },
-            languages: part(Part::Languages)?,
+            languages: Lazy::new(part_of(&file, PARTS, Part::Languages as usize)?),
             lexicon: Lexicon {
-                text: part(Part::WordText)?,
-                ends: part(Part::WordEnds)?,
-                documents: part(Part::WordDocuments)?,
+                blocks: part(Part::WordBlocks)?,
+                block_ends: part(Part::WordBlockEnds)?,
+                keys: part(Part::WordKeys)?,
                 shapes: part(Part::WordShapes)?,
-                stems: part(Part::WordStems)?,
             },
             summary,
         })
@@ -92,13 +95,31 @@ impl Tables {
     }
 }
 
+/// A table that is read when it is first needed. One that can't be read is empty.
+pub struct Lazy(FileSlice, OnceLock<OwnedBytes>);
+
+impl Lazy {
+    fn new(part: FileSlice) -> Self {
+        Self(part, OnceLock::new())
+    }
+}
+
+impl Deref for Lazy {
+    type Target = [u8];
+
+    #[inline]
+    fn deref(&self) -> &[u8] {
+        self.1.get_or_init(|| self.0.read_bytes().unwrap_or_else(|_| OwnedBytes::empty()))
+    }
+}
+
 fn component(name: &str) -> SegmentComponent {
     SegmentComponent::Custom(name.to_owned())
 }
 
-fn read_part(file: &CompositeFile, field: Field, number: usize) -> Result<OwnedBytes> {
+fn part_of(file: &CompositeFile, field: Field, number: usize) -> Result<FileSlice> {
     let part = file.open_read_with_idx(field, number);
-    Ok(part.ok_or_else(|| Error::Damaged(format!("table {number} is missing")))?.read_bytes()?)
+    part.ok_or_else(|| Error::Damaged(format!("table {number} is missing")))
 }
 
 /// Writes the files of one segment.
@@ -106,7 +127,7 @@ pub struct TablesWriter {
     entries: EntriesWriter,
     summary: Summary,
     languages: Vec<u8>,
-    lengths: BTreeMap<Slot, Vec<u8>>,
+    lengths: BTreeMap<Slot, (SlotSize, Vec<u8>)>,
 }
 
 impl TablesWriter {
@@ -123,10 +144,9 @@ impl TablesWriter {
     pub fn add(&mut self, entry: Arc<Vec<u8>>) -> io::Result<()> {
         let head: Head = postcard::from_bytes(&entry).map_err(io::Error::other)?;
         for (slot, words) in head.lengths {
-            let size = self.summary.slots.entry(slot).or_default();
+            let (size, lengths) = self.lengths.entry(slot).or_default();
             size.words += u64::from(words);
             size.documents += 1;
-            let lengths = self.lengths.entry(slot).or_default();
             lengths.resize(self.languages.len(), 0);
             lengths.push(FieldNormReader::fieldnorm_to_id(words));
         }
@@ -163,6 +183,7 @@ impl TablesWriter {
         let commonest = self.summary.languages.iter().enumerate().max_by_key(speakers);
         self.summary.main_language = commonest.map(|(_, language)| language.clone()).unwrap_or_default();
         let lexicon = Lexicon::build(reader.inverted_index(WORDS)?.terms(), &self.summary.main_language)?;
+        self.summary.slots = self.lengths.iter().map(|(&slot, &(size, _))| (slot, size)).collect();
         let summary = postcard::to_stdvec(&self.summary).map_err(io::Error::other)?;
 
         let entries = self.entries.finish()?;
@@ -171,10 +192,9 @@ impl TablesWriter {
         let mut file = CompositeWrite::wrap(segment.open_write(component(TABLES))?);
         for (part, bytes) in [
             (Part::WordShapes, lexicon.shapes),
-            (Part::WordDocuments, lexicon.documents),
-            (Part::WordText, lexicon.text),
-            (Part::WordEnds, lexicon.ends),
-            (Part::WordStems, lexicon.stems),
+            (Part::WordBlocks, lexicon.blocks),
+            (Part::WordBlockEnds, lexicon.block_ends),
+            (Part::WordKeys, lexicon.keys),
             (Part::PieceBytes, entries.pieces.bytes),
             (Part::PieceStarts, entries.pieces.starts),
             (Part::EntryPlaces, entries.places),
@@ -183,7 +203,7 @@ impl TablesWriter {
         ] {
             file.for_field_with_idx(PARTS, part as usize).write_all(&bytes)?;
         }
-        for (slot, mut lengths) in self.lengths {
+        for (slot, (_, mut lengths)) in self.lengths {
             lengths.resize(documents, 0);
             file.for_field_with_idx(LENGTHS, slot.number()).write_all(&lengths)?;
         }

@@ -7,6 +7,8 @@ use crate::index::Attribute;
 use crate::index::embedded::schema::attribute_key;
 use crate::index::error::Result;
 
+const READ_TOGETHER: usize = 128;
+
 /// The values of some documents in one segment, as ranks that sort as the texts do.
 pub struct Values {
     /// One for each document. Rank 0 is the empty text.
@@ -37,13 +39,20 @@ impl Values {
         let Some(column) = segment.attribute(&key)? else {
             return Ok(Self { ranks: vec![0; numbers.len()], texts: Texts::Listed(Vec::new()) });
         };
-        let ranks = if column.num_terms() == 1 && column.ords().get_cardinality().is_full() {
-            vec![1; numbers.len()]
-        } else {
-            let mut ordinals = vec![None; numbers.len()];
-            column.ords().first_vals(&docs.collect::<Vec<_>>(), &mut ordinals);
-            ordinals.into_iter().map(|ordinal| ordinal.map_or(0, |ordinal| ordinal as u32 + 1)).collect()
-        };
+        let mut ranks: Vec<u32> = docs.collect();
+        match column.ords() {
+            ords if !ords.get_cardinality().is_full() => ranks
+                .iter_mut()
+                .for_each(|doc| *doc = ords.first(*doc).map_or(0, |ordinal| ordinal as u32 + 1)),
+            _ if column.num_terms() == 1 => ranks.fill(1),
+            ords => {
+                let mut ordinals = [0; READ_TOGETHER];
+                for docs in ranks.chunks_mut(READ_TOGETHER) {
+                    ords.values.get_vals(docs, &mut ordinals[..docs.len()]);
+                    docs.iter_mut().zip(&ordinals).for_each(|(doc, &ordinal)| *doc = ordinal as u32 + 1);
+                }
+            }
+        }
         Ok(Self { ranks, texts: Texts::Column(column) })
     }
 

@@ -9,7 +9,7 @@ use crate::index::commit::Settings;
 use crate::index::embedded::lexicon::stem_hash;
 use crate::index::error::Result;
 use crate::index::expand::{Dictionary, Stem};
-use crate::index::term::{self, Slot, Spelling};
+use crate::index::term::{Slot, Spelling};
 use crate::index::{Matching, Word, plan};
 use crate::text::{Stemmer, without_accents};
 
@@ -42,11 +42,14 @@ impl Dictionary for View {
         any_accents: bool,
         mut each: impl FnMut(&str, Slot, TermInfo),
     ) -> Result<()> {
-        let (from, to) = term::bounds(word, any_accents);
-        let mut terms = self.segments[segment].words.terms().range().ge(from).lt(to).into_stream()?;
-        while let Some((key, info)) = terms.next() {
-            if let Some((spelling, slot)) = term::split(key) {
-                each(Spelling::parse(spelling).written, slot, info.clone());
+        let bare = without_accents(word);
+        for listed in self.segments[segment].tables.lexicon.starting_with(&bare) {
+            match listed.spelling() {
+                spelling if spelling.bare != bare => break,
+                Spelling { written, .. } if any_accents || written == word => {
+                    listed.terms().for_each(|(slot, info)| each(written, slot, info))
+                }
+                _ => {}
             }
         }
         Ok(())
@@ -57,31 +60,34 @@ impl Dictionary for View {
         let hashed_by = Stemmer::of_language(&tables.summary.main_language)
             .unwrap_or_else(|| Stemmer::of_script(stem.word));
         let (lexicon, hash) = (&tables.lexicon, (stem.stemmer == hashed_by).then(|| stem_hash(stem.bare)));
-        let may_share =
-            move |&number: &usize| hash.is_none_or(|hash| lexicon.stems.get(number) == Some(&hash));
-        lexicon.starting_with(stem.start).filter(may_share).map(|number| lexicon.word(number))
+        let words = lexicon.starting_with(stem.start);
+        words.filter(move |word| hash.is_none_or(|hash| word.stem_hash() == hash)).map(|word| word.spelling())
     }
 
     fn covered(&self, segment: usize, word: &Word, fold_accents: bool, most: usize) -> Vec<&str> {
         let (lexicon, bare) = (&self.segments[segment].tables.lexicon, without_accents(&word.text));
-        let mut numbers = match word.matching {
+        let mut words = match word.matching {
             Matching::Whole | Matching::Prefix => lexicon.starting_with(&bare).collect(),
             Matching::Suffix | Matching::Substring => lexicon.containing(&bare),
-            Matching::Between(..) | Matching::Below(_) | Matching::Above(_) => lexicon.all().collect(),
+            Matching::Between(..) | Matching::Below(_) | Matching::Above(_) => lexicon
+                .all()
+                .filter(|other| word.covers(other.spelling(), fold_accents.then_some(&bare)))
+                .collect(),
         };
         // The lexicon's own answer is exact for these.
         let is_settled = fold_accents && matches!(word.matching, Matching::Prefix | Matching::Substring);
         if !is_settled {
-            numbers.retain(|&number| word.covers(lexicon.word(number), fold_accents.then_some(&bare)));
+            words.retain(|other| word.covers(other.spelling(), fold_accents.then_some(&bare)));
         }
-        if numbers.len() > most {
-            let itself = lexicon.starting_with(&bare).start;
-            numbers.select_nth_unstable_by_key(most, |&number| {
-                (number != itself, Reverse(lexicon.documents(number)), number)
+        let mut places: Vec<usize> = (0..words.len()).collect();
+        if places.len() > most {
+            let itself = words.iter().position(|other| other.is_spelt(&bare));
+            places.select_nth_unstable_by_key(most, |&at| {
+                (Some(at) != itself, Reverse(words[at].documents()), at)
             });
-            numbers.truncate(most);
-            numbers.sort_unstable();
+            places.truncate(most);
+            places.sort_unstable();
         }
-        numbers.into_iter().map(|number| lexicon.word(number).written).collect()
+        places.into_iter().map(|at| words[at].spelling().written).collect()
     }
 }

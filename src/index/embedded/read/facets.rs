@@ -39,7 +39,7 @@ pub fn count_and_limit(
 }
 
 fn count(view: &View, facet: &FacetRequest, documents: &[u32]) -> Result<FacetCounts> {
-    let mut sums = foldhash::HashMap::<String, usize>::default();
+    let mut sums = FacetCounts::new();
     for (segment, documents) in view.by_segment(documents) {
         let values = Values::read(segment, &facet.attribute, documents)?;
         let mut counts = vec![0; values.span()];
@@ -49,12 +49,20 @@ fn count(view: &View, facet: &FacetRequest, documents: &[u32]) -> Result<FacetCo
         let present = || (1..counts.len()).filter(|&rank| counts[rank] > 0);
         let mut ranks = present();
         values.texts(present().map(|rank| rank as u32), |text| {
-            *sums.entry(text.to_owned()).or_default() += ranks.next().map_or(0, |rank| counts[rank]);
+            sums.extend(
+                ranks.next().filter(|_| !text.is_empty()).map(|rank| (text.to_owned(), counts[rank])),
+            );
         })?;
     }
-    let mut counts: FacetCounts = sums.into_iter().filter(|(value, _)| !value.is_empty()).collect();
-    counts.sort_unstable_by(|a, b| (Reverse(a.1), &a.0).cmp(&(Reverse(b.1), &b.0)));
+    if view.segments.len() > 1 {
+        sums.sort();
+        sums.dedup_by(|again, first| {
+            first.1 += if again.0 == first.0 { again.1 } else { 0 };
+            again.0 == first.0
+        });
+    }
+    sums.sort_unstable_by(|a, b| (Reverse(a.1), &a.0).cmp(&(Reverse(b.1), &b.0)));
     let mut places = 0..facet.size;
-    counts.retain(|(value, _)| places.next().is_some() || facet.chosen.contains(value));
-    Ok(counts)
+    sums.retain(|(value, _)| places.next().is_some() || facet.chosen.contains(value));
+    Ok(sums)
 }

@@ -10,7 +10,7 @@ use crate::index::error::Result;
 use crate::index::{Grouping, Order, OrderKey, Request};
 
 /// The `count` least items, sorted. Memory and time follow `count` rather than the items.
-fn least<T: Copy>(
+pub fn least<T: Copy>(
     items: impl Iterator<Item = T>,
     count: usize,
     order: impl Fn(&T, &T) -> Ordering,

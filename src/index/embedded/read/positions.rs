@@ -1,7 +1,5 @@
 //! Where a query's words stand in a document.
 
-use std::collections::BTreeSet;
-
 use tantivy::postings::{Postings, SegmentPostings, TermInfo};
 use tantivy::schema::IndexRecordOption;
 use tantivy::{DocId, DocSet};
@@ -11,7 +9,7 @@ use super::snapshot::Segment;
 use super::view::View;
 use crate::index::error::Result;
 use crate::index::ranking::positions::{Focus, Seen};
-use crate::index::term::{Slot, term_of};
+use crate::index::term::Slot;
 
 impl Sought {
     /// Its terms; or, of very many, one that each of some documents has.
@@ -19,8 +17,11 @@ impl Sought {
         let Some((witnesses, documents)) = self.witnesses.get().zip(documents) else {
             return self.forms.iter().flat_map(|form| &form.terms).collect();
         };
-        let places: BTreeSet<u16> = documents.iter().map(|&number| witnesses[number as usize]).collect();
-        let seen = places.into_iter().map(|place| &self.forms[0].terms[usize::from(place)]);
+        let mut places: Vec<u32> =
+            documents.iter().map(|&number| witnesses[number as usize].into()).collect();
+        places.sort_unstable();
+        places.dedup();
+        let seen = places.into_iter().map(|place| &self.forms[0].terms[place as usize]);
         seen.chain(self.forms[1..].iter().flat_map(|form| &form.terms)).collect()
     }
 }
@@ -141,7 +142,7 @@ pub struct Marks<'a> {
 
 /// One mark of one slot in one segment.
 struct MarkCursor {
-    key: (&'static str, Slot, u32),
+    key: (u8, Slot, u32),
     postings: Box<SegmentPostings>,
     doc: Option<DocId>,
     positions: Vec<u32>,
@@ -155,11 +156,12 @@ impl<'a> Marks<'a> {
     /// Whether a document has the mark at this position.
     pub fn stands(&mut self, mark: &'static str, slot: Slot, number: u32, position: u32) -> Result<bool> {
         let (segment, doc) = self.view.locate(number);
-        let key = (mark, slot, segment.numbers.start);
+        let key = (mark.as_bytes()[0], slot, segment.numbers.start);
         let at = self.cursors.iter().position(|cursor| cursor.key == key).unwrap_or(self.cursors.len());
         if at == self.cursors.len() {
-            let postings = match segment.words.terms().get(term_of(mark, slot))? {
-                Some(info) => open(segment, &info)?,
+            let listed = segment.tables.lexicon.starting_with(mark).next().filter(|word| word.is_spelt(mark));
+            let postings = match listed.and_then(|word| word.terms().find(|term| term.0 == slot)) {
+                Some((_, info)) => open(segment, &info)?,
                 None => SegmentPostings::empty(),
             };
             self.cursors.push(MarkCursor {

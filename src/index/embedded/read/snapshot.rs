@@ -1,6 +1,5 @@
 //! One commit of the index, opened for reading.
 
-use std::collections::BTreeMap;
 use std::fs::{File, Metadata};
 use std::io::{ErrorKind, Read};
 use std::ops::Range;
@@ -83,7 +82,7 @@ pub struct Snapshot {
     /// The documents that are not deleted.
     pub live: u64,
     pub screens: Screens,
-    norms: BTreeMap<Slot, (SlotSize, OnceLock<LengthNorm>)>,
+    norms: Vec<(Slot, SlotSize, OnceLock<Box<LengthNorm>>)>,
 }
 
 impl Snapshot {
@@ -113,11 +112,15 @@ impl Snapshot {
         let pinned = Pinned::new(folder, file);
         let index = tantivy::Index::open(pinned.clone())?;
         let (mut segments, mut span) = (Vec::new(), 0);
-        let mut norms = BTreeMap::<_, (SlotSize, _)>::new();
+        let mut norms = Vec::<(Slot, SlotSize, _)>::new();
         for listed in meta.segments {
             let segment = listed.open(&index, span)?;
-            for (&slot, size) in &segment.tables.summary.slots {
-                let (sum, _) = norms.entry(slot).or_default();
+            for &(slot, size) in &segment.tables.summary.slots {
+                let at = norms.binary_search_by_key(&slot, |norm| norm.0).unwrap_or_else(|at| {
+                    norms.insert(at, (slot, SlotSize::default(), OnceLock::new()));
+                    at
+                });
+                let sum = &mut norms[at].1;
                 sum.words += size.words;
                 sum.documents += size.documents;
             }
@@ -146,9 +149,11 @@ impl Snapshot {
     }
 
     pub fn length_norm(&self, slot: Slot) -> &LengthNorm {
-        match self.norms.get(&slot) {
-            Some((size, norm)) => norm.get_or_init(|| LengthNorm::new(LengthEffect::new(slot.kind, *size))),
-            None => &LengthNorm::NONE,
+        match self.norms.binary_search_by_key(&slot, |norm| norm.0).map(|at| &self.norms[at]) {
+            Ok((_, size, norm)) => {
+                norm.get_or_init(|| LengthNorm::new(LengthEffect::new(slot.kind, *size)).into())
+            }
+            Err(_) => &LengthNorm::NONE,
         }
     }
 

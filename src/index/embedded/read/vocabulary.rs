@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 
 use super::matcher::documents_with;
+use super::order::least;
 use super::searcher::Searcher;
 use crate::index::backend::{MAX_SIMILAR, Vocabulary};
 use crate::index::error::Result;
@@ -19,11 +20,11 @@ impl Vocabulary for Searcher {
     fn similar(&self, word: &str, max_edits: u8) -> Result<Vec<KnownWord>> {
         let (bare, mut near) = (without_accents(word), Vec::new());
         for lexicon in self.view.segments.iter().map(|segment| &segment.tables.lexicon) {
-            for number in lexicon.shaped_like(&bare, max_edits.into()) {
-                let other = lexicon.word(number).written;
+            for listed in lexicon.shaped_like(&bare, max_edits.into()) {
+                let other = listed.spelling().written;
                 let edits = strsim::osa_distance(word, other);
                 if (1..=max_edits.into()).contains(&edits) {
-                    near.push((other, edits as u8, lexicon.documents(number)));
+                    near.push((other, edits as u8, listed.documents()));
                 }
             }
         }
@@ -33,19 +34,11 @@ impl Vocabulary for Searcher {
     fn completions(&self, start: &str, count: usize) -> Result<Vec<KnownWord>> {
         let (bare, mut words) = (without_accents(start), Vec::new());
         for lexicon in self.view.segments.iter().map(|segment| &segment.tables.lexicon) {
-            let shown =
-                lexicon.starting_with(&bare).map(|number| (Reverse(lexicon.documents(number)), number));
-            let mut shown: Vec<_> = shown.filter(|&(Reverse(documents), _)| documents > 0).collect();
-            let most = self.contenders(count);
-            if shown.len() > most {
-                shown.select_nth_unstable(most);
-                shown.truncate(most);
-            }
-            words.extend(
-                shown
-                    .into_iter()
-                    .map(|(Reverse(documents), number)| (lexicon.word(number).written, 0, documents)),
-            );
+            let shown = lexicon.starting_with(&bare).filter(|word| word.documents() > 0).enumerate();
+            let commonest = least(shown, self.contenders(count), |(a, first), (b, second)| {
+                (Reverse(first.documents()), a).cmp(&(Reverse(second.documents()), b))
+            });
+            words.extend(commonest.iter().map(|(_, word)| (word.spelling().written, 0, word.documents())));
         }
         self.commonest(words, count)
     }

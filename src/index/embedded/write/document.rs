@@ -4,12 +4,15 @@ use std::sync::Arc;
 
 use tantivy::schema::{Field, OwnedValue};
 
-use super::tokens::encode_terms;
+use super::inverter::Runs;
 use crate::index::analysis::Analysed;
-use crate::index::embedded::schema::{self, ACCESS_ATTRIBUTE, ATTRIBUTES, CLONE_KEY, KEYS, Number, WORDS};
+use crate::index::embedded::schema::{self, ACCESS_ATTRIBUTE, ATTRIBUTES, CLONE_KEY, Number};
 
 pub struct Prepared {
+    /// Only the columns.
     fields: Vec<FieldValue>,
+    pub(super) words: Runs,
+    pub(super) keys: Runs,
     /// The packed entry.
     pub(super) entry: Arc<Vec<u8>>,
     /// About how much memory it takes.
@@ -32,16 +35,16 @@ impl tantivy::Document for Prepared {
 
 impl From<Analysed<'_>> for Prepared {
     fn from(document: Analysed) -> Self {
-        let terms = encode_terms(&document.terms);
-        let bytes = terms.len() + document.entry.capacity();
-        let mut fields = vec![(WORDS, terms.into()), (ATTRIBUTES, attributes(&document))];
-        fields.push((KEYS, schema::id_key(document.id).into()));
+        let (words, mut keys) = (Runs::of_words(&document.terms), Runs::default());
+        let bytes = words.memory() + document.entry.capacity();
+        keys.push(&schema::id_key(document.id), &[0]);
         if document.record.is_clone {
-            let keys = [CLONE_KEY.to_owned(), schema::clone_key(document.record.crc32 as i32)];
-            fields.extend(keys.map(|key| (KEYS, key.into())));
+            keys.push(CLONE_KEY, &[0]);
+            keys.push(&schema::clone_key(document.record.crc32 as i32), &[0]);
         }
+        let mut fields = vec![(ATTRIBUTES, attributes(&document))];
         fields.extend(Number::ALL.map(|number| (number.field(), value_of(number, &document).into())));
-        Self { fields, bytes, entry: document.entry.into(), room: None }
+        Self { fields, words, keys, bytes, entry: document.entry.into(), room: None }
     }
 }
 

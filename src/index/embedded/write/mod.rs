@@ -1,10 +1,10 @@
 //! Writes the embedded index. One process does so at a time, and each commit is atomic.
 
 mod document;
+mod inverter;
 mod lock;
 mod merging;
 mod plugin;
-mod tokens;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -17,7 +17,6 @@ use tokio::sync::Semaphore;
 use self::document::Prepared;
 use self::lock::{Lock, Tidying};
 use self::plugin::TablesPlugin;
-use self::tokens::TermListTokenizer;
 use super::folder::{META_FILE, replace_file};
 use super::read::Snapshot;
 use super::schema::{self, KEYS, Number};
@@ -29,7 +28,7 @@ const MENUS_FILE: &str = "menus";
 /// Bounds the prepared documents that wait for the indexing threads.
 const MAX_WAITING_KIB: usize = 16 << 10;
 /// What all indexing threads together hold before they write segments.
-const MEMORY_BYTES: usize = 240 << 20;
+const MEMORY_BYTES: usize = 170 << 20;
 /// Each thread makes its own segments, and every search pays for each: so one for so many changes.
 const CHANGES_A_THREAD: usize = 50_000;
 const MAX_THREADS: usize = 4;
@@ -91,7 +90,6 @@ impl backend::Writer for Writer {
         };
         let builder = tantivy::Index::builder().schema(schema::schema()).settings(settings);
         let index = builder.register_plugin(plugin).open_or_create(self.lock.folder.clone())?;
-        index.tokenizers().register(schema::TOKENIZER, TermListTokenizer);
 
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         let threads = changes.div_ceil(CHANGES_A_THREAD).clamp(1, cores.min(MAX_THREADS));
@@ -128,7 +126,8 @@ pub struct Batch {
     writer: IndexWriter<Prepared>,
     /// Of the documents that the index held before.
     highest_id: i64,
-    added: foldhash::HashSet<i64>,
+    /// A bit for each id, in words of 64.
+    added: foldhash::HashMap<i64, u64>,
     room: Arc<Semaphore>,
     menus_file: PathBuf,
     /// Last, so that it is dropped when the writer has stopped.
@@ -139,14 +138,15 @@ impl backend::Batch for Batch {
     type Prepared = Prepared;
 
     async fn put(&mut self, id: i64, _: i64, document: Option<Prepared>) -> Result<()> {
+        let (added, bit) = (self.added.entry(id >> 6).or_default(), 1 << (id & 63));
         // tantivy keeps each deletion in memory and tries it on each segment.
-        if id <= self.highest_id || self.added.contains(&id) {
+        if id <= self.highest_id || *added & bit != 0 {
             self.writer.delete_term(Term::from_field_text(KEYS, &schema::id_key(id)));
         }
         let Some(mut document) = document else { return Ok(()) };
+        *added |= bit;
         let kibibytes = (document.bytes / 1024 + 2).min(MAX_WAITING_KIB) as u32;
         document.room = self.room.clone().acquire_many_owned(kibibytes).await.ok();
-        self.added.insert(id);
         match self.writer.add_document(document) {
             Ok(_) => Ok(()),
             // Only joining the threads tells why one has failed: a full disk, say.

@@ -1,16 +1,21 @@
-//! Has tantivy write and merge our files along with each segment.
+//! Has tantivy write and merge our files along with each segment, and take our posting lists.
 
 use std::any::Any;
 
+use tantivy::index::SegmentComponent;
 use tantivy::indexer::DocIdMapping;
+use tantivy::postings::InvertedIndexSerializer;
 use tantivy::schema::Schema;
 use tantivy::schema::document::ErasedDocument;
 use tantivy::{
-    DocId, PluginMergeContext, PluginWriter, PluginWriterContext, Segment, SegmentPlugin, TantivyError,
+    Directory, DocId, PluginMergeContext, PluginWriter, PluginWriterContext, Segment, SegmentPlugin,
+    TantivyError,
 };
 
 use super::document::Prepared;
+use super::inverter::Inverter;
 use crate::index::Error;
+use crate::index::embedded::schema::{KEYS, WORDS};
 use crate::index::embedded::tables::{ENTRIES, TABLES, Tables, TablesWriter};
 
 pub struct TablesPlugin;
@@ -21,7 +26,8 @@ impl SegmentPlugin for TablesPlugin {
     }
 
     fn create_writer(&self, context: &PluginWriterContext) -> tantivy::Result<Box<dyn PluginWriter>> {
-        Ok(Box::new(TablesWriter::create(context.segment)?))
+        let tables = TablesWriter::create(context.segment)?;
+        Ok(Box::new(NewSegment { tables, words: Inverter::default(), keys: Inverter::default() }))
     }
 
     /// The index isn't sorted, so a merge lists the live documents of one segment after another.
@@ -38,19 +44,39 @@ impl SegmentPlugin for TablesPlugin {
     }
 }
 
-impl PluginWriter for TablesWriter {
-    fn add_document(&mut self, _: DocId, document: &dyn ErasedDocument, _: &Schema) -> tantivy::Result<()> {
+struct NewSegment {
+    tables: TablesWriter,
+    words: Inverter,
+    keys: Inverter,
+}
+
+impl PluginWriter for NewSegment {
+    fn add_document(&mut self, doc: DocId, document: &dyn ErasedDocument, _: &Schema) -> tantivy::Result<()> {
         let document: &Prepared =
             document.as_any().downcast_ref().expect("the writer's one type of document");
-        Ok(self.add(document.entry.clone())?)
+        self.words.add(doc, &document.words);
+        self.keys.add(doc, &document.keys);
+        Ok(self.tables.add(document.entry.clone())?)
     }
 
     fn serialize(self: Box<Self>, segment: &Segment, _: Option<&DocIdMapping>) -> tantivy::Result<()> {
-        self.finish(segment)
+        // tantivy has just written them, empty.
+        for empty in [SegmentComponent::Terms, SegmentComponent::Postings, SegmentComponent::Positions] {
+            segment
+                .index()
+                .directory()
+                .delete(&segment.relative_path(empty))
+                .map_err(std::io::Error::other)?;
+        }
+        let mut lists = InvertedIndexSerializer::open(segment)?;
+        self.words.write(lists.new_field(WORDS, 0, None)?)?;
+        self.keys.write(lists.new_field(KEYS, 0, None)?)?;
+        lists.close()?;
+        self.tables.finish(segment)
     }
 
     fn mem_usage(&self) -> usize {
-        self.memory()
+        self.tables.memory() + self.words.memory() + self.keys.memory()
     }
 
     fn as_any(&self) -> &dyn Any {
