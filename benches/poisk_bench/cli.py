@@ -21,6 +21,7 @@ from .suites import (
     panel,
     relevance,
     scaling,
+    searching,
     sources,
     speed,
     table,
@@ -39,6 +40,7 @@ class Suite(Protocol):
 SUITES: dict[str, Suite] = {
     "speed": speed,
     "features": features,
+    "searching": searching,
     "transports": transports,
     "table": table,
     "upkeep": upkeep,

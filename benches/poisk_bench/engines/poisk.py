@@ -102,14 +102,17 @@ class Poisk(Engine):
 
 
 class Client:
-    def __init__(self, server: Server, connection: http.client.HTTPConnection) -> None:
+    def __init__(
+        self, server: Server, connection: http.client.HTTPConnection, path: str = "/"
+    ) -> None:
+        self.path = path
         self.server = server
         self.connection = connection
 
     def get(self, query: Query) -> tuple[float, bytes]:
         request = query_string(query)
         start = time.perf_counter()
-        self.connection.request("GET", f"/?{request}")
+        self.connection.request("GET", f"{self.path}?{request}")
         response = self.connection.getresponse()
         body = response.read()
         seconds = time.perf_counter() - start
