@@ -8,8 +8,11 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
+const LAYOUT: &str = "search-cgi.ld";
+
 fn main() -> std::io::Result<()> {
-    println!("cargo::rerun-if-changed=build.rs");
+    println!("cargo::rerun-if-changed={LAYOUT}");
+    println!("cargo::rustc-check-cfg=cfg(static_cgi)");
     let variable = |name: &str| env::var(name).unwrap_or_default();
     let wanted = env::var_os("CARGO_FEATURE_STATIC_CGI").is_some()
         && variable("TARGET") == variable("HOST")
@@ -24,8 +27,15 @@ fn main() -> std::io::Result<()> {
     }
     // A search never uses ODBC, so an empty script stands in for that library.
     fs::write(folder.join("libodbc.so"), "/* nothing */\n")?;
-    for argument in [&format!("-L{}", folder.display()), "-static", "-no-pie"] {
-        println!("cargo::rustc-link-arg-bin=search-cgi={argument}");
+    let link = |argument: &str| println!("cargo::rustc-link-arg-bin=search-cgi={argument}");
+    [&format!("-L{}", folder.display()), "-static", "-no-pie", "-Wl,--wrap=main"].into_iter().for_each(link);
+    println!("cargo::rustc-cfg=static_cgi");
+
+    // GNU ld and LLD read the script, but gold and mold don't.
+    let has_own_linker = ["RUSTC_LINKER", "MOLD_PATH"].iter().any(|name| env::var_os(name).is_some())
+        || variable("CARGO_ENCODED_RUSTFLAGS").contains("link");
+    if variable("PROFILE") == "release" && !has_own_linker {
+        link(&format!("-T{}/{LAYOUT}", variable("CARGO_MANIFEST_DIR")));
     }
     Ok(())
 }
