@@ -14,6 +14,8 @@ use crate::url::Url;
 /// With this many URLs waiting, it is time to write them, and a list waits for that.
 const MAX_WAITING: usize = 8192;
 const MAX_REMEMBERED: usize = 1 << 16;
+/// Then they are forgotten. SQL still knows the repeats, and at worst a deleted URL is asked for once more.
+const MAX_SEEN: usize = 1_500_000;
 /// What the links of one page or sitemap may take once they are resolved: about a million usual ones.
 const MAX_LINK_BYTES: usize = 128 << 20;
 
@@ -128,7 +130,11 @@ impl<'a> Links<'a> {
     }
 
     pub fn take_waiting(&self) -> Vec<NewUrl> {
-        let waiting = std::mem::take(&mut lock(&self.found).waiting);
+        let mut found = lock(&self.found);
+        if found.seen.len() > MAX_SEEN {
+            found.seen.clear();
+        }
+        let waiting = std::mem::take(&mut found.waiting);
         self.emptied.notify_waiters();
         waiting
     }

@@ -18,6 +18,8 @@ use super::connection::Row;
 
 const UNIT_BYTES: usize = 8;
 const MAX_FILE_BYTES: u64 = 16 << 30;
+/// Their places take 70 MB.
+const MAX_ROWS: usize = 3_500_000;
 
 /// Rows are written, and their documents woken, in pieces of this size.
 const WRITE_BYTES: usize = 256 << 10;
@@ -138,6 +140,9 @@ impl Writer {
         let mut state = self.scan.state();
         for (hash, place) in self.places.drain(..) {
             state.places.entry(hash).and_modify(|earlier| *earlier = None).or_insert(Some(place));
+        }
+        if state.places.len() >= MAX_ROWS {
+            self.written = MAX_FILE_BYTES;
         }
         state.is_over = is_last || self.written >= MAX_FILE_BYTES;
         self.scan.advanced.notify_waiters();

@@ -56,7 +56,7 @@ impl Connection {
     pub async fn tune(&mut self) -> Result<()> {
         let settings = match self.dialect() {
             Dialect::Sqlite => {
-                "PRAGMA page_size = 4096; PRAGMA cache_size = -80000; PRAGMA temp_store = MEMORY"
+                "PRAGMA page_size = 4096; PRAGMA cache_size = -56000; PRAGMA temp_store = MEMORY"
             }
             // They all go by keys. A plan made while a table was empty would scan it once it is full.
             Dialect::Postgres => {
