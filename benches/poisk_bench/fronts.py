@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -41,23 +41,30 @@ class Front:
 
 
 @contextmanager
-def direct(poisk: Poisk, option: str) -> Iterator[Front]:
-    """`option` is `--http` or `--fastcgi`."""
+def direct(poisk: Poisk, option: str, *others: str) -> Iterator[Front]:
+    """`option` is the one that gets a port, such as `--http`."""
     port = process.free_port()
-    command: Command = [poisk.options.bin / "search-cgi", option, f"{LOOPBACK}:{port}"]
+    command: Command = [poisk.options.bin / "search-cgi", option, f"{LOOPBACK}:{port}", *others]
     with process.serving(command, port, poisk.variables) as server:
         yield Front(server, port)
 
 
 @contextmanager
 def behind_nginx(poisk: Poisk, option: str) -> Iterator[Front]:
-    """With the shipped files, but over TCP, so that both kinds have the same way to go."""
-    with direct(poisk, option) as front, TemporaryDirectory() as folder:
+    """With the shipped files, and so for FastCGI over a Unix socket."""
+    with TemporaryDirectory() as folder, ExitStack() as running:
+        if option == "--http":
+            front = running.enter_context(direct(poisk, option))
+            place = f"{LOOPBACK}:{front.port}"
+        else:
+            # The port of its metrics shows when it has started.
+            front = running.enter_context(direct(poisk, "--metrics", option, f"{folder}/socket"))
+            place = f"unix:{folder}/socket"
         port, upstream = process.free_port(), (SHIPPED / "poisk-upstream.conf").read_text()
         configuration = Path(folder, "nginx.conf")
         configuration.write_text(
             NGINX.format(
-                upstream=upstream.replace("unix:/run/poisk.sock", f"{LOOPBACK}:{front.port}"),
+                upstream=upstream.replace("unix:/run/poisk.sock", place),
                 address=f"{LOOPBACK}:{port}",
                 location=PROXY if option == "--http" else f"include {SHIPPED}/poisk.conf;",
             )

@@ -120,7 +120,8 @@ class Clients:
         return query, self.protocol.request(query)
 
     async def check(self, query: str, reader: StreamReader) -> None:
-        page = await asyncio.wait_for(self.protocol.page(reader), ANSWER_SECONDS)
+        async with asyncio.timeout(ANSWER_SECONDS):
+            page = await self.protocol.page(reader)
         if RESULT.findall(page) != self.answers[query] or b"</html>" not in page:
             raise BenchError(f"{self.protocol.option} gave another page for {query}")
         self.pages += 1

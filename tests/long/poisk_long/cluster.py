@@ -25,6 +25,7 @@ from .services import Nodes, started, wait_until
 
 PAGES = 6000
 LINKS = 10
+PAGE_SIZE = 1000
 REPLY_SECONDS = 0.05
 CRAWLERS = ["ash", "elm", "oak"]
 VICTIM = CRAWLERS[0]
@@ -105,7 +106,8 @@ def configure(poisk: Poisk, addresses: str, site: Site) -> None:
     common = f"VarDir {poisk.folder}\n{addresses}Section body 1 256\nSection title 2 128\n"
     crawling = 'Robots no\nCrawlerThreads 4\nHTTPHeader "User-Agent: $(Name)"\n'
     (poisk.folder / "indexer.conf").write_text(f"{common}{crawling}Server {site.url}\n")
-    (poisk.folder / "search.htm").write_text(f"<!--variables\n{common}JSONAPI yes\n-->\n")
+    searching = f"JSONAPI yes\nResultsLimit {PAGES}\n"
+    (poisk.folder / "search.htm").write_text(f"<!--variables\n{common}{searching}-->\n")
 
 
 def crawl_and_kill(poisk: Poisk, client: Client, nodes: Nodes, site: Site) -> int:
@@ -149,10 +151,14 @@ def check(client: Client, nodes: Nodes, site: Site) -> dict[str, Cell]:
     counts["found"] = client.total(EVERY_PAGE)
     if set(counts.values()) != {PAGES}:
         raise BenchError(f"of {PAGES} pages: {counts}")
-    progress("searching for each page")
+    listed = [
+        url
+        for page in range(PAGES // PAGE_SIZE)
+        for url in client.hits(EVERY_PAGE.having({"ps": str(PAGE_SIZE), "np": str(page)})).pages
+    ]
+    if sorted(listed) != sorted(f"{site.url}{number or ''}" for number in range(PAGES)):
+        raise BenchError(f"a search lists {len(listed)} pages, {len(set(listed))} of them distinct")
     for number, names in site.fetchers.items():
-        if (found := client.total(Query(f"number{number}"))) != 1:
-            raise BenchError(f"page {number} is found {found} times")
         if names[:-1] not in ([], [VICTIM]):
             raise BenchError(f"page {number} was fetched by {names}")
     every = [name for names in site.fetchers.values() for name in names]
