@@ -79,7 +79,7 @@ fn from_a_fresh_install_to_a_best_bet_on_the_public_page() {
         "document.querySelectorAll('tbody tr').length == 2 && !document.querySelector('[data-busy]')",
     );
     browser.follow("Log");
-    shows(browser, "tbody tr:first-child", "/visit");
+    shows(browser, ".log .badge", "changed");
 
     browser.follow("Documents");
     browser.type_in("#q", "opens");
