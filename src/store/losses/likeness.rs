@@ -87,7 +87,8 @@ async fn used_to_differ(transaction: &mut Transaction<'_>, group: &[&Visited]) -
     let sample: Vec<i64> = group.iter().take(SAMPLE).map(|visited| visited.document.id.rec_id).collect();
     let mut hashes = HashSet::default();
     for row in transaction.query_ids("SELECT content FROM poisk_content WHERE url_id IN", &sample).await? {
-        hashes.insert(body_hash(&PackedContent(row.blob(0)?))?);
+        // A damaged text must not stand in the way of its replacement.
+        hashes.extend(body_hash(&PackedContent(row.blob(0)?)).ok());
     }
     Ok(2 * hashes.len() > sample.len())
 }
