@@ -4,6 +4,7 @@ mod damage;
 mod hold_back;
 mod newer;
 mod outages;
+mod stored;
 
 use std::collections::BTreeMap;
 use std::fs;
