@@ -18,6 +18,7 @@ pub mod search;
 pub mod setup;
 mod shell;
 pub mod source;
+mod sql;
 pub mod store;
 pub mod template;
 pub mod text;

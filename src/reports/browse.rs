@@ -13,7 +13,7 @@ use crate::archive::{Archive, DocumentCursor};
 use crate::config::{ArchiveSettings, Config, GroupBySite, local_zone};
 use crate::index::{Limit, Visitor};
 use crate::search::{self, Engine, Parameters, Request};
-use crate::store::sql::blocking;
+use crate::sql::blocking;
 use crate::text::Marked;
 
 /// The query that stands for every document.

@@ -100,6 +100,7 @@ impl Transaction<'_> {
 
     async fn set_census(&mut self, Census { last_id, rows, public_rows }: Census) -> Result<()> {
         let sql = "UPDATE poisk_state SET census_id = ?, census_rows = ?, census_public_rows = ?";
-        self.query(sql, &values![last_id, rows, public_rows]).await.map(drop)
+        self.query(sql, &values![last_id, rows, public_rows]).await?;
+        Ok(())
     }
 }

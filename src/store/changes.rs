@@ -91,7 +91,7 @@ impl Store {
 
     /// The number of the latest change.
     pub async fn last_change(&self) -> Result<i64> {
-        self.session().await?.number("SELECT MAX(number) FROM poisk_change", &[]).await
+        Ok(self.session().await?.number("SELECT MAX(number) FROM poisk_change", &[]).await?)
     }
 
     /// Up to `limit` of the changes after number `after`; none when there are no more.
@@ -130,7 +130,7 @@ impl Store {
         let last = chosen.last().filter(|_| chosen.len() == max).map(|row| row.text(1)).transpose()?;
         let ids = ids(chosen)?;
         let rows = session.query_ids("SELECT content FROM poisk_content WHERE url_id IN", &ids).await?;
-        let contents = rows.iter().map(|row| row.blob(0).map(PackedContent)).collect::<Result<_>>()?;
+        let contents = rows.iter().map(|row| row.blob(0).map(PackedContent)).collect::<Result<_, _>>()?;
         Ok(Sample { ids, contents, end: last.as_deref().map(SamplePlace::of) })
     }
 

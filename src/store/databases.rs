@@ -120,7 +120,7 @@ impl Databases {
             || async { Connection::open(self.stores()[0].address(), Access::Write).await.map(Mutex::new) };
         let mut connection = self.0.operators.get_or_try_init(open).await?.lock().await;
         let sql = Template::new(sql, connection.dialect())?.fill(value_of);
-        connection.run(&sql).await
+        Ok(connection.run(&sql).await?)
     }
 }
 

@@ -36,7 +36,7 @@ impl Databases {
             let mut after = i64::MIN;
             loop {
                 let rows = session.query(&sql, &condition.values_after(&values![after])).await?;
-                let documents = rows.iter().map(|row| row.int(0)).collect::<Result<Vec<_>>>()?;
+                let documents = rows.iter().map(|row| row.int(0)).collect::<Result<Vec<_>, _>>()?;
                 let Some(&last) = documents.last() else { break };
                 let children = children(&mut session, &documents).await?;
                 for (row, id) in rows.iter().zip(&documents) {

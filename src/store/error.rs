@@ -8,14 +8,8 @@ use crate::config::Origin;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("{database}: can't open the database: {}", message(cause))]
-    Connect { database: String, cause: sqlx::Error },
-    #[error("{database}: {}", message(cause))]
-    Sql { database: String, cause: sqlx::Error },
-    #[error("a column can't be read: {0}")]
-    Column(sqlx::Error),
-    #[error("{0} is a cluster node, which has no SQL tables")]
-    Node(String),
+    #[error(transparent)]
+    Sql(#[from] crate::sql::Error),
     #[error("{database} has no tables yet: run 'indexer -Ecreate'")]
     NoTables { database: String },
     #[error(
@@ -37,8 +31,6 @@ pub enum Error {
     Damaged,
     #[error("the database holds a text of format {0}, from a newer Poisk: upgrade Poisk")]
     NewerText(u8),
-    #[error("the SQL can't be used: {0}")]
-    Template(&'static str),
     #[error("the query is not tracked: {cause}; let this user write in the folder {}", spool.display())]
     Untracked { cause: Box<Self>, spool: PathBuf },
     #[error("{origin}: {cause}")]
@@ -60,12 +52,7 @@ impl Error {
         Self::Command { origin: origin.clone(), cause: Box::new(self) }
     }
 
-    /// What the database answered, if it refused a statement.
-    pub(crate) fn refusal(&self) -> Option<&dyn sqlx::error::DatabaseError> {
-        if let Self::Sql { cause, .. } = self { cause.as_database_error() } else { None }
+    pub(super) fn refusal(&self) -> Option<&dyn sqlx::error::DatabaseError> {
+        if let Self::Sql(error) = self { error.refusal() } else { None }
     }
-}
-
-fn message(error: &sqlx::Error) -> String {
-    error.as_database_error().map_or_else(|| error.to_string(), |refusal| refusal.message().to_owned())
 }

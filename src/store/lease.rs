@@ -45,7 +45,8 @@ impl Lease {
             Dialect::Postgres => &set_in_postgres("'idle_session_timeout', 'tcp_user_timeout'", "reset_val"),
             _ => "SET wait_timeout = DEFAULT, net_write_timeout = DEFAULT",
         };
-        session.run(sql).await.map(drop)
+        session.run(sql).await?;
+        Ok(())
     }
 }
 

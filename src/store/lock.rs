@@ -17,7 +17,8 @@ pub async fn wait_for(connection: &mut Connection, key: i64) -> Result<()> {
         Dialect::Postgres => "SELECT pg_advisory_lock(?)",
         Dialect::MySql => &format!("SELECT GET_LOCK({MYSQL_NAME}, 86400)"),
     };
-    connection.query(sql, &values![key]).await.map(drop)
+    connection.query(sql, &values![key]).await?;
+    Ok(())
 }
 
 pub async fn release(connection: &mut Connection, key: i64) -> Result<()> {
@@ -26,7 +27,8 @@ pub async fn release(connection: &mut Connection, key: i64) -> Result<()> {
         Dialect::Postgres => "SELECT pg_advisory_unlock(?)",
         Dialect::MySql => &format!("SELECT RELEASE_LOCK({MYSQL_NAME})"),
     };
-    connection.query(sql, &values![key]).await.map(drop)
+    connection.query(sql, &values![key]).await?;
+    Ok(())
 }
 
 /// Shows other indexers that a run is alive.

@@ -30,7 +30,8 @@ impl Migrated {
 }
 
 async fn note_progress(connection: &mut Connection, progress: u64) -> Result<()> {
-    connection.query("UPDATE poisk_state SET migration = ?", &values![progress]).await.map(drop)
+    connection.query("UPDATE poisk_state SET migration = ?", &values![progress]).await?;
+    Ok(())
 }
 
 /// Returns how many queries an earlier attempt has copied.
@@ -113,7 +114,7 @@ impl<'a> Source<'a> {
         }
         let rows = self.connection.run(&format!("SELECT * FROM {table} {rest}")).await?;
         rows.iter()
-            .map(|row| row.by_name(|bytes| restore::decode(bytes, self.config).trim_end().to_owned()))
+            .map(|row| Ok(row.by_name(|bytes| restore::decode(bytes, self.config).trim_end().to_owned())?))
             .collect()
     }
 

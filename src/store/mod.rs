@@ -33,7 +33,6 @@ mod servers;
 mod session;
 mod signals;
 mod spool;
-pub(crate) mod sql;
 mod tallies;
 mod team;
 mod tracking;
@@ -61,11 +60,13 @@ pub use servers::{ServerOf, site_of};
 pub use session::Store;
 pub use signals::{Inlinks, popularity};
 pub use spool::{create_spool, spool_dir};
-pub use sql::ValueOf;
 pub use tallies::{Ranking, Tally, Window, counted_form};
 pub use team::Mates;
 pub use tracking::Tracked;
 pub use turns::Turns;
+
+use crate::sql;
+pub use crate::sql::ValueOf;
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 

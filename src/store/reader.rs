@@ -35,7 +35,7 @@ impl Reader {
     /// but letters, digits and `_`.
     pub fn query(&self, sql: &Fillable, value_of: &ValueOf<'_>) -> Result<Vec<Vec<String>>> {
         match filled(&Template::new(sql, Dialect::of(&self.address)?)?, value_of) {
-            Some(sql) => self.run(Access::Read, &sql)?.iter().map(Row::texts).collect(),
+            Some(sql) => self.run(Access::Read, &sql)?.iter().map(|row| Ok(row.texts()?)).collect(),
             None => Ok(Vec::new()),
         }
     }
@@ -78,7 +78,7 @@ impl Reader {
             Box::pin(async move {
                 connection.run(connection.dialect().begin()).await?;
                 tracking::insert(connection, &[query]).await?;
-                connection.run("COMMIT").await
+                Ok(connection.run("COMMIT").await?)
             })
         });
         written.map(drop).or_else(|error| {
@@ -96,7 +96,7 @@ impl Reader {
     fn run(&self, access: Access, sql: &str) -> Result<Vec<Row>> {
         self.with_connection(access, &|connection| {
             let sql = sql.to_owned();
-            Box::pin(async move { connection.run(&sql).await })
+            Box::pin(async move { Ok(connection.run(&sql).await?) })
         })
     }
 

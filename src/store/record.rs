@@ -94,7 +94,8 @@ pub(super) async fn outcomes(
     transaction.relabel(servers, &batch.moved).await?;
     transaction.delete_documents(&batch.deleted).await?;
     let documents: Vec<i64> = outcomes.iter().map(|outcome| outcome.id().rec_id).collect();
-    transaction.query_ids("DELETE FROM poisk_claim WHERE url_id IN", &documents).await.map(drop)
+    transaction.query_ids("DELETE FROM poisk_claim WHERE url_id IN", &documents).await?;
+    Ok(())
 }
 
 async fn set_visits(transaction: &mut Transaction<'_>, visits: &BTreeMap<i64, &Visit>) -> Result<()> {
@@ -117,7 +118,7 @@ async fn set_visits(transaction: &mut Transaction<'_>, visits: &BTreeMap<i64, &V
         ]);
     }
     let columns = "rec_id, last_run, status, docsize, last_mod_time, crc32, fetch_time, next_index_time, bad_since_time, reason, validator";
-    transaction.update("url", columns, &rows).await
+    Ok(transaction.update("url", columns, &rows).await?)
 }
 
 /// Replaces the pages' rows in the table `links`.
@@ -132,5 +133,5 @@ async fn collect_links(transaction: &mut Transaction<'_>, pages: &BTreeMap<i64, 
     }
     let pages: Vec<i64> = pages.keys().copied().collect();
     transaction.query_ids("DELETE FROM links WHERE ot IN", &pages).await?;
-    transaction.insert("links", "ot, k, weight", &rows).await
+    Ok(transaction.insert("links", "ot, k, weight", &rows).await?)
 }

@@ -270,7 +270,7 @@ impl Run {
 async fn drop_known(connection: &mut Connection, urls: &[NewUrl], places: &mut Vec<usize>) -> Result<()> {
     let keys: Vec<Value<'_>> = places.iter().map(|&place| Value::Text(&urls[place].url)).collect();
     let rows = connection.query_in("SELECT url FROM url WHERE url IN", &keys).await?;
-    let known = rows.iter().map(|row| row.text(0)).collect::<Result<HashSet<_>>>()?;
+    let known = rows.iter().map(|row| row.text(0)).collect::<Result<HashSet<_>, _>>()?;
     places.retain(|&place| !known.contains(&urls[place].url));
     Ok(())
 }

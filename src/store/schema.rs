@@ -286,7 +286,7 @@ pub async fn drop_tables(connection: &mut Connection) -> Result<()> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::store::sql::Access;
+    use crate::sql::Access;
 
     /// Else each claim would pass over all that came due in the same second.
     #[tokio::test]

@@ -94,7 +94,8 @@ impl Transaction<'_> {
         self.query("DELETE FROM server WHERE by_indexer = 1 AND parent <> 0", &[]).await?;
         self.set_sources(servers).await?;
         self.relabel_all(servers, server_of).await?;
-        self.query("UPDATE poisk_state SET servers_hash = ?", &values![hash]).await.map(drop)
+        self.query("UPDATE poisk_state SET servers_hash = ?", &values![hash]).await?;
+        Ok(())
     }
 
     async fn relabel_all(&mut self, servers: &Servers, server_of: &ServerOf<'_>) -> Result<()> {
@@ -160,12 +161,13 @@ impl Transaction<'_> {
             rows.extend(values![*id, url, true, "S", servers.row(*server).weight, true]);
             rows.extend(&servers.labels(*server)[..3]);
         }
-        self.insert(
-            "server",
-            "rec_id, url, enabled, command, weight, by_indexer, parent, tag, category",
-            &rows,
-        )
-        .await
+        Ok(self
+            .insert(
+                "server",
+                "rec_id, url, enabled, command, weight, by_indexer, parent, tag, category",
+                &rows,
+            )
+            .await?)
     }
 }
 

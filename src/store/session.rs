@@ -115,7 +115,7 @@ impl Store {
             session.set_in_transaction(false);
             match session.run("ROLLBACK").await {
                 // SQLite ends a transaction by itself after some errors.
-                Err(error) if error.refusal().is_none() => return Err(error),
+                Err(error) if error.refusal().is_none() => return Err(error.into()),
                 _ => {}
             }
         }
@@ -135,7 +135,7 @@ impl Store {
                 Err(error) if error.refusal().and_then(|it| it.code()).is_some_and(|code| code == BUSY) => {
                     tokio::time::sleep(Duration::from_millis(20)).await;
                 }
-                result => return result.map(|_| crate::privacy::share_logs(file)),
+                result => return Ok(result.map(|_| crate::privacy::share_logs(file))?),
             }
         }
         Ok(())

@@ -141,7 +141,7 @@ impl Transaction<'_> {
         waiting.sort_unstable();
         changed.retain(|id| waiting.binary_search(id).is_err());
         let rows: Vec<_> = changed.iter().flat_map(|id| values![*id, counted(id)]).collect();
-        self.insert("poisk_counted_links", "url_id, links", &rows).await
+        Ok(self.insert("poisk_counted_links", "url_id, links", &rows).await?)
     }
 
     /// Starts or stops counting the links of these pages, after a change to who may see them.

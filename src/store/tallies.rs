@@ -233,7 +233,8 @@ async fn count_batch(connection: &mut Connection, starts: Starts, today: i64) ->
     connection.add("poisk_search_day", "day_number", "searches, misses", &totals).await?;
     add(connection, "poisk_query_day", "day_number, words", &daily).await?;
     add(connection, "poisk_query_recent", "days, words", &recent).await?;
-    connection.query("UPDATE poisk_state SET counted_query = ?", &values![counted]).await.map(drop)
+    connection.query("UPDATE poisk_state SET counted_query = ?", &values![counted]).await?;
+    Ok(())
 }
 
 async fn add(connection: &mut Connection, table: &str, keys: &str, counts: &Counts) -> Result<()> {
@@ -241,5 +242,5 @@ async fn add(connection: &mut Connection, table: &str, keys: &str, counts: &Coun
         .iter()
         .flat_map(|((number, words), it)| values![*number, words, it.searches, it.misses])
         .collect();
-    connection.add(table, keys, "searches, misses", &rows).await
+    Ok(connection.add(table, keys, "searches, misses", &rows).await?)
 }

@@ -69,7 +69,7 @@ impl DerefMut for Transaction<'_> {
 
 /// The first column of each row.
 pub fn ids(rows: Vec<Row>) -> Result<Vec<i64>> {
-    rows.iter().map(|row| row.int(0)).collect()
+    rows.iter().map(|row| Ok(row.int(0)?)).collect()
 }
 
 impl Transaction<'_> {
@@ -94,7 +94,7 @@ impl Transaction<'_> {
         let first = self.take_numbers(documents.len()).await?;
         let rows: Vec<_> =
             documents.iter().zip(first..).flat_map(|(&id, number)| values![id, number]).collect();
-        self.update("poisk_change", "url_id, number", &rows).await
+        Ok(self.update("poisk_change", "url_id, number", &rows).await?)
     }
 
     /// Replaces documents' texts; `None` removes one.
@@ -136,7 +136,7 @@ impl Transaction<'_> {
         self.add_originals(&originals).await?;
         self.count(tally).await?;
         self.insert("poisk_content", "url_id, content", &contents).await?;
-        self.insert("urlinfo", "url_id, sname, sval", &sections).await
+        Ok(self.insert("urlinfo", "url_id, sname, sval", &sections).await?)
     }
 
     /// Deletes documents from every table.

@@ -7,7 +7,7 @@ use std::path::Path;
 use regex::Regex;
 
 /// The way that data flows. None of these may use a later one.
-const FLOW: [&str; 6] = ["config", "source", "extract", "index", "search", "web"];
+const FLOW: [&str; 7] = ["config", "source", "extract", "store", "index", "search", "web"];
 
 /// Each file in `src/`: its path from there, and its text.
 pub fn sources() -> Vec<(String, String)> {

@@ -9,8 +9,7 @@ use futures_util::stream::BoxStream;
 
 use crate::config::{HtdbAddr, Piece};
 use crate::source::Failure;
-use crate::store;
-use crate::store::sql::{self, Access, Dialect, Template};
+use crate::sql::{self, Access, Dialect, Template};
 
 /// The operator's SQL with its values.
 pub struct Query {
@@ -83,8 +82,8 @@ pub struct Fault {
     pub state: Option<String>,
 }
 
-impl From<store::Error> for Fault {
-    fn from(error: store::Error) -> Self {
+impl From<sql::Error> for Fault {
+    fn from(error: sql::Error) -> Self {
         let state = error.refusal().map(|refusal| refusal.code().unwrap_or_default().into_owned());
         Self { message: error.to_string(), state }
     }
@@ -146,7 +145,7 @@ fn owned_rows(results: sql::Results<'_>) -> Results<'_> {
             names = own_names().map(String::from).collect();
         }
         let values = (0..row.width()).map(|column| Ok(row.bytes(column)?.map(Vec::from)));
-        Ok::<_, store::Error>(Row { names: names.clone(), values: values.collect::<store::Result<_>>()? })
+        Ok::<_, sql::Error>(Row { names: names.clone(), values: values.collect::<sql::Result<_>>()? })
     };
     results.map(move |row| Ok(row?.map(&mut owned).transpose()?)).boxed()
 }

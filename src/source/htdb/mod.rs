@@ -20,7 +20,7 @@ use self::queries::Queries;
 use self::scan::Scan;
 use super::{Body, Failure, Reply};
 use crate::config::{Config, Fillable, HtdbAddr, ServerSettings};
-use crate::store::sql::{Dialect, Template};
+use crate::sql::{Dialect, Template};
 use crate::url::Url;
 
 /// The databases of a run's `htdb:` documents, each opened when it is first asked.

@@ -11,7 +11,7 @@ use tokio::sync::{mpsc, oneshot};
 
 use super::connection::{Fault, Query, Results, Row};
 use crate::config::Secret;
-use crate::store::sql::Parameter;
+use crate::sql::Parameter;
 
 const LOGIN_SECONDS: u32 = 30;
 const ROWS_AHEAD: usize = 256;

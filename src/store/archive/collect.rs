@@ -2,7 +2,7 @@
 
 use super::{ADDED_BY_HAND, Event, LogEntry};
 use crate::config::{ArchiveSettings, Bounds};
-use crate::store::sql::values;
+use crate::sql::values;
 use crate::store::{Databases, PAGE, Result, now};
 
 /// The validator of a document whose text was collected. It stays without one until that changes.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::store::sql::values;
+use crate::sql::values;
 use crate::store::write::Transaction;
 use crate::store::{Databases, Result};
 

@@ -6,7 +6,7 @@ use std::str::FromStr;
 
 use super::{ADDED_BY_HAND, REMOVED_BY_HAND};
 use crate::document::{Content, Stored};
-use crate::store::sql::{Row, values};
+use crate::sql::{Row, values};
 use crate::store::{Databases, DocumentId, Inlinks, Known, Result, changes, signals, stable_hash};
 
 /// How many referrers, and how many duplicates, are named.
@@ -186,7 +186,7 @@ impl Databases {
         let mut session = self.stores()[id.database].session().await?;
         let mut urls = async |sql: &str| -> Result<Vec<String>> {
             let rows = session.query(&format!("{sql} LIMIT {MAX_RELATED}"), &values![id.rec_id]).await?;
-            rows.iter().map(|row| row.text(0)).collect()
+            rows.iter().map(|row| Ok(row.text(0)?)).collect()
         };
         let first = "SELECT COALESCE(source.url, url.referrer_url) FROM url \
                      LEFT JOIN url AS source ON source.rec_id = url.referrer WHERE url.rec_id = ?";

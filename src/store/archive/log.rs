@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::config::local_zone;
-use crate::store::sql::{Row, Value, values};
+use crate::sql::{Row, Value, values};
 use crate::store::write::Transaction;
 use crate::store::{Databases, Error, Result, now};
 
@@ -96,7 +96,8 @@ impl Transaction<'_> {
             "SELECT last_entry FROM poisk_log WHERE archive = ? AND written > ? ORDER BY last_entry LIMIT 1";
         let first_fresh = self.number(sql, &values![archive, now() - MAX_AGE]).await?;
         let sql = "DELETE FROM poisk_log WHERE archive = ? AND last_entry < ?";
-        self.query(sql, &values![archive, first_fresh.max(last - MAX_ENTRIES)]).await.map(drop)
+        self.query(sql, &values![archive, first_fresh.max(last - MAX_ENTRIES)]).await?;
+        Ok(())
     }
 }
 

@@ -7,8 +7,8 @@ use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 
+use crate::sql::values;
 use crate::store::servers::site_id;
-use crate::store::sql::values;
 use crate::store::write::{Transaction, ids};
 use crate::store::{
     Databases, Known, Outcome, PAGE, PackedLinks, Result, now, place_of_seed, seed_of, stable_hash,

@@ -5,8 +5,8 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::LogEntry;
+use crate::sql::{Row, values};
 use crate::store::lock::RunLock;
-use crate::store::sql::{Row, values};
 use crate::store::write::Transaction;
 use crate::store::{Databases, Error, Result, Store, now};
 
@@ -195,7 +195,8 @@ impl Gathering {
             "SELECT number FROM poisk_gathering WHERE archive = ? ORDER BY number DESC LIMIT 1 OFFSET ?";
         let last = transaction.number(sql, &values![self.archive, MAX_RUNS]).await?;
         let sql = "DELETE FROM poisk_gathering WHERE archive = ? AND number <= ? AND state <> 0";
-        transaction.query(sql, &values![self.archive, last]).await.map(drop)
+        transaction.query(sql, &values![self.archive, last]).await?;
+        Ok(())
     }
 }
 

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::counts::Tally;
-use crate::store::sql::{Connection, values};
+use crate::sql::{Connection, values};
 use crate::store::write::{Transaction, ids};
 use crate::store::{Databases, Known, PackedContent, Result, now, stable_hash};
 
@@ -43,7 +43,7 @@ impl Transaction<'_> {
                 original.0.chunks(PART_BYTES).enumerate().flat_map(|(n, part)| values![*id, n, part]),
             );
         }
-        self.insert("poisk_original", "owner, part, packed", &rows).await
+        Ok(self.insert("poisk_original", "owner, part, packed", &rows).await?)
     }
 
     /// Makes versions of the present texts of those `documents` that are in one of `archives`.
@@ -102,7 +102,7 @@ impl Transaction<'_> {
             tally.version(to, bytes);
             rows.extend(values![row.int(0)?, to]);
         }
-        self.update("poisk_version", "id, archive", &rows).await
+        Ok(self.update("poisk_version", "id, archive", &rows).await?)
     }
 
     pub(super) async fn delete_versions(&mut self, keys: &[i64]) -> Result<()> {
@@ -155,7 +155,7 @@ impl Databases {
         };
         let mut session = self.stores()[version.database].session().await?;
         let rows = session.query(sql, &values![version.owner.abs()]).await?;
-        rows.first().map(|row| row.blob(0).map(PackedContent)).transpose()
+        Ok(rows.first().map(|row| row.blob(0).map(PackedContent)).transpose()?)
     }
 
     pub async fn original_of(&self, version: &Version) -> Result<Option<PackedOriginal>> {
@@ -186,6 +186,6 @@ impl Databases {
 async fn original(connection: &mut Connection, owner: i64) -> Result<Option<PackedOriginal>> {
     let sql = "SELECT packed FROM poisk_original WHERE owner = ? ORDER BY part";
     let parts = connection.query(sql, &values![owner]).await?;
-    let parts = parts.iter().map(|row| row.blob(0)).collect::<Result<Vec<_>>>()?;
+    let parts = parts.iter().map(|row| row.blob(0)).collect::<Result<Vec<_>, _>>()?;
     Ok((!parts.is_empty()).then(|| PackedOriginal(parts.concat())))
 }

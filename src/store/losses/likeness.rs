@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use foldhash::HashSet;
 
-use crate::store::sql::values;
+use crate::sql::values;
 use crate::store::write::{Transaction, ids};
 use crate::store::{PackedContent, Result, Text, Visited, stable_hash};
 

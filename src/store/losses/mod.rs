@@ -112,6 +112,6 @@ impl Transaction<'_> {
         }
         let columns = "server_id, commands_hash, commands_run";
         self.insert("poisk_source", columns, &new).await?;
-        self.update("poisk_source", columns, &changed).await
+        Ok(self.update("poisk_source", columns, &changed).await?)
     }
 }

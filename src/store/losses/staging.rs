@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use super::likeness::lookalikes;
 use super::{Loss, Outset};
+use crate::sql::{Row, values};
 use crate::store::servers::Servers;
-use crate::store::sql::{Row, values};
 use crate::store::write::Transaction;
 use crate::store::{Known, Outcome, Result, Text, VARIANT, Visit, Visited, now};
 
@@ -65,7 +65,7 @@ pub async fn stage(
         }
     }
     transaction.insert("poisk_loss", "url_id, has_words, likeness, outcome, first_run, newest", &new).await?;
-    transaction.update("poisk_loss", "url_id, has_words, likeness, outcome", &again).await
+    Ok(transaction.update("poisk_loss", "url_id, has_words, likeness, outcome", &again).await?)
 }
 
 /// The outcomes that may be losses, by `rec_id`, each with its server. A first visit is never one.

@@ -141,7 +141,7 @@ impl<'a> Monitor<'a> {
     }
 
     fn dialect(&self) -> Result<Dialect> {
-        Dialect::of(&self.config.databases[self.current])
+        Ok(Dialect::of(&self.config.databases[self.current])?)
     }
 
     /// A dump's lines are tried before the database's way of quoting has a say in where they end.
@@ -294,7 +294,7 @@ impl Database {
         let Some(connection) = self.connection.as_mut().filter(|_| self.in_transaction) else {
             return Ok(false);
         };
-        connection.run(sql).await.map(|_| true)
+        Ok(connection.run(sql).await.map(|_| true)?)
     }
 }
 

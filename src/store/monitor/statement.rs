@@ -1,6 +1,6 @@
 //! Gathering lines into a statement, and telling its code from its strings and comments.
 
-use crate::store::sql::Dialect;
+use crate::sql::Dialect;
 
 const LAST_INSERT_ID: &str = "last_insert_id()";
 

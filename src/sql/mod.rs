@@ -6,6 +6,7 @@
 mod batch;
 mod connect;
 mod dialect;
+mod error;
 mod template;
 mod value;
 
@@ -19,13 +20,14 @@ use sqlx::{AssertSqlSafe, Either, Executor, MySqlConnection, PgConnection, Sqlit
 
 pub use connect::Access;
 pub use dialect::Dialect;
+pub use error::Error;
 #[cfg(feature = "odbc")]
 pub use template::Parameter;
 pub use template::{Template, ValueOf};
 pub(crate) use value::values;
 pub use value::{Row, Value};
 
-use super::{Error, Result};
+pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 enum Driver {
     Sqlite(SqliteConnection),

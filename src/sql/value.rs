@@ -9,7 +9,7 @@ use sqlx::postgres::{PgRow, PgValueFormat};
 use sqlx::sqlite::SqliteRow;
 use sqlx::{Column, Row as _, TypeInfo, ValueRef};
 
-use crate::store::{Error, Result};
+use super::{Error, Result};
 
 /// A bound value. Poisk's tables have these four types only.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -22,7 +22,7 @@ pub enum Value<'a> {
 
 /// An array of [`Value`]s.
 macro_rules! values_array {
-    ($($value:expr),* $(,)?) => { [$($crate::store::sql::Value::from($value)),*] };
+    ($($value:expr),* $(,)?) => { [$($crate::sql::Value::from($value)),*] };
 }
 pub(crate) use values_array as values;
 

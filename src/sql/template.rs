@@ -8,8 +8,8 @@ use std::fmt::Write;
 use encoding_rs::{Encoding, UTF_8};
 
 use super::Dialect;
+use super::{Error, Result};
 use crate::config::{Fillable, Piece};
-use crate::store::{Error, Result};
 
 /// Gives the text for a `$N` or `${NAME}`.
 pub type ValueOf<'a> = dyn Fn(&Piece) -> String + Sync + 'a;

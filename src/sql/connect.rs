@@ -11,8 +11,8 @@ use sqlx::sqlite::SqliteConnectOptions;
 use sqlx::{ConnectOptions, Executor};
 
 use super::{Connection, Dialect, Driver};
+use super::{Error, Result};
 use crate::config::{Backend, DbAddr, DbServer};
-use crate::store::{Error, Result};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
 

@@ -2,8 +2,8 @@
 
 use std::fmt::Write;
 
+use super::{Error, Result};
 use crate::config::{Backend, DbAddr};
-use crate::store::{Error, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Dialect {

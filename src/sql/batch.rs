@@ -1,7 +1,7 @@
 //! Many rows to a statement, in so few sizes that all the statements stay prepared.
 
+use super::Result;
 use super::{Connection, Dialect, Row, Value};
-use crate::store::Result;
 
 /// The numbers of rows that a statement may have.
 const SIZES: [usize; 5] = [256, 64, 16, 4, 1];
