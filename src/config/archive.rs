@@ -15,6 +15,8 @@ use super::{
 /// The archive of the lines that stand in no other.
 pub const DEFAULT_ARCHIVE: &str = "default";
 const MAX_NAME_LENGTH: usize = 64;
+/// The headers that an archive inherits. Any other may carry a key that is meant for another host.
+const HARMLESS_HEADERS: [&str; 5] = ["User-Agent", "From", "Accept", "Accept-Language", "Accept-Charset"];
 
 /// An `Archive` line and the commands that apply to that archive as a whole.
 #[derive(Clone, Debug, Default)]
@@ -90,8 +92,11 @@ pub(super) fn begin(loading: &mut Loading, line: &Line) -> Result<(), Problem> {
     // A faulty block is still a block, so that its lines cause no further errors.
     let (next_server, variables) = (loading.next_server.clone(), loading.config.variables.clone());
     loading.block = Some(Block { depth: loading.depth, next_server, variables });
-    loading.server_settings().drop_credentials();
-    loading.server_settings().archive = id;
+    let settings = loading.server_settings();
+    settings.archive = id;
+    settings.drop_credentials();
+    settings.headers.retain(|header| HARMLESS_HEADERS.iter().any(|it| it.eq_ignore_ascii_case(&header.name)));
+    settings.htdb.database = None;
     let (description, origin) = (line.word(1).into(), line.origin.clone());
     loading.config.archives.push(ArchiveSettings { id, name, description, origin, ..Default::default() });
     problem.map_or(Ok(()), |problem| Err(problem.into()))
@@ -120,6 +125,17 @@ impl Loading<'_> {
         self.errors.extend(access::misplaced(self));
         (self.next_server, self.config.variables) = (block.next_server, block.variables);
         true
+    }
+
+    /// The settings of a server on the present line. An inherited proxy login goes only to the proxy that it was given for.
+    pub fn settings_to_bind(&self) -> Arc<ServerSettings> {
+        let own = &self.next_server;
+        match self.block.as_ref().map(|block| &block.next_server) {
+            Some(outer) if own.proxy_login == outer.proxy_login && own.proxy != outer.proxy => {
+                Arc::new(ServerSettings { proxy_login: None, ..ServerSettings::clone(own) })
+            }
+            _ => Arc::clone(own),
+        }
     }
 
     /// Refuses a command that would reach beyond the archive that it stands in.

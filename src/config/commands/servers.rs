@@ -1,7 +1,5 @@
 //! Servers, filters and aliases.
 
-use std::sync::Arc;
-
 use super::keywords::Keywords;
 use super::{Acts, Command, Line, command};
 use crate::config::PatternKind::{Prefix, Regex, Wildcard};
@@ -93,7 +91,7 @@ impl<'a> ServerLine<'a> {
     }
 
     fn add(self, kind: ServerKind, loading: &mut Loading, line: &Line) -> Result<(), Problem> {
-        let settings = Arc::clone(&loading.next_server);
+        let settings = loading.settings_to_bind();
         if settings.has_credentials() {
             loading.server_settings().drop_credentials();
         }

@@ -122,3 +122,25 @@ fn a_setting_below_its_archives_last_server_is_pointed_out() {
     let notes = Vec::from_iter(report.lines().filter(|line| line.contains("has no effect")));
     assert!(notes.len() == 1 && notes[0].contains("indexer.conf:5"), "{report}");
 }
+
+#[test]
+fn an_archive_inherits_no_credential() {
+    let above =
+        "Robots no\nHTTPHeader \"X-Api-Key: heron\"\nHTTPHeader \"User-Agent: Otter\"\nProxyAuthBasic a:b";
+    let archives = "AuthBasic a:b\nHTTPHeader \"Cookie: a=b\"\nArchive a\nServer @SITE@/a/\nEndArchive";
+    let setup = Setup::new(&Server::sqlite(), "");
+    let proxied = format!("Archive b\nProxy {}\nServer http://b.invalid/\nEndArchive", setup.site.url);
+    setup.configure(&format!("{above}\n{archives}\n{proxied}\nServer @SITE@/own/"));
+    setup.scratch.indexer(&[]);
+    let heads = setup.site.take_requests();
+    assert_eq!(heads.len(), 3);
+    for head in heads.iter().map(|head| head.to_lowercase()) {
+        let is_own = head.starts_with("get /own/");
+        assert_eq!(
+            ["x-api-key", "authorization", "cookie"].map(|name| head.contains(name)),
+            [is_own; 3],
+            "{head}"
+        );
+        assert!(head.contains("user-agent: otter"));
+    }
+}
