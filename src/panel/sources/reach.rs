@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::form::Problem;
-use crate::config::Config;
+use crate::config::{Backend, Config};
 use crate::panel::OWN_DIR;
 
 #[derive(Clone, Copy)]
@@ -27,14 +27,29 @@ impl Allowed<'_> {
         // One message, so that it doesn't tell what exists elsewhere.
         let real =
             real.filter(|_| typed.starts_with('/')).ok_or_else(|| Problem::new(field, self.advice()))?;
-        if self.indexer_conf.starts_with(&real) || real.starts_with(self.indexer_conf.with_file_name(OWN_DIR))
-        {
+        if self.exposes_own_files(&real) {
             return Err(Problem::new(
                 field,
-                "Poisk’s own settings and passwords are in there. Choose another.",
+                "Poisk’s own settings, passwords or data are in there. Choose another.",
             ));
         }
         Ok(real)
+    }
+
+    /// Whether naming `real` could publish a password, a restricted document or visitors' queries.
+    fn exposes_own_files(self, real: &Path) -> bool {
+        let config = self.config;
+        let mut own = vec![self.indexer_conf.to_owned(), self.indexer_conf.with_file_name(OWN_DIR)];
+        for address in config.databases.iter().chain(config.archives.iter().flat_map(|it| &it.databases)) {
+            own.push(address.index_dir(&config.var_dir));
+            if let Backend::Sqlite(file) = &address.backend {
+                own.push(file.clone());
+            }
+        }
+        // A certificate is secret too, and may still be named by itself.
+        own.extend(config.secret_files.iter().filter(|_| real.is_dir()).cloned());
+        let mut own = own.into_iter().map(|path| path.canonicalize().unwrap_or(path));
+        own.any(|path| path.starts_with(real) || real.starts_with(path))
     }
 
     pub fn advice(self) -> String {

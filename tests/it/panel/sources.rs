@@ -280,3 +280,26 @@ fn each_schedule_is_kept_and_new_bounds_on_what_is_kept_ask_first() {
     edit(&panel, "files", &[("documents_count", "5"), ("confirmed", "yes")]);
     assert_eq!(count(), Some(5));
 }
+
+#[test]
+fn poisks_own_data_is_refused_also_within_an_allowed_folder() {
+    let scratch = Scratch::new();
+    for file in ["keys/staff", "data/own.db", "docs/a.txt"] {
+        scratch.write(&format!("shared/{file}"), "text");
+    }
+    let own = "Archive staff\nDBAddr sqlite3://@DIR@/shared/data/own.db/\nAuthBasic a:b$(FILE:@DIR@/shared/keys/staff)";
+    let commands = format!(
+        "PanelFolder @DIR@/shared\n{own}\nServer http://h/\nEndArchive\nInclude panel/sources/*.conf"
+    );
+    scratch.write("indexer.conf", &commands);
+    let panel = Panel::start(scratch);
+    let folder = |path| save(&panel, &[("kind", "folder"), ("name", "docs"), ("addresses", path)]);
+    let query =
+        [("kind", "sql"), ("engine", "sqlite3"), ("query", "SELECT * FROM qtrack"), ("keys", "rec_id")];
+    let database = save(&panel, &[&query[..], &[("database", "@DIR@/shared/data/own.db")]].concat());
+    for page in [folder("@DIR@/shared"), folder("@DIR@/shared/keys"), folder("@DIR@/shared/data"), database] {
+        assert!(page.text.contains("Poisk’s own settings"), "{}", page.text);
+    }
+    folder("@DIR@/shared/docs");
+    assert!(file(&panel, "docs").exists());
+}
