@@ -2,7 +2,7 @@
 
 use super::{Archive, Collected, Error, Event, LogEntry, Result};
 use crate::crawl;
-use crate::store::{Known, REMOVED_BY_HAND};
+use crate::store::{Known, Limits, REMOVED_BY_HAND};
 use crate::url::Url;
 
 impl Archive {
@@ -49,7 +49,7 @@ impl Archive {
         if self.is_running().await? {
             return Err(Error::Running(self.settings.name.clone()));
         }
-        self.databases.reset(self.settings.id).await?;
+        self.databases.delete(&Limits { archives: vec![self.settings.id], ..Limits::default() }).await?;
         self.update_index().await
     }
 

@@ -14,6 +14,7 @@ use super::task::{Fate, Finding, Task};
 use super::workers::Workers;
 use super::{Error, Options, original};
 use crate::config::{ArchiveSettings, Config, Method};
+use crate::document::Content;
 use crate::source::{Body, Reply, http_date};
 use crate::store::{ADDED_BY_HAND, Databases, Known, Limits, NewUrl, Outcome, Text, Visit, Visited, now};
 use crate::url::Url;
@@ -45,12 +46,12 @@ impl<'a> Reprocessing<'_, 'a> {
         at_once: usize,
         signals: &Signals,
     ) -> Result<String, Error> {
-        let (mut after, mut left) = (None, self.databases.counts(self.archive).await?.documents);
-        self.report.queued(left);
+        let mut after = None;
+        self.report.queued(self.databases.counts(self.archive).await?.documents);
         while !signals.have_arrived() {
             let documents = self.databases.with_originals(self.archive, after, DOCUMENTS_AT_ONCE).await?;
             let Some(last) = documents.last() else { break };
-            (after, left) = (Some(last.id), left.saturating_sub(documents.len() as u64));
+            after = Some(last.id);
             let (mut outcomes, mut bytes) = (Vec::new(), 0);
             for some in documents.chunks(at_once) {
                 for visited in
@@ -67,11 +68,33 @@ impl<'a> Reprocessing<'_, 'a> {
             self.ledger.record(outcomes).await?;
             self.digester.links.take_waiting();
         }
-        if left == 0 || signals.have_arrived() {
+        self.renumber_the_rest(signals).await
+    }
+
+    /// A text alone can follow the `Section` lines' numbers, and lose the sections that have none.
+    async fn renumber_the_rest(&self, signals: &Signals) -> Result<String, Error> {
+        let renumber = |content: &mut Content| {
+            content.sections.retain_mut(|section| {
+                section.number = self.digester.config.section(&section.name).map_or(0, |it| it.number);
+                section.number > 0
+            });
+        };
+        let mut count = 0;
+        for store in self.databases.stores() {
+            let mut after = i64::MIN;
+            while !signals.have_arrived()
+                && let some @ 1.. = store.revise_texts(self.archive, &mut after, &renumber).await?
+            {
+                count += some;
+            }
+        }
+        if count == 0 {
             return Ok(String::new());
         }
-        let note =
-            format!("{left} of the documents have no original to read; gather once with KeepOriginals yes");
+        let note = format!(
+            "no original is kept of {count} of the documents, so their sections were only renumbered or dropped; \
+             for new sections, selectors or parsers, set KeepOriginals yes and gather"
+        );
         self.report.warn(&note);
         Ok(note)
     }
@@ -81,15 +104,18 @@ impl<'a> Reprocessing<'_, 'a> {
         let (digester, archive, mut document) = (self.digester, self.archive, known.clone());
         let Some(packed) = self.databases.original(&known).await? else { return Ok(None) };
         let read = move || {
-            let task = match known.visit.next_index_time {
-                ADDED_BY_HAND => {
+            let is_by_hand = known.visit.next_index_time == ADDED_BY_HAND;
+            let task = match is_by_hand {
+                true => {
                     let url = digester.rules.url(&known.url).ok()?;
                     by_hand(known, server_for(digester.rules, archive, &url).ok()?, url)
                 }
-                _ => Task::plan(digester.rules, known).ok()?,
+                false => Task::plan(digester.rules, known).ok()?,
             };
             let (reply, supplements) = original::reply(&packed).ok()?;
-            Some(finding(digester, &task, reply, &supplements))
+            let finding = finding(digester, &task, reply, &supplements);
+            // With its text would go its original, which no crawl can bring back.
+            Some(if is_by_hand { finding.and_then(with_text) } else { finding })
         };
         let fate = match workers.run(read).await.ok().flatten() {
             Some(Ok(finding)) => Fate::Recorded(finding),

@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use super::restore::{self, Restored, without_entities};
 use super::schema::{self, Found};
 use super::sql::{Access, Connection, Dialect, values};
-use super::{Databases, Error, Result, Store, Tracked, tracking};
+use super::{Databases, Error, Result, Store, tracking};
 use crate::config::{Config, DbAddr};
 use crate::document::Stored;
 
@@ -62,10 +62,10 @@ pub async fn migrate(config: &Config, to: &DbAddr) -> Result<Migrated> {
         let own = source.select("categories", "ORDER BY rec_id").await?;
         source.copy_documents(&store, &own).await?;
         migrated.queries = source.copy_queries(&store, migrated.queries, copied_before).await?;
-        categories.extend(own);
+        categories.extend(own.into_iter().map(|columns| Restored { columns, ..Restored::default() }));
     }
     migrated.documents = store.session().await?.number("SELECT COUNT(*) FROM url", &[]).await? as u64;
-    migrated.categories = copy_categories(&store, categories).await?;
+    migrated.categories = store.restore_categories(&categories).await?;
     store.make_provisional_texts(config).await?;
     migrated.databases.rewrite_lists().await?;
     Ok(migrated)
@@ -183,22 +183,14 @@ impl<'a> Source<'a> {
             let page = self.page("qtrack", after, "qinfo", "q_id").await?;
             let Some((last, _)) = page.last() else { return Ok(count) };
             after = number(last, "rec_id");
-            let mut transaction = store.begin().await?;
-            for (row, parameters) in page.iter().skip(copied_before.saturating_sub(count) as usize) {
-                let query = Tracked {
-                    ip: text(row, "ip").into(),
-                    words: text(row, "qwords").into(),
-                    time: number(row, "qtime"),
-                    milliseconds: number(row, "wtime") as u64,
-                    found: number(row, "found") as u64,
-                    parameters: parameters
-                        .iter()
-                        .map(|it| (text(it, "name").into(), text(it, "value").into()))
-                        .collect(),
-                };
+            let (length, mut transaction) = (page.len() as u64, store.begin().await?);
+            for (columns, parameters) in page.into_iter().skip(copied_before.saturating_sub(count) as usize) {
+                let stored = |it| Stored { name: text(it, "name").into(), value: text(it, "value").into() };
+                let stored = parameters.iter().map(stored).collect();
+                let query = Restored { columns, stored, ..Restored::default() }.query();
                 tracking::insert(&mut transaction, &[query]).await?;
             }
-            count += page.len() as u64;
+            count += length;
             note_progress(&mut transaction, count.max(copied_before) + 1).await?;
             transaction.commit().await?;
         }
@@ -211,20 +203,4 @@ fn category_path<'a>(category: &'a str, categories: &'a [Columns]) -> &'a str {
     find("path")
         .or_else(|| find("rec_id"))
         .map_or(if category == "0" { "" } else { category }, |row| text(row, "path"))
-}
-
-/// Several databases may each have the same categories.
-async fn copy_categories(store: &Store, mut categories: Vec<Columns>) -> Result<u64> {
-    categories.sort_by(|a, b| text(a, "path").cmp(text(b, "path")));
-    categories.dedup_by(|a, b| text(a, "path") == text(b, "path"));
-    let rows: Vec<_> = categories
-        .iter()
-        .flat_map(|row| values![text(row, "path"), text(row, "link"), text(row, "name")])
-        .collect();
-    let mut transaction = store.begin().await?;
-    let paths: Vec<_> = categories.iter().flat_map(|row| values![text(row, "path")]).collect();
-    transaction.query_in("DELETE FROM categories WHERE path IN", &paths).await?;
-    transaction.insert("categories", "path, link, name", &rows).await?;
-    transaction.commit().await?;
-    Ok(categories.len() as u64)
 }

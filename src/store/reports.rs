@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::io;
 
 use super::sql::{Value, values};
-use super::{ADDED_BY_HAND, Databases, Limits, PAGE, Result, now, site_of};
+use super::{ADDED_BY_HAND, Databases, Limits, PAGE, REMOVED_BY_HAND, Result, now, site_of};
 
 /// A line of `indexer -S`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -125,13 +125,15 @@ impl Databases {
         Ok(())
     }
 
-    /// Deletes documents from every table.
+    /// Deletes documents from every table, with their earlier versions. What was removed by hand still stays out.
     pub async fn delete(&self, limits: &Limits) -> Result<()> {
         for (_, store) in self.within(limits) {
             store.write_ahead().await?;
             let condition = limits.condition(store.session().await?.dialect());
+            store.delete_versions_where(&condition).await?;
             let sql = format!(
-                "SELECT rec_id FROM url WHERE rec_id > ? AND {} ORDER BY rec_id LIMIT {PAGE}",
+                "SELECT rec_id FROM url WHERE rec_id > ? AND next_index_time <> {REMOVED_BY_HAND} AND {} \
+                 ORDER BY rec_id LIMIT {PAGE}",
                 condition.sql
             );
             store.delete_selected(&sql, &condition.values).await?;

@@ -1,4 +1,4 @@
-//! Loading documents that were kept elsewhere: in a dump, or in mnoGoSearch's tables.
+//! Loading what was kept elsewhere: in a dump, or in mnoGoSearch's tables.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -11,13 +11,13 @@ use super::clones::CloneKey;
 use super::servers::site_id;
 use super::sql::{Value, values};
 use super::write::{NewText, Transaction, ids};
-use super::{MAX_URL_LENGTH, PackedContent, Result, Store, seed_of};
+use super::{MAX_URL_LENGTH, PackedContent, PackedOriginal, Result, Store, Tracked, seed_of, tracking};
 use crate::config::Config;
 use crate::document::{Content, Role, Section, Stored};
 
 /// The columns of `url` that travel with a document, besides `pop_rank`.
 pub const TEXT_COLUMNS: [&str; 6] = ["url", "doc_tag", "doc_category", "doc_access", "reason", "validator"];
-pub const NUMBER_COLUMNS: [&str; 11] = [
+pub const NUMBER_COLUMNS: [&str; 13] = [
     "docsize",
     "status",
     "hops",
@@ -29,19 +29,25 @@ pub const NUMBER_COLUMNS: [&str; 11] = [
     "server_id",
     "site_id",
     "shows",
+    "fetch_time",
+    "archive",
 ];
 
 const DOCUMENTS_A_TRANSACTION: usize = 256;
 
+/// A document, earlier version, category or query, with what belongs to it.
 #[derive(Default)]
 pub struct Restored {
-    /// Of `url`, by their names in lower case. Any may be missing.
+    /// By their names in lower case. Any may be missing.
     pub columns: HashMap<String, String>,
+    /// A document's sections, or a query's parameters.
     pub stored: Vec<Stored>,
     /// Without one, [`Store::make_provisional_texts`] makes it from the stored sections.
     pub content: Option<PackedContent>,
     /// Only under `DetectClones`.
     pub fingerprint: Option<i64>,
+    pub gathered: Option<i64>,
+    pub original: Option<PackedOriginal>,
 }
 
 impl Restored {
@@ -49,7 +55,18 @@ impl Restored {
         self.columns.get(column).map_or("", String::as_str)
     }
 
-    fn number(&self, column: &str) -> i64 {
+    pub fn query(&self) -> Tracked {
+        Tracked {
+            ip: self.text("ip").into(),
+            words: self.text("qwords").into(),
+            time: self.number("qtime"),
+            milliseconds: self.number("wtime") as u64,
+            found: self.number("found") as u64,
+            parameters: self.stored.iter().map(|it| (it.name.clone(), it.value.clone())).collect(),
+        }
+    }
+
+    pub fn number(&self, column: &str) -> i64 {
         match (column, self.text(column).parse()) {
             ("site_id", _) => site_id(self.text("url")),
             (_, Ok(number)) => number,
@@ -84,12 +101,15 @@ impl Store {
             by_url.get(document.text("url")).copied().filter(|_| is_new)
         };
         let new_ids: Vec<Option<i64>> = documents.iter().zip(is_new).map(id_of).collect();
-        let (mut texts, mut sections) = (BTreeMap::new(), Vec::new());
+        let (mut texts, mut sections, mut dates) = (BTreeMap::new(), Vec::new(), Vec::new());
         for (document @ Restored { stored, content, fingerprint, .. }, id) in documents.iter().zip(&new_ids) {
             match (*id, content) {
                 (Some(id), Some(content)) => {
                     let clone_key = fingerprint.map(|it| CloneKey::new(it, document.text("doc_access")));
-                    texts.insert(id, Some(NewText::loaded(content, stored, clone_key)));
+                    let (original, archive) = (document.original.as_ref(), document.number("archive"));
+                    let text = NewText { original, archive, ..NewText::loaded(content, stored, clone_key) };
+                    texts.insert(id, Some(text));
+                    dates.extend(document.gathered.into_iter().flat_map(|time| values![id, time]));
                 }
                 (Some(id), None) => {
                     sections.extend(stored.iter().flat_map(|it| values![id, &it.name, &it.value]))
@@ -98,11 +118,29 @@ impl Store {
             }
         }
         transaction.set_texts(&texts).await?;
+        transaction.update("poisk_change", "url_id, gathered", &dates).await?;
         transaction.insert("urlinfo", "url_id, sname, sval", &sections).await?;
         // The next crawl finds the documents' servers.
         transaction.query("UPDATE poisk_state SET servers_hash = 0", &[]).await?;
         transaction.commit().await?;
         Ok(new_ids)
+    }
+
+    /// Each replaces any other of its path. Returns how many differ in that.
+    pub(super) async fn restore_categories(&self, categories: &[Restored]) -> Result<u64> {
+        let by_path: BTreeMap<_, _> = categories.iter().rev().map(|row| (row.text("path"), row)).collect();
+        let rows = by_path.iter().flat_map(|(&path, row)| values![path, row.text("link"), row.text("name")]);
+        let paths = Vec::from_iter(by_path.keys().map(|&path| Value::Text(path)));
+        let mut transaction = self.begin().await?;
+        transaction.query_in("DELETE FROM categories WHERE path IN", &paths).await?;
+        transaction.insert("categories", "path, link, name", &Vec::from_iter(rows)).await?;
+        transaction.commit().await.map(|()| by_path.len() as u64)
+    }
+
+    pub(super) async fn restore_queries(&self, queries: &[Restored]) -> Result<()> {
+        let mut transaction = self.begin().await?;
+        tracking::insert(&mut transaction, &Vec::from_iter(queries.iter().map(Restored::query))).await?;
+        transaction.commit().await
     }
 
     /// Indexes the documents that have only stored sections from those, and makes them due.
@@ -127,6 +165,7 @@ impl Store {
             let texts = texts.collect();
             transaction.query_ids("DELETE FROM urlinfo WHERE url_id IN", &documents).await?;
             transaction.set_texts(&texts).await?;
+            transaction.follow_archives(&documents).await?;
             transaction
                 .query_ids("UPDATE poisk_change SET provisional = 1 WHERE url_id IN", &documents)
                 .await?;

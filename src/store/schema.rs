@@ -138,8 +138,8 @@ const TABLES: &[Table] = &[
     },
     Table {
         name: "poisk_version",
-        columns: "id {id}, archive {int}, target {int}, number {int}, gathered {int}, replaced {int}, \
-                  docsize {int}, bytes {int}, content {blob}",
+        columns: "id {id}, archive {int}, url {url} NOT NULL, target {int}, number {int}, gathered {int}, \
+                  replaced {int}, docsize {int}, bytes {int}, content {blob}",
         indexes: &["target, number", "archive, replaced, id"],
     },
     Table {

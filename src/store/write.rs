@@ -80,7 +80,7 @@ impl Transaction<'_> {
     }
 
     /// Takes `count` change numbers, and returns the first.
-    async fn take_numbers(&mut self, count: usize) -> Result<i64> {
+    pub async fn take_numbers(&mut self, count: usize) -> Result<i64> {
         let first = self.last_change + 1;
         if count > 0 {
             self.last_change += count as i64;

@@ -1,4 +1,4 @@
-//! What the operator does by hand: adding, removing and resetting.
+//! What the operator does by hand: adding and removing documents.
 //!
 //! A document that was added or removed by hand keeps its row, with a `next_index_time` that never
 //! comes. So no link queues it again, no run takes it up, and a crawl pays nothing for either.
@@ -11,7 +11,7 @@ use crate::sql::values;
 use crate::store::servers::site_id;
 use crate::store::write::{Transaction, ids};
 use crate::store::{
-    Databases, Known, Outcome, PAGE, PackedLinks, Result, now, place_of_seed, seed_of, stable_hash,
+    Databases, Known, Outcome, PackedLinks, Result, now, place_of_seed, seed_of, stable_hash,
 };
 
 /// In the year 9999, and so later than any `Period` ends.
@@ -111,26 +111,5 @@ impl Databases {
         removed.sort_unstable_by(|one, other| one.url.cmp(&other.url));
         removed.truncate(limit);
         Ok(removed)
-    }
-
-    /// Deletes an archive's documents and versions. What was removed by hand still stays out.
-    pub async fn reset(&self, archive: i64) -> Result<()> {
-        let documents = format!(
-            "SELECT rec_id FROM url WHERE rec_id > ? AND archive = ? AND next_index_time <> ? ORDER BY rec_id LIMIT {PAGE}"
-        );
-        let versions = format!("SELECT id FROM poisk_version WHERE archive = ? LIMIT {PAGE}");
-        for store in self.stores() {
-            store.write_ahead().await?;
-            store.delete_selected(&documents, &values![archive, REMOVED_BY_HAND]).await?;
-            let mut is_done = false;
-            while !is_done {
-                let mut transaction = store.begin().await?;
-                let keys = ids(transaction.query(&versions, &values![archive]).await?)?;
-                transaction.delete_versions(&keys).await?;
-                transaction.commit().await?;
-                is_done = keys.len() < PAGE;
-            }
-        }
-        self.list_broken_links().await
     }
 }

@@ -8,8 +8,9 @@ pub(super) mod counts;
 mod documents;
 mod log;
 mod manual;
+mod revise;
 mod runs;
-mod versions;
+pub(super) mod versions;
 
 pub use collect::{COLLECTED, Collected};
 pub use counts::Counts;

@@ -3,18 +3,22 @@
 //! A version is found by the hash of its URL, since it outlives its document's row. An original's
 //! owner is its document's `rec_id`, or else the negated key of its version.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
 use super::counts::Tally;
 use crate::sql::{Connection, values};
+use crate::store::limits::Condition;
+use crate::store::restore::Restored;
 use crate::store::write::{Transaction, ids};
-use crate::store::{Databases, Known, PackedContent, Result, now, stable_hash};
+use crate::store::{Databases, Known, PAGE, PackedContent, Result, Store, now, stable_hash};
 
 /// An original is cut into rows of this size, since MariaDB limits that of a statement.
 const PART_BYTES: usize = 1 << 20;
 /// How many texts are in memory while they become versions.
 const SHELVED_AT_ONCE: usize = 64;
+const NUMBERS: &str = "SELECT target, number FROM poisk_version WHERE target IN";
+const COLUMNS: &str = "id, archive, url, target, number, gathered, replaced, docsize, bytes, content";
 
 /// A reply as it was fetched, packed by the crawler.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -55,22 +59,22 @@ impl Transaction<'_> {
             let mut texts = Vec::new();
             for row in self.query_ids(sql, documents).await? {
                 if archives.contains(&row.int(3)?) {
-                    texts.push((stable_hash(&row.text(1)?), row.blob(7)?, row));
+                    let url = row.text(1)?;
+                    texts.push((stable_hash(&url), url, row.blob(7)?, row));
                 }
             }
             let latest = self.latest_numbers(&Vec::from_iter(texts.iter().map(|text| text.0))).await?;
             let (mut tally, mut rows, mut owners) = (Tally::default(), Vec::new(), Vec::new());
-            for (target, content, row) in &texts {
+            for (target, url, content, row) in &texts {
                 // The number of a text's last change is never used again, and so serves as the key.
                 let (key, archive, bytes) = (row.int(2)?, row.int(3)?, row.int(6)?);
                 let number = latest.get(target).unwrap_or(&0) + 1;
-                rows.extend(values![key, archive, *target, number, row.int(4)?, now(), row.int(5)?, bytes]);
-                rows.push(content[..].into());
+                rows.extend(values![key, archive, url, *target, number]);
+                rows.extend(values![row.int(4)?, now(), row.int(5)?, bytes, &content[..]]);
                 owners.extend(values![row.int(0)?, -key]);
                 tally.version(archive, bytes);
             }
-            let columns = "id, archive, target, number, gathered, replaced, docsize, bytes, content";
-            self.insert("poisk_version", columns, &rows).await?;
+            self.insert("poisk_version", COLUMNS, &rows).await?;
             self.update("poisk_original", "owner, owner", &owners).await?;
             self.count(tally).await?;
         }
@@ -79,8 +83,7 @@ impl Transaction<'_> {
 
     async fn latest_numbers(&mut self, targets: &[i64]) -> Result<HashMap<i64, i64>> {
         let mut latest = HashMap::default();
-        for row in self.query_ids("SELECT target, number FROM poisk_version WHERE target IN", targets).await?
-        {
+        for row in self.query_ids(NUMBERS, targets).await? {
             let number = latest.entry(row.int(0)?).or_default();
             *number = row.int(1)?.max(*number);
         }
@@ -114,6 +117,51 @@ impl Transaction<'_> {
         self.query_ids("DELETE FROM poisk_original WHERE owner IN", &owners).await?;
         self.query_ids("DELETE FROM poisk_version WHERE id IN", keys).await?;
         self.count(tally).await
+    }
+}
+
+impl Store {
+    /// Loads the versions of a dump. Returns each one's key; `None` if its URL has such a version already.
+    pub(in crate::store) async fn restore_versions(&self, versions: &[Restored]) -> Result<Vec<Option<i64>>> {
+        let mut transaction = self.begin().await?;
+        let targets = Vec::from_iter(versions.iter().map(|version| stable_hash(version.text("url"))));
+        let mut taken = HashSet::default();
+        for row in transaction.query_ids(NUMBERS, &targets).await? {
+            taken.insert((row.int(0)?, row.int(1)?));
+        }
+        let first = transaction.take_numbers(versions.len()).await?;
+        let (mut tally, mut rows, mut originals, mut keys) =
+            (Tally::default(), Vec::new(), Vec::new(), Vec::new());
+        for ((version, target), key) in versions.iter().zip(targets).zip(first..) {
+            let [archive, number, gathered, replaced, size, bytes] =
+                ["archive", "number", "gathered", "replaced", "docsize", "bytes"]
+                    .map(|it| version.number(it));
+            let content = version.content.as_ref().filter(|_| taken.insert((target, number)));
+            keys.push(content.map(|_| key));
+            if let Some(content) = content {
+                rows.extend(values![key, archive, version.text("url"), target, number]);
+                rows.extend(values![gathered, replaced, size, bytes, &content.0[..]]);
+                originals.extend(version.original.as_ref().map(|original| (-key, original)));
+                tally.version(archive, bytes);
+            }
+        }
+        transaction.insert("poisk_version", COLUMNS, &rows).await?;
+        transaction.add_originals(&originals).await?;
+        transaction.count(tally).await?;
+        transaction.commit().await.map(|()| keys)
+    }
+
+    /// Deletes the earlier versions of the documents that meet `condition`.
+    pub(in crate::store) async fn delete_versions_where(&self, condition: &Condition<'_>) -> Result<()> {
+        let (sql, mut after) = (format!("{} LIMIT {PAGE}", select("id", &condition.sql)), i64::MIN);
+        loop {
+            let mut transaction = self.begin().await?;
+            let keys = ids(transaction.query(&sql, &condition.values_after(&values![after])).await?)?;
+            transaction.delete_versions(&keys).await?;
+            transaction.commit().await?;
+            let Some(&last) = keys.last() else { return Ok(()) };
+            after = last;
+        }
     }
 }
 
@@ -172,18 +220,32 @@ impl Databases {
         for (database, store) in self.stores().iter().enumerate() {
             let is_here = |known: &Known| known.has_text && known.id.database == database;
             let owners = Vec::from_iter(documents.iter().filter(|it| is_here(it)).map(|it| it.id.rec_id));
-            let sql = "SELECT owner FROM poisk_original WHERE part = 0 AND owner IN";
-            let mut kept = ids(store.session().await?.query_ids(sql, &owners).await?)?;
-            kept.sort_unstable();
+            let kept = having_originals(&mut *store.session().await?, &owners).await?;
             for known in documents.iter_mut().filter(|known| is_here(known)) {
-                known.lacks_original = kept.binary_search(&known.id.rec_id).is_err();
+                known.lacks_original = !kept.contains(&known.id.rec_id);
             }
         }
         Ok(())
     }
 }
 
-async fn original(connection: &mut Connection, owner: i64) -> Result<Option<PackedOriginal>> {
+/// The versions after a key, in their order, that meet a condition on `url`. One whose document's row
+/// has gone still has a URL and an archive.
+pub fn select(columns: &str, condition: &str) -> String {
+    format!(
+        "SELECT {columns} FROM (SELECT poisk_version.*, rec_id, status, seed, doc_tag, doc_category \
+         FROM poisk_version LEFT JOIN url ON url.url = poisk_version.url) AS url \
+         WHERE id > ? AND {condition} ORDER BY id"
+    )
+}
+
+/// Those of the `owners` that have an original.
+pub async fn having_originals(connection: &mut Connection, owners: &[i64]) -> Result<HashSet<i64>> {
+    let sql = "SELECT owner FROM poisk_original WHERE part = 0 AND owner IN";
+    Ok(HashSet::from_iter(ids(connection.query_ids(sql, owners).await?)?))
+}
+
+pub async fn original(connection: &mut Connection, owner: i64) -> Result<Option<PackedOriginal>> {
     let sql = "SELECT packed FROM poisk_original WHERE owner = ? ORDER BY part";
     let parts = connection.query(sql, &values![owner]).await?;
     let parts = parts.iter().map(|row| row.blob(0)).collect::<Result<Vec<_>, _>>()?;

@@ -1,18 +1,27 @@
-//! Gathers the documents of a dump from its statements, to be restored many at a time.
+//! Gathers the rows of a dump from its statements, to be restored many at a time.
 
 use super::insert::{Insert, Literal};
 use crate::document::Stored;
-use crate::store::PackedContent;
 use crate::store::restore::{Restored, without_entities};
+use crate::store::{PackedContent, PackedOriginal};
 
-const MAX_DOCUMENTS: usize = 2048;
+const MAX_ROWS: usize = 2048;
 const MAX_BYTES: usize = 16 << 20;
 
-/// A document, with the line of its first statement and the place of its database.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Document,
+    Version,
+    Category,
+    Query,
+}
+
+/// A row, with the line of its first statement and the place of its database.
 pub struct Pending {
     pub line: usize,
     pub database: usize,
-    pub document: Restored,
+    pub kind: Kind,
+    pub row: Restored,
 }
 
 #[derive(Default)]
@@ -21,14 +30,9 @@ pub struct Loader {
     bytes: usize,
 }
 
-/// Only Poisk's dumps have this column.
-fn is_poisks(document: &Restored) -> bool {
-    document.columns.contains_key("doc_tag")
-}
-
 impl Loader {
     pub fn is_full(&self) -> bool {
-        self.pending.len() >= MAX_DOCUMENTS || self.bytes >= MAX_BYTES
+        self.pending.len() >= MAX_ROWS || self.bytes >= MAX_BYTES
     }
 
     pub fn take(&mut self) -> Vec<Pending> {
@@ -45,47 +49,66 @@ impl Loader {
             return true;
         }
         // mnoGoSearch quotes as its database does.
-        let is_foreign = self.pending.last().is_some_and(|last| !is_poisks(&last.document));
+        let is_foreign = self.pending.last().is_some_and(Pending::is_foreign);
         let escaped = || Insert::parse(statement, true);
         let insert = is_foreign.then(escaped).flatten().filter(|insert| insert.table != "url");
         let Some(insert) = insert.or_else(|| Insert::parse(statement, false)).or_else(escaped) else {
             return false;
         };
         self.bytes += statement.len();
-        if insert.table == "url" {
-            document(insert).map(|document| self.pending.push(Pending { line, database, document })).is_some()
-        } else {
-            self.pending.last_mut().and_then(|last| add_child(&mut last.document, insert)).is_some()
-        }
+        let kind = match insert.table.as_str() {
+            "url" => Kind::Document,
+            "poisk_version" => Kind::Version,
+            // With a key, it is a statement of the user's.
+            _ if insert.columns.iter().any(|(name, _)| name == "rec_id") => return false,
+            "categories" => Kind::Category,
+            "qtrack" => Kind::Query,
+            _ => return self.pending.last_mut().and_then(|last| last.add_child(insert)).is_some(),
+        };
+        row(insert).map(|row| self.pending.push(Pending { line, database, kind, row })).is_some()
     }
 }
 
-fn document(insert: Insert) -> Option<Restored> {
-    let mut document = Restored::default();
+fn row(mut insert: Insert) -> Option<Restored> {
+    let mut row =
+        Restored { content: insert.take_bytes("content").map(PackedContent), ..Restored::default() };
     for (name, value) in insert.columns {
         let Literal::Bytes(bytes) = value else { return None };
-        document.columns.insert(name, String::from_utf8(bytes).ok()?);
+        row.columns.insert(name, String::from_utf8(bytes).ok()?);
     }
-    Some(document)
+    Some(row)
 }
 
-fn add_child(document: &mut Restored, mut insert: Insert) -> Option<()> {
-    insert.take("url_id").filter(|id| *id == Literal::LastInsertId)?;
-    let table = std::mem::take(&mut insert.table);
-    let mut text = |column| String::from_utf8(insert.take_bytes(column)?).ok();
-    match table.as_str() {
-        "urlinfo" => {
-            let (name, value) = (text("sname")?, text("sval")?);
-            let value = if is_poisks(document) { value } else { without_entities(&value) };
-            document.stored.push(Stored { name, value });
-        }
-        "poisk_checksum" => document.fingerprint = Some(text("fingerprint")?.parse().ok()?),
-        // A damaged one is left out: the stored sections stand in for it until the next crawl.
-        "poisk_content" => {
-            document.content =
-                Some(PackedContent(insert.take_bytes("content")?)).filter(|it| it.unpack().is_ok());
-        }
-        _ => return None,
+impl Pending {
+    /// Only Poisk's documents have this column.
+    fn is_foreign(&self) -> bool {
+        self.kind == Kind::Document && !self.row.columns.contains_key("doc_tag")
     }
-    Some(())
+
+    fn add_child(&mut self, mut insert: Insert) -> Option<()> {
+        let parent = ["url_id", "owner", "q_id"].into_iter().find_map(|key| insert.take(key));
+        parent.filter(|id| *id == Literal::LastInsertId)?;
+        let (table, is_foreign, row) = (std::mem::take(&mut insert.table), self.is_foreign(), &mut self.row);
+        let mut text = |column| String::from_utf8(insert.take_bytes(column)?).ok();
+        match (self.kind, table.as_str()) {
+            (Kind::Document, "urlinfo") => {
+                let (name, value) = (text("sname")?, text("sval")?);
+                let value = if is_foreign { without_entities(&value) } else { value };
+                row.stored.push(Stored { name, value });
+            }
+            (Kind::Document, "poisk_checksum") => row.fingerprint = Some(text("fingerprint")?.parse().ok()?),
+            (Kind::Document, "poisk_change") => row.gathered = Some(text("gathered")?.parse().ok()?),
+            // A damaged one is left out: the stored sections stand in for it until the next crawl.
+            (Kind::Document, "poisk_content") => {
+                row.content =
+                    Some(PackedContent(insert.take_bytes("content")?)).filter(|it| it.unpack().is_ok());
+            }
+            (Kind::Document | Kind::Version, "poisk_original") => {
+                row.original = Some(PackedOriginal(insert.take_bytes("packed")?));
+            }
+            (Kind::Query, "qinfo") => row.stored.push(Stored { name: text("name")?, value: text("value")? }),
+            _ => return None,
+        }
+        Some(())
+    }
 }

@@ -8,7 +8,7 @@ use std::io::{BufRead, Write};
 
 use futures_util::TryStreamExt;
 
-use self::loader::{Loader, Pending};
+use self::loader::{Kind, Loader, Pending};
 use self::statement::{Effect, Statement};
 use super::restore::{self, Restored};
 use super::schema::{self, Found};
@@ -234,25 +234,26 @@ impl<'a> Monitor<'a> {
         Ok(())
     }
 
-    /// Writes the documents that the loader has gathered.
+    /// Writes the rows that the loader has gathered.
     async fn restore(&mut self, out: &mut dyn Write) -> Result<()> {
         let mut pending = self.loader.take();
         let last_line = pending.last().map(|last| last.line);
-        while let Some(&Pending { database, .. }) = pending.first() {
-            let here = pending.extract_if(.., |other| other.database == database);
-            let (lines, documents): (Vec<usize>, Vec<Restored>) =
-                here.map(|it| (it.line, it.document)).unzip();
-            let ids = self.restore_in(database, &documents).await?;
-            for ((line, document), id) in lines.into_iter().zip(&documents).zip(ids) {
+        while let Some(&Pending { database, kind, .. }) = pending.first() {
+            let alike = pending.extract_if(.., |other| (other.database, other.kind) == (database, kind));
+            let (lines, rows): (Vec<usize>, Vec<Restored>) = alike.map(|it| (it.line, it.row)).unzip();
+            let ids = self.restore_in(database, kind, &rows).await?;
+            for ((line, row), id) in lines.into_iter().zip(&rows).zip(ids) {
                 if id.is_none() {
-                    let url = document.text("url");
-                    self.report(
-                        line,
-                        &format!("'{url}' is known already, or not of 1 to {MAX_URL_LENGTH} bytes"),
-                        out,
-                    )?;
+                    let url = row.text("url");
+                    let message = match kind {
+                        Kind::Version => {
+                            format!("version {} of '{url}' is known already", row.text("number"))
+                        }
+                        _ => format!("'{url}' is known already, or not of 1 to {MAX_URL_LENGTH} bytes"),
+                    };
+                    self.report(line, &message, out)?;
                 }
-                if Some(line) == last_line {
+                if Some(line) == last_line && kind == Kind::Document {
                     self.last_id = id.or(Some(0));
                 }
             }
@@ -260,10 +261,17 @@ impl<'a> Monitor<'a> {
         Ok(())
     }
 
-    async fn restore_in(&mut self, place: usize, documents: &[Restored]) -> Result<Vec<Option<i64>>> {
+    /// Returns the keys of documents and versions; `None` for one that is refused.
+    async fn restore_in(&mut self, place: usize, kind: Kind, rows: &[Restored]) -> Result<Vec<Option<i64>>> {
         // The store would wait for ever for a transaction of the user's.
         let was_in_transaction = self.databases[place].run_in_transaction("COMMIT").await?;
-        let ids = self.store(place).await?.restore(documents).await?;
+        let store = self.store(place).await?;
+        let ids = match kind {
+            Kind::Document => store.restore(rows).await?,
+            Kind::Version => store.restore_versions(rows).await?,
+            Kind::Category => store.restore_categories(rows).await.map(|_| Vec::new())?,
+            Kind::Query => store.restore_queries(rows).await.map(|()| Vec::new())?,
+        };
         let database = &mut self.databases[place];
         database.effect = database.effect.max(Effect::AddsOrDeletes);
         if was_in_transaction {

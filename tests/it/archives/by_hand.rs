@@ -1,9 +1,10 @@
 //! Adding, removing and resetting.
 
+use std::fs::File;
 use std::sync::{Arc, Mutex};
 
 use super::{Server, Setup};
-use crate::support::{Daemon, INDEXER, reply, wait_until};
+use crate::support::{Daemon, INDEXER, POISK, reply, succeeded, wait_until};
 
 pub fn an_added_file_survives_every_run(server: &Server) {
     let archives = "Archive staff\nAccess ann\nServer @SITE@/staff/\nArchive a\nCollectDocuments size 1\nServer @SITE@/a/";
@@ -31,6 +32,8 @@ pub fn an_added_file_survives_every_run(server: &Server) {
         assert!(setup.error(&format!("archive add a {arguments}")).contains(message), "{arguments}");
     }
     assert!(setup.poisk("why @SITE@/a/x").contains("no link or sitemap"));
+    setup.configure(&format!("NoIndexIf body *otter*\n{archives}"));
+    setup.poisk("archive reprocess a");
     assert_eq!(setup.counts(), ["staff 1 0", "a 2 0"]);
 }
 
@@ -89,4 +92,29 @@ pub fn a_reset_empties_one_archive_and_asks_first(server: &Server) {
     assert_eq!(setup.found("otter"), ["/b/"]);
     assert_eq!(setup.columns("archive list", &[0, 1, 2, 3])[1], "a 0 0 0 B");
     assert!(crate::databases::servers::sql(&setup.database, "SELECT owner FROM poisk_original").is_empty());
+}
+
+#[test]
+#[ignore = "needs util-linux's script"]
+fn on_a_terminal_only_a_yes_destroys_data() {
+    let setup = Setup::new(&Server::sqlite(), "Server @SITE@/");
+    setup.page("/", "otter", &["a"]);
+    setup.page("/a", "otter too", &[]);
+    setup.poisk("archive gather");
+    let answer = |command: &str, typed: &str| {
+        let keys = File::open(setup.scratch.write("keys", typed)).unwrap();
+        let line = format!("'{POISK}' archive {command}");
+        succeeded(
+            setup.scratch.command("script").args(["-qec", &line, "/dev/null"]).stdin(keys).output().unwrap(),
+        )
+    };
+    for (command, left) in [(&*format!("remove default {}/a", setup.site.url), 1), ("reset default", 0)] {
+        for typed in ["\n", "no\n", "yesterday\n"] {
+            let shown = answer(command, typed);
+            assert!(shown.contains("Go on? [y/N]") && shown.contains("Nothing was changed"), "{shown}");
+        }
+        assert_eq!(setup.found("otter").len(), left + 1);
+        answer(command, "Y\n");
+        assert_eq!(setup.found("otter").len(), left);
+    }
 }

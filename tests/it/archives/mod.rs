@@ -2,6 +2,7 @@
 
 mod by_hand;
 mod gathering;
+mod moving;
 mod versions;
 mod why;
 
@@ -39,11 +40,14 @@ suite! {
     gathering::documents_follow_their_server_to_another_archive,
     versions::every_version_is_kept_and_only_the_latest_is_searched,
     versions::reprocessing_fetches_nothing,
+    versions::a_text_with_no_original_still_follows_the_section_lines,
     versions::the_oldest_are_collected_and_stay_out_until_they_change,
     versions::an_original_of_any_size_comes_back_whole,
     by_hand::an_added_file_survives_every_run,
     by_hand::a_removed_document_stays_out_until_it_is_restored,
     by_hand::a_reset_empties_one_archive_and_asks_first,
+    moving::a_dump_loses_nothing_that_was_stored,
+    moving::deleting_takes_the_versions_and_lets_nothing_removed_back_in,
     why::each_cause_has_its_verdict,
 }
 

@@ -63,6 +63,19 @@ pub fn reprocessing_fetches_nothing(server: &Server) {
     assert_eq!(setup.counts(), ["default 1 0"]);
 }
 
+pub fn a_text_with_no_original_still_follows_the_section_lines(server: &Server) {
+    let setup = Setup::new(server, "Section body 1 99\nSection title 2 99\nServer @SITE@/");
+    setup.serve("/", reply(200, &["Content-Type: text/html"], "<title>alder</title><p>birch"));
+    setup.poisk("archive gather");
+    setup.asked();
+    setup.configure("Section body 2 99\nServer @SITE@/");
+    setup.poisk("archive reprocess default");
+    let found = ["alder", "birch&wf=01", "birch&wf=10"].map(|query| setup.found(query).len());
+    assert_eq!(found, [0, 0, 1]);
+    assert!(setup.asked().is_empty());
+    assert!(setup.poisk("archive runs default").contains("no original is kept of 1 of the documents"));
+}
+
 pub fn the_oldest_are_collected_and_stay_out_until_they_change(server: &Server) {
     let configure =
         |setup: &Setup, bounds: &str| setup.configure(&format!("KeepVersions yes\n{bounds}\nServer @SITE@/"));
