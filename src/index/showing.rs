@@ -4,8 +4,8 @@ use super::body::{Body, BodyText};
 use super::entry::Card;
 use super::error::Result;
 use super::excerpt::{Sighting, Text, passage};
-use super::plan::Plan;
-use super::ranking::positions::Seen;
+use super::plan::{Node, Plan};
+use super::ranking::positions::{Seen, phrase_starts};
 use super::{Excerpt, ExcerptSettings, Highlighter};
 use crate::text::Analyzer;
 
@@ -20,6 +20,8 @@ pub struct Spotter {
     /// By their places in the plan.
     pub words: Vec<usize>,
     worths: Vec<f32>,
+    /// For each word of each phrase, its place in `words` and its offset.
+    phrases: Vec<Vec<(usize, u32)>>,
 }
 
 impl Spotter {
@@ -32,15 +34,52 @@ impl Spotter {
                 words.push(number);
             }
         }
-        Self { worths: words.iter().map(|&number| worths[number] + f32::EPSILON).collect(), words }
+        let worths = words.iter().map(|&number| worths[number] + f32::EPSILON).collect();
+        let mut spotter = Self { words, worths, phrases: Vec::new() };
+        spotter.add_phrases(plan, &plan.root);
+        spotter
+    }
+
+    fn add_phrases<P>(&mut self, plan: &Plan<P>, node: &Node<P>) {
+        match node {
+            Node::AtLeast(_, nodes) => nodes.iter().for_each(|node| self.add_phrases(plan, node)),
+            Node::Phrase(phrase) => {
+                let places = phrase.places.iter().zip(0..).filter_map(|(place, offset)| {
+                    let Node::Word(number) = *place else { return None };
+                    let is_it = |&known: &usize| plan.words[known].is_like(&plan.words[number]);
+                    Some((self.words.iter().position(is_it)?, offset))
+                });
+                self.phrases.push(places.collect());
+            }
+            _ => {}
+        }
+    }
+
+    /// Each word and position that is part of a phrase, sorted.
+    fn in_phrases(&self, lists: &[Vec<Seen>]) -> Vec<(usize, u32)> {
+        let mut parts = Vec::new();
+        for places in &self.phrases {
+            for (start, _) in phrase_starts(lists, places) {
+                parts.extend(places.iter().map(|&(word, offset)| (word, start + offset)));
+            }
+        }
+        parts.sort_unstable();
+        parts
     }
 
     /// `lists` has the occurrences of each of `words`, within re-ranking's focus.
     pub fn sightings(&self, lists: &[Vec<Seen>]) -> Vec<Sighting> {
         let mut sightings = Vec::with_capacity(lists.iter().map(Vec::len).sum());
+        let in_phrases = self.in_phrases(lists);
         for (word, (list, worth)) in lists.iter().zip(&self.worths).enumerate() {
             let sighting =
                 |seen: &Seen| Sighting { position: seen.position, word, worth: worth * seen.prominence() };
+            // A phrase's words are highlighted only where they stand in a row.
+            if in_phrases.binary_search_by_key(&word, |part| part.0).is_ok() {
+                let is_part = |seen: &&Seen| in_phrases.binary_search(&(word, seen.position)).is_ok();
+                sightings.extend(list.iter().filter(is_part).map(sighting));
+                continue;
+            }
             let first = if lists.len() == 1 { LONE_SIGHTINGS.min(list.len()) } else { list.len() };
             sightings.extend(list[..first].iter().map(sighting));
             sightings.extend(list[first..].iter().filter(|seen| seen.weight > list[0].weight).map(sighting));

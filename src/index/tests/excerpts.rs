@@ -9,6 +9,7 @@ use crate::text::Marked;
 on_both_back_ends! {
     an_excerpt_shows_the_words_together_deep_in_a_long_text,
     words_far_apart_get_a_piece_each,
+    an_excerpt_shows_a_phrase_rather_than_its_words_in_a_heading,
     without_a_match_the_text_starts_and_without_leave_only_the_stored_copy_shows,
     words_of_a_phrase_are_marked_only_where_it_stands,
     any_excerpt_shows_a_match_and_keeps_near_its_size,
@@ -37,6 +38,15 @@ fn an_excerpt_shows_the_words_together_deep_in_a_long_text() {
     let found = excerpt(&body, &all("grey heron"), &ExcerptSettings { size: 50, ..SETTINGS });
     assert_eq!(shown(&found.text), "… и осока then a [grey] [heron] waits by the …");
     assert_eq!((found.anchor.as_deref(), found.heading.as_deref()), (Some("Tall-birds"), Some("Tall birds")));
+}
+
+fn an_excerpt_shows_a_phrase_rather_than_its_words_in_a_heading() {
+    let mud = "mud ".repeat(200);
+    let body = format!("# Top\n{mud}\n# The bed of a reed\n{mud}\n# Places\n{mud}a reed of the bed {mud}");
+    let settings = ExcerptSettings { size: 40, ..SETTINGS };
+    let found = excerpt(&body, &request(Query::Phrase(phrase("reed of the bed"))), &settings);
+    assert!(shown(&found.text).contains("[reed] [of] [the] [bed]"), "{}", found.text.text);
+    assert_eq!(found.heading.as_deref(), Some("Places"));
 }
 
 fn words_far_apart_get_a_piece_each() {
