@@ -5,7 +5,8 @@ use std::os::unix::fs::{PermissionsExt, chown};
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 
-use crate::support::{INDEXER, POISK, SEARCH_CGI, Scratch, Site, reply, succeeded};
+use crate::servers::{edit, get};
+use crate::support::{Daemon, INDEXER, POISK, SEARCH_CGI, Scratch, Site, free_port, reply, succeeded};
 
 const CLOSED: [&str; 3] = ["poisk.db", "poisk.db.index", "mirror"];
 
@@ -22,6 +23,15 @@ fn set_up(settings: &str) -> Scratch {
     scratch.write("indexer.conf", &format!("{mirror}\n{settings}\nServer {}/\n", site.url));
     scratch.write("search.htm", "<!--res-->\nfound\n<!--/res-->\n");
     scratch
+}
+
+/// Runs a copy, since the build folder may be closed to the user.
+fn as_user(scratch: &Scratch, user: u32, program: &str) -> Command {
+    let copy = scratch.dir().join(program.rsplit('/').next().unwrap());
+    succeeded(Command::new("cp").arg(program).arg(&copy).output().unwrap());
+    let mut command = scratch.command(copy.to_str().unwrap());
+    command.uid(user).gid(user).env("REMOTE_USER", "ann");
+    command
 }
 
 fn is_open(scratch: &Scratch, name: &str) -> bool {
@@ -49,7 +59,7 @@ fn restricted_or_logged_in_documents_close_the_files_that_hold_them() {
 fn a_later_access_line_closes_them_and_says_so_once() {
     let scratch = set_up("# Access ann");
     scratch.indexer(&[]);
-    crate::servers::edit(&scratch, "indexer.conf", "# Access", "Access");
+    edit(&scratch, "indexer.conf", "# Access", "Access");
     let log = || String::from_utf8(scratch.command(INDEXER).output().unwrap().stderr).unwrap();
     assert!(log().contains("poisk.db.index holds restricted documents, so it is now closed"));
     assert_eq!((CLOSED.map(|name| is_open(&scratch, name)), log()), ([false; 3], String::new()));
@@ -61,17 +71,9 @@ fn the_web_server_can_still_search_whoever_ran_the_indexer() {
     for crawler in [0, CRAWLER] {
         let scratch = set_up("Access ann");
         chown(scratch.dir(), Some(crawler), Some(crawler)).unwrap();
-        // The build folder may be closed to these users.
-        let as_user = |user: u32, program: &str| -> Command {
-            let copy = scratch.dir().join(program.rsplit('/').next().unwrap());
-            succeeded(Command::new("cp").arg(program).arg(&copy).output().unwrap());
-            let mut command = scratch.command(copy.to_str().unwrap());
-            command.uid(user).gid(user).env("REMOTE_USER", "ann");
-            command
-        };
-        succeeded(as_user(crawler, INDEXER).output().unwrap());
+        succeeded(as_user(&scratch, crawler, INDEXER).output().unwrap());
         for (user, may_read) in [(WWW_DATA, true), (NOBODY, false)] {
-            let page = as_user(user, SEARCH_CGI).arg("ledger").output().unwrap().stdout;
+            let page = as_user(&scratch, user, SEARCH_CGI).arg("ledger").output().unwrap().stdout;
             assert_eq!(String::from_utf8_lossy(&page).contains("found"), may_read, "{crawler} {user}");
             let read = scratch.command("cat").arg("poisk.db").uid(user).gid(user).output().unwrap();
             assert_eq!(read.status.success(), may_read, "{crawler} {user}");
@@ -79,6 +81,20 @@ fn the_web_server_can_still_search_whoever_ran_the_indexer() {
         let check = |user| scratch.command(POISK).args(["check", "--user", user]).output().unwrap().status;
         assert!(check("www-data").success() && !check("nobody").success());
     }
+}
+
+#[test]
+#[ignore = "needs root"]
+fn a_server_that_is_shut_out_stops_showing_what_was_public() {
+    let (scratch, port) = (set_up("# Access ann"), free_port());
+    scratch.indexer(&[]);
+    let mut command = as_user(&scratch, NOBODY, SEARCH_CGI);
+    let _server = Daemon::start(command.args(["--http", &format!("127.0.0.1:{port}")]), port);
+    let finds = || get(port, "/?q=ledger").body.contains("found");
+    assert!(finds());
+    edit(&scratch, "indexer.conf", "# Access", "Access");
+    scratch.indexer(&[]);
+    assert!(!finds());
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! The ways into the embedded index.
 
+use std::io::ErrorKind::PermissionDenied;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -13,7 +14,7 @@ use crate::index::commit::Commit;
 use crate::index::embedded::entries::Shelved;
 use crate::index::embedded::schema::{self, Number};
 use crate::index::entry::copy_of;
-use crate::index::error::Result;
+use crate::index::error::{Error, Result};
 use crate::index::{Attribute, Document, Found, Hit, Request, Visitor};
 use crate::text::Analyzer;
 
@@ -34,7 +35,8 @@ impl Index {
         Ok(Searcher { view: View::new(self.snapshot()?, visitor)? })
     }
 
-    /// If the latest commit can't be opened, the one opened before goes on answering.
+    /// If the latest commit can't be opened, the one opened before goes on answering; but not once the
+    /// folder is closed to this user, as it is when `Access` comes to hide its documents.
     fn snapshot(&self) -> Result<Arc<Snapshot>> {
         let mut latest = self.latest.lock().unwrap_or_else(PoisonError::into_inner);
         latest.take_if(|snapshot| snapshot.is_cut_short());
@@ -43,6 +45,10 @@ impl Index {
         }
         match (Snapshot::open(&self.folder), latest.as_ref()) {
             (Ok(snapshot), _) => Ok(latest.insert(Arc::new(snapshot)).clone()),
+            (Err(Error::Folder { folder, source }), _) if source.kind() == PermissionDenied => {
+                *latest = None;
+                Err(Error::Folder { folder, source })
+            }
             (Err(error), Some(earlier)) => {
                 tracing::warn!("searching the last good index: {error}");
                 Ok(earlier.clone())
