@@ -19,8 +19,12 @@ impl Search<'_> {
         let typed = self.interpreter.read(typed)?;
         let reading = self.as_pasted(&typed)?.unwrap_or(typed);
         let typed = self.run(reading)?;
-        // The words that nodes know can't be listed, so none can be called a typo.
-        let corrects = self.request.settings.correct_typos && self.may_reword() && typed.nodes.is_empty();
+        // The words and addresses that nodes know can't be listed, so nothing is guessed beside them.
+        let may_guess = self.may_reword() && typed.nodes.is_empty();
+        if may_guess && let Some(named) = self.named_pages(&typed)? {
+            return Ok(named);
+        }
+        let corrects = self.request.settings.correct_typos && may_guess;
         if corrects && let Some(text) = self.correction(&typed)? {
             let corrected = self.run_wording(text.clone(), typed.reading.wording.mode)?;
             let corrected = self.widened(corrected, notes)?;

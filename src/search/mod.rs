@@ -4,6 +4,7 @@
 //! little, and merges the answers. Matching and scoring are the index's; markup is the template's.
 //! Nothing is opened, parsed or started until a request needs it.
 
+mod address;
 mod best_bets;
 mod cached;
 mod categories;

@@ -133,6 +133,16 @@ impl<'a> Search<'a> {
         Ok(Outcome { reading, found, nodes, total, words })
     }
 
+    /// As [`Self::run`] under a further limit, which stays only if something is found.
+    pub fn run_within(&mut self, reading: Reading, limit: &Limit) -> Result<Option<Outcome>, Error> {
+        self.asks.iter_mut().for_each(|ask| ask.limits.push(limit.clone()));
+        let outcome = self.run(reading)?;
+        if outcome.total == 0 {
+            self.asks.iter_mut().for_each(|ask| drop(ask.limits.pop()));
+        }
+        Ok((outcome.total > 0).then_some(outcome))
+    }
+
     /// The best `most` hits of each index, without facets, groups or nodes.
     pub fn probe(&mut self, query: &Query, most: usize) -> Result<Vec<Found>, Error> {
         self.ask_indexes(query, 0..most, false)

@@ -30,6 +30,13 @@ impl Wildcard {
         }
     }
 
+    /// Likewise for its end.
+    pub fn ending_with(end: &str) -> Self {
+        let mut pattern = Self::starting_with(end);
+        pattern.parts.reverse();
+        pattern
+    }
+
     fn new(pattern: &str, run: char, one: char, ignore_case: bool) -> Self {
         let part = |text: &str| text.chars().map(|c| (c != one).then(|| fold(c, ignore_case))).collect();
         Self { parts: pattern.split(run).map(part).collect(), ignore_case }

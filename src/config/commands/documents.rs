@@ -57,7 +57,7 @@ pub(super) const INDEXING: &[Command] = &[
         .global(|c, v| put(&mut c.indexer.drop_menus, v)),
     command("IndexLinkText", "FLAG", "no", "Ranks a page also by the links to it, and by their text.")
         .global(|c, v| put(&mut c.indexer.index_link_text, v)),
-    command("IndexFileNames", "FLAG", "no", "Finds a document also by the words of its file name.")
+    command("IndexFileNames", "FLAG", "no", "Finds a document also by the words of its file name, and by its address.")
         .global(|c, v| put(&mut c.indexer.index_file_names, v)),
     command("SplitIdentifiers", "FLAG", "no", "Finds `camelCase` names also by their parts.")
         .global(|c, v| put(&mut c.indexer.split_identifiers, v)),

@@ -91,6 +91,35 @@ fn operators_that_a_page_spells_out_were_pasted() {
 }
 
 #[test]
+fn an_address_or_its_end_finds_the_page() {
+    let pages = [
+        ("trees/pear", "Pears: they ripen indoors"),
+        ("shop/pear", "Prices: by the crate"),
+        ("trees/prickly-pear", "Cacti: no trees at all"),
+        ("trees/яблоня", "Apples: they keep"),
+        ("trees/index", "Trees: all kinds"),
+        ("plum", "Plums: for jam"),
+        ("notes", "Notes: see http://orchard.example/plum.html"),
+    ];
+    let shelf = Shelf::new("IndexFileNames yes", &pages);
+    let template = shelf.template(HELPFUL);
+    template.finds(&[
+        (" https://Orchard.example/trees/pear.html#ripe", "pear"),
+        ("orchard.example/shop/pear.html", "pear"),
+        ("http://orchard.example/trees/", "index"),
+        ("Pear.html", "pear pear"),
+        ("pear.html&ul=/shop/", "pear"),
+        ("яблоня.html", "%D1%8F%D0%B1%D0%BB%D0%BE%D0%BD%D1%8F"),
+        ("http://orchard.example/plum.html", "plum"),
+        ("http://orchard.example/plum.html&exact=1", "notes"),
+        ("plum.html", "notes"),
+        ("/", ""),
+    ]);
+    assert_eq!(template.search("ripen.indors").corrected.as_deref(), Some("ripen.indoors"));
+    Shelf::new("", &pages).template(HELPFUL).finds(&[("pear.html", "")]);
+}
+
+#[test]
 fn completions_lead_to_results() {
     let shelf = Shelf::new("", PAGES);
     let template = shelf.template(HELPFUL);
