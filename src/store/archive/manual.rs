@@ -30,19 +30,23 @@ pub struct Removed {
 }
 
 impl Transaction<'_> {
-    /// Drops the outcomes of documents that have been added or removed by hand since they were claimed.
+    /// Drops the outcomes of documents that have been deleted, or added or removed by hand, since they were claimed.
     pub async fn drop_overruled(&mut self, outcomes: &mut Vec<&mut Outcome>) -> Result<()> {
-        let documents = || outcomes.iter().map(|outcome| outcome.id().rec_id);
-        let (first, last) = (documents().min().unwrap_or(0), documents().max().unwrap_or(0));
-        // The sum keeps the planner to the index by time.
-        let sql = "SELECT rec_id, next_index_time FROM url WHERE next_index_time >= ? AND rec_id + 0 BETWEEN ? AND ?";
-        let rows = self.query(sql, &values![ADDED_BY_HAND, first, last]).await?;
-        let marks =
+        let documents = Vec::from_iter(outcomes.iter().map(|outcome| outcome.id().rec_id));
+        // Nearly always none was, and a count costs less than the rows. The sum keeps the planner to the keys.
+        let sql =
+            format!("SELECT COUNT(*) FROM url WHERE next_index_time + 0 < {ADDED_BY_HAND} AND rec_id IN");
+        if ids(self.query_ids(&sql, &documents).await?)?.iter().sum::<i64>() == documents.len() as i64 {
+            return Ok(());
+        }
+        let rows =
+            self.query_ids("SELECT rec_id, next_index_time FROM url WHERE rec_id IN", &documents).await?;
+        let times =
             rows.iter().map(|row| Ok((row.int(0)?, row.int(1)?))).collect::<Result<HashMap<_, _>>>()?;
-        outcomes.retain(|outcome| match (marks.get(&outcome.id().rec_id), &**outcome) {
-            (None, _) => true,
+        outcomes.retain(|outcome| match (times.get(&outcome.id().rec_id), &**outcome) {
+            (Some(..ADDED_BY_HAND), _) => true,
             (Some(&mark), Outcome::Visited(visited)) => visited.document.visit.next_index_time == mark,
-            (Some(_), _) => false,
+            _ => false,
         });
         Ok(())
     }

@@ -103,6 +103,25 @@ pub async fn rows_stay_counted_whoever_adds_or_deletes_them(server: &Server) {
     assert_eq!(fixture.store().public_rows().await.unwrap(), 2);
 }
 
+pub async fn a_document_deleted_during_its_visit_leaves_nothing_behind(server: &Server) {
+    let (fixture, mut seen) = (Fixture::new(server).await, 0);
+    let row = ServerRow { detect_clones: true, ..ServerRow::default() };
+    fixture.crawl(row.clone(), &[("h:/a", "a"), ("h:/b", "b")]).await;
+    fixture.changed(&mut seen).await;
+
+    let run = fixture.begin_with(row.clone(), &Limits::default()).await;
+    let outcomes =
+        vec![fixture.visit("h:/a", text("alder")).await, fixture.visit("h:/b", text("birch")).await];
+    fixture.databases.delete(&Limits { urls: vec!["h:/a".into()], ..Limits::default() }).await.unwrap();
+    run.record(outcomes).await.unwrap();
+    run.finish().await.unwrap();
+    assert_eq!(fixture.changed(&mut seen).await, ["gone", "h:/b birch"]);
+    assert_eq!(fixture.databases.counts(0).await.unwrap().documents, 1);
+
+    fixture.crawl(row, &[("h:/a", "alder")]).await;
+    assert_eq!(fixture.changed(&mut seen).await, ["h:/a alder"]);
+}
+
 pub async fn batches_of_any_size_and_text_are_recorded(server: &Server) {
     let fixture = Fixture::new(server).await;
     let run = fixture.begin().await;

@@ -38,6 +38,7 @@ suite! {
     crawling::indexers_share_the_queue_and_take_over_from_a_dead_one,
     crawling::changes_come_once_each_in_the_order_of_their_commits,
     crawling::rows_stay_counted_whoever_adds_or_deletes_them,
+    crawling::a_document_deleted_during_its_visit_leaves_nothing_behind,
     crawling::batches_of_any_size_and_text_are_recorded,
     crawling::limits_narrow_what_is_counted_claimed_and_deleted,
     crawling::a_clone_takes_the_place_of_its_original,
