@@ -7,7 +7,7 @@ use super::Options;
 use super::loss_limit::LossLimits;
 use super::rules::{Rules, Server};
 use crate::config::{Config, ServerSettings};
-use crate::store::{self, Databases, Known, NewUrl, Outcome, Run, ServerRow, Text, Visit, Visited, site_of};
+use crate::store::{self, Databases, Known, NewUrl, Outcome, Run, ServerRow, site_of};
 
 pub struct Ledger<'a> {
     databases: &'a Databases,
@@ -15,12 +15,6 @@ pub struct Ledger<'a> {
     run: Run,
     /// The rows of each site; empty unless some server has `MaxDocPerSite`.
     site_sizes: RefCell<HashMap<String, u64>>,
-}
-
-/// A document that named another as its canonical address.
-pub struct Variant {
-    pub canonical: String,
-    pub server: usize,
 }
 
 impl<'a> Ledger<'a> {
@@ -118,39 +112,6 @@ impl<'a> Ledger<'a> {
 
     pub async fn record(&self, outcomes: Vec<Outcome>) -> Result<(), store::Error> {
         self.run.record(outcomes).await
-    }
-
-    /// Takes the words from each variant whose canonical document has some. It is done last, when
-    /// that is known, and one by one, so that of two that name each other one keeps its words.
-    pub async fn merge_variants(&self, variants: &HashMap<String, Variant>) -> Result<(), store::Error> {
-        for (url, variant) in variants {
-            if let Some(original) = self.original(url, variants).await?
-                && let Some(document) = self.databases.find(url).await?
-            {
-                let reason = format!("its canonical address is {original}");
-                let visit = Visit { reason, ..document.visit.clone() };
-                let visited =
-                    Visited { document, server: variant.server, visit, text: Text::Removed, links: None };
-                self.record(vec![Outcome::Visited(visited)]).await?;
-            }
-        }
-        Ok(())
-    }
-
-    /// The first document with words along the chain of canonical addresses from `url`.
-    async fn original<'v>(
-        &self,
-        url: &str,
-        variants: &'v HashMap<String, Variant>,
-    ) -> Result<Option<&'v str>, store::Error> {
-        const MAX_CHAIN: usize = 8;
-        let next = |url: &str| variants.get(url).map(|variant| &*variant.canonical);
-        for canonical in std::iter::successors(next(url), |url| next(url)).take(MAX_CHAIN) {
-            if canonical != url && self.databases.find(canonical).await?.is_some_and(|it| it.has_text) {
-                return Ok(Some(canonical));
-            }
-        }
-        Ok(None)
     }
 
     pub async fn finish(self) -> Result<(), store::Error> {

@@ -28,6 +28,7 @@ mod status;
 mod supplements;
 mod task;
 mod unfetched;
+mod variants;
 mod visitor;
 mod workers;
 

@@ -1,7 +1,6 @@
 //! The loop of a run. It keeps many visits and one SQL step going at once. It polls only for what
 //! other crawlers do.
 
-use std::collections::HashMap;
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -12,9 +11,10 @@ use tokio::time::{Instant, MissedTickBehavior, interval_at, sleep};
 
 use super::frontier::Frontier;
 use super::host::Host;
-use super::ledger::{Ledger, Variant};
+use super::ledger::Ledger;
 use super::status::Class;
 use super::task::{Fate, Finding, Planned, Task};
+use super::variants::Variants;
 use super::visitor::Visitor;
 use super::{Error, Options};
 use crate::store::{DocumentId, HeldBack, Known, Mates, Outcome, PackedLinks, Text, Visit, Visited, now};
@@ -39,7 +39,7 @@ pub struct Pipeline<'p, 'a> {
     pause: Duration,
     frontier: Frontier<Task<'a>>,
     batch: Batch,
-    variants: HashMap<String, Variant>,
+    variants: Variants,
     /// How many more documents `-n` allows.
     allowance: usize,
     max_bytes: u64,
@@ -103,7 +103,7 @@ impl<'p, 'a> Pipeline<'p, 'a> {
             pause: options.pause,
             frontier: Frontier::new(requests),
             batch: Batch::default(),
-            variants: HashMap::new(),
+            variants: Variants::default(),
             allowance: options.max_documents.map_or(usize::MAX, |most| most as usize),
             max_bytes: options.max_bytes.unwrap_or(u64::MAX),
             may_be_due: true,
@@ -130,7 +130,7 @@ impl<'p, 'a> Pipeline<'p, 'a> {
                     Some(next) => step.set(exchange(self.visitor, self.ledger, next).fuse()),
                     None if visits.is_empty() => {
                         let held_back = self.ledger.run().settle_losses().await?;
-                        self.ledger.merge_variants(&self.variants).await?;
+                        self.variants.merge(self.visitor.databases, self.ledger.run()).await?;
                         return Ok(held_back);
                     }
                     None => {}
@@ -230,7 +230,7 @@ impl<'p, 'a> Pipeline<'p, 'a> {
             }
             Fate::Recorded(Finding { server, visit, text, links, canonical, .. }) => {
                 if let Some(canonical) = canonical.filter(|_| !matches!(text, Text::Removed)) {
-                    self.variants.insert(document.url.clone(), Variant { canonical, server });
+                    self.variants.add(&document, server, canonical);
                 }
                 self.batch.bytes += text.bytes() + links.as_ref().map_or(0, PackedLinks::bytes);
                 Outcome::Visited(Visited { document, server, visit, text, links })

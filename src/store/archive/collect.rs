@@ -28,6 +28,10 @@ struct Candidate {
 
 impl Databases {
     pub async fn collect(&self, archive: &ArchiveSettings) -> Result<Collected> {
+        // Rows that another SQL client has deleted count until a census notices.
+        for store in self.stores().iter().filter(|_| archive.collect_documents != Bounds::default()) {
+            store.take_census().await?;
+        }
         let mut collected = Collected::default();
         let mut is_done = false;
         while !is_done {

@@ -42,6 +42,8 @@ suite! {
     versions::reprocessing_fetches_nothing,
     versions::a_text_with_no_original_still_follows_the_section_lines,
     versions::the_oldest_are_collected_and_stay_out_until_they_change,
+    versions::rows_that_another_client_deleted_leave_room,
+    versions::a_variant_of_another_page_gets_no_new_version_at_each_run,
     versions::an_original_of_any_size_comes_back_whole,
     by_hand::an_added_file_survives_every_run,
     by_hand::a_removed_document_stays_out_until_it_is_restored,

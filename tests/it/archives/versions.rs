@@ -108,6 +108,31 @@ pub fn the_oldest_are_collected_and_stay_out_until_they_change(server: &Server) 
     assert!(setup.poisk("why @SITE@/a").starts_with("Not found: CollectDocuments"));
 }
 
+pub fn rows_that_another_client_deleted_leave_room(server: &Server) {
+    let setup = Setup::new(server, "CollectDocuments count 2\nServer @SITE@/");
+    setup.page("/", "otter", &["a"]);
+    setup.page("/a", "otter a", &[]);
+    setup.poisk("archive gather");
+    sql(&setup.database, "DELETE FROM url WHERE url LIKE '%/a'");
+    setup.poisk("archive gather");
+    assert_eq!(setup.found("otter"), ["/", "/a"]);
+}
+
+pub fn a_variant_of_another_page_gets_no_new_version_at_each_run(server: &Server) {
+    let setup = Setup::new(server, "KeepVersions yes\nServer @SITE@/");
+    setup.page("/", "otter", &["print"]);
+    setup.page("/print", "otter in print", &[]);
+    setup.poisk("archive gather");
+    setup.serve(
+        "/print",
+        reply(200, &["Content-Type: text/html"], "<link rel=canonical href=/><p>otter in print"),
+    );
+    for _ in 0..3 {
+        setup.poisk("archive gather");
+        assert_eq!(setup.counts(), ["default 1 1"]);
+    }
+}
+
 pub fn an_original_of_any_size_comes_back_whole(server: &Server) {
     let setup = Setup::new(server, "MaxDocSize 9000000\nKeepOriginals yes\nServer @SITE@/");
     let mut random = fastrand::Rng::with_seed(1);
