@@ -19,6 +19,8 @@ pub enum Program {
 pub struct Statement {
     pub command: &'static Command,
     pub origin: Origin,
+    /// The id of the archive that it stands in.
+    pub archive: i64,
 }
 
 impl Statement {

@@ -111,7 +111,11 @@ impl<'a> Loading<'a> {
     }
 
     fn run_text(&mut self, command: &'static Command, text: &str, origin: &Origin) -> Result<(), Problem> {
-        self.config.statements.push(Statement { command, origin: origin.clone() });
+        self.config.statements.push(Statement {
+            command,
+            origin: origin.clone(),
+            archive: self.next_server.archive,
+        });
         let mut words = if command.takes_rest_of_line() {
             vec![syntax::rest_of_line(text)]
         } else {

@@ -6,7 +6,7 @@ use super::{Loaded, Report};
 use crate::config::{Acts, Program, Scope, Statement};
 
 pub(super) fn check(file: &Loaded, all: &[Loaded], report: &mut Report) {
-    for statement @ Statement { command, origin } in &file.config.statements {
+    for statement @ Statement { command, origin, .. } in &file.config.statements {
         let name = command.name;
         if statement.has_trailing_comment() && !report.has_problem_at(origin) {
             report.problem(
@@ -45,7 +45,7 @@ fn check_servers(file: &Loaded, all: &[Loaded], report: &mut Report) {
     };
     let starts = (0..last).filter(|&place| statements[place].command.name == "Archive");
     let in_archives = starts.flat_map(|start| below_last_server(&statements[start..=last]));
-    for Statement { command, origin } in in_archives.chain(&statements[last + 1..]) {
+    for Statement { command, origin, .. } in in_archives.chain(&statements[last + 1..]) {
         let serves_searches = command.acts == Acts::Both && is_shared(&origin.file, file, all);
         // Down here, `Access` is either an error or a harmless return to `public`.
         if matches!(command.scope, Scope::Forward | Scope::Next)

@@ -24,6 +24,12 @@ const COLUMNS: &str = "id, archive, url, target, number, gathered, replaced, doc
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct PackedOriginal(pub Vec<u8>);
 
+impl PackedOriginal {
+    pub(in crate::store) fn fits_a_row(&self) -> bool {
+        self.0.len() <= PART_BYTES
+    }
+}
+
 /// One state of a document's text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Version {

@@ -164,7 +164,13 @@ fn withhold(outcome: &mut Outcome, cause: Cause, server: usize) -> Option<Vec<u8
     let visit = Visit { reason, next_index_time: now(), ..document.visit.clone() };
     let kept = Visited { document: document.clone(), server, visit, text: Text::Kept, links: None };
     let loss = match std::mem::replace(outcome, Outcome::Visited(kept)) {
-        Outcome::Visited(Visited { visit, text, links, .. }) => Loss::Visited { visit, text, links },
+        Outcome::Visited(Visited { visit, mut text, links, .. }) => {
+            if let Text::Replaced { original, .. } = &mut text {
+                // A loss is one row, and the next visit fetches an original that is missing.
+                original.take_if(|original| !original.fits_a_row());
+            }
+            Loss::Visited { visit, text, links }
+        }
         Outcome::Withdrawn { .. } | Outcome::Deleted(_) => Loss::Deleted,
     };
     Some(postcard::to_stdvec(&loss).expect("numbers, texts and bytes always serialise"))

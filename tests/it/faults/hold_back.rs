@@ -199,6 +199,21 @@ fn an_edit_confirms_nothing_but_a_deletion_ends_the_matter() {
 }
 
 #[test]
+fn an_edit_to_an_archive_excuses_only_its_own_losses() {
+    let heronry = Heronry::crawled("Archive own");
+    heronry.configure("Archive other\nHrefOnly *.html\nServer file://@DIR@/none/\nArchive own");
+    heronry.suffer(maintenance);
+    heronry.assert_holds_back(&["-a"]);
+    heronry.recover();
+    heronry.scratch.indexer(&["-a"]);
+    assert_eq!(heronry.total("heron"), PAGES);
+
+    heronry.configure("Archive own\nHrefOnly *.html");
+    heronry.scratch.indexer(&["-a"]);
+    assert_eq!(heronry.total("heron"), 0);
+}
+
+#[test]
 fn limited_runs_let_nothing_through_in_slices() {
     for (fault, size, runs) in [(gone as fn(&str) -> _, "9", 15), (maintenance, "1", 12)] {
         let heronry = Heronry::crawled("Period 0");
