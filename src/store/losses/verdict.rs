@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::{HeldBack, Loss, Outset, held_back};
 use crate::sql::values;
-use crate::store::run::{KNOWN_COLUMNS, known};
+use crate::store::known::{KNOWN_COLUMNS, known};
 use crate::store::servers::Servers;
 use crate::store::write::ids;
 use crate::store::{Databases, Error, Outcome, PAGE, Result, Store, Visited, now, record};
