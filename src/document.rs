@@ -1,11 +1,32 @@
 //! What is kept of a document: `extract` makes it, `store` records it, `index` derives from it.
 
+use std::io::Read;
 use std::ops::Range;
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use flate2::Compression;
+use flate2::bufread::{ZlibDecoder, ZlibEncoder};
 use serde::{Deserialize, Serialize};
 
 /// The stored section that holds a copy of the whole document.
 pub const CACHED_COPY: &str = "CachedCopy";
+
+/// A node's copy is outside input, and could inflate without end.
+const MAX_COPY_BYTES: u64 = 256 << 20;
+
+/// A text as [`CACHED_COPY`] holds it: zlib in Base64. `None` if that is longer than `max_length`.
+pub fn pack_copy(text: &str, level: Compression, max_length: usize) -> Option<String> {
+    let mut packed = Vec::new();
+    ZlibEncoder::new(text.as_bytes(), level).take(max_length as u64).read_to_end(&mut packed).ok()?;
+    Some(STANDARD.encode(packed)).filter(|copy| copy.len() <= max_length)
+}
+
+pub fn unpack_copy(base64: &str) -> Option<String> {
+    let mut bytes = Vec::new();
+    ZlibDecoder::new(&STANDARD.decode(base64).ok()?[..]).take(MAX_COPY_BYTES).read_to_end(&mut bytes).ok()?;
+    Some(String::from_utf8_lossy(&bytes).into_owned())
+}
 
 /// The indexed text of a document.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -7,7 +7,8 @@ use super::Options;
 use super::loss_limit::LossLimits;
 use super::rules::{Rules, Server};
 use crate::config::{Config, ServerSettings};
-use crate::store::{self, Databases, Known, NewUrl, Outcome, Run, ServerRow, site_of};
+use crate::store::{self, Databases, Known, NewUrl, Outcome, Run, ServerRow};
+use crate::url::origin_of;
 
 pub struct Ledger<'a> {
     databases: &'a Databases,
@@ -52,7 +53,7 @@ impl<'a> Ledger<'a> {
             added += new.len() as u64;
             let mut sizes = self.site_sizes.borrow_mut();
             if !sizes.is_empty() {
-                new.iter().for_each(|url| *sizes.entry(site_of(&url.url).to_owned()).or_default() += 1);
+                new.iter().for_each(|url| *sizes.entry(origin_of(&url.url).to_owned()).or_default() += 1);
             }
         }
         Ok(added)
@@ -69,7 +70,7 @@ impl<'a> Ledger<'a> {
                 fitting.push(url);
                 continue;
             }
-            let site = site_of(&url.url);
+            let site = origin_of(&url.url);
             let room = limit.saturating_sub(sizes.get(site).copied().unwrap_or(0));
             let promised = promised.entry(site.to_owned()).or_default();
             if *promised < room {

@@ -1,11 +1,8 @@
 //! Turns what was read into the declared sections: their texts, stored copies and checksum.
 
 use std::borrow::Cow;
-use std::io::Read;
 
-use base64::Engine;
 use flate2::Compression;
-use flate2::bufread::ZlibEncoder;
 use jiff::Timestamp;
 use percent_encoding::percent_decode_str;
 
@@ -14,7 +11,7 @@ use super::draft::Draft;
 use super::variables::Variables;
 use super::{Input, charset, date, html};
 use crate::config::{self, Config, SectionPattern};
-use crate::document::{CACHED_COPY, Role, Section, Stored};
+use crate::document::{CACHED_COPY, Role, Section, Stored, pack_copy};
 
 const USER_DATE: &str = "User.Date";
 
@@ -175,12 +172,7 @@ impl<'a> Sections<'a> {
         let Some(declared) = self.config.section(CACHED_COPY).filter(|it| it.length > 0) else { return };
         // So that a page which adds or drops `noarchive` has changed.
         self.add_to_checksum(CACHED_COPY, "");
-        let mut packed = Vec::new();
-        let mut packer =
-            ZlibEncoder::new(source.as_bytes(), Compression::default()).take(declared.length as u64);
-        packer.read_to_end(&mut packed).expect("packing in memory can't fail");
-        let copy = base64::engine::general_purpose::STANDARD.encode(packed);
-        if copy.len() <= declared.length {
+        if let Some(copy) = pack_copy(source, Compression::default(), declared.length) {
             self.store(declared, &copy);
         }
     }

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use crate::config::{Config, ServerKind};
+use crate::url::origin_of;
 
 /// The folders in which the operator's `Server` lines start.
 pub struct Roots(HashSet<String>);
@@ -36,7 +37,7 @@ impl Roots {
 /// Just past each `/` of the path.
 fn folder_ends(url: &str) -> impl Iterator<Item = usize> {
     let address = url.split('?').next().unwrap_or(url);
-    let host = address.find("://").map_or(0, |at| at + "://".len());
+    let host = origin_of(address).len();
     address[host..].match_indices('/').map(move |(at, _)| host + at + 1)
 }
 

@@ -1,11 +1,6 @@
 //! The copy of one document: from its index, from its node, or from its own address.
 
-use std::io::Read;
-
-use base64::Engine as _;
-use base64::engine::general_purpose::STANDARD;
 use flate2::Compression;
-use flate2::bufread::{ZlibDecoder, ZlibEncoder};
 use url::Url;
 
 use super::engine::Database;
@@ -13,11 +8,9 @@ use super::fetch::{Bounds, fetch_all};
 use super::interpret::Interpreter;
 use super::{Document, Engine, Error, Request, node};
 use crate::config::{Config, Node};
+use crate::document::{pack_copy, unpack_copy};
 use crate::index::{self, Found, Matching};
 use crate::text::{Analyzer, Marked, Wildcard};
-
-/// A node's copy is outside input, and could inflate without end.
-const MAX_COPY_BYTES: u64 = 256 << 20;
 
 /// A document, and its text as it was indexed.
 pub struct CachedCopy {
@@ -46,7 +39,7 @@ impl CachedCopy {
     fn new(document: Document, base64: String, marker: Marker, request: &Request) -> Self {
         let known_type = Some(&document.media_type).filter(|name| !name.is_empty());
         let is_html = is_html(known_type.unwrap_or(&request.settings.default_content_type));
-        Self { text: unpack(&base64).unwrap_or_default(), document, base64, is_html, marker }
+        Self { text: unpack_copy(&base64).unwrap_or_default(), document, base64, is_html, marker }
     }
 
     /// Highlights the query's words in a piece of the copy.
@@ -86,7 +79,7 @@ impl Engine {
         let document = document.filled(searcher.document(&hit)?, request.settings);
         let wanted = request.settings.use_local_cached_copy.then_some(&document);
         let base64 = match read_originals(wanted.into_iter(), &self.config).pop().flatten() {
-            Some(original) => pack(&original),
+            Some(original) => pack_copy(&original, Compression::fast(), usize::MAX).unwrap_or_default(),
             None => searcher.cached_copy(&hit)?.unwrap_or_default(),
         };
         let interpreter =
@@ -148,18 +141,4 @@ pub(super) fn read_originals<'a>(
         )
     };
     readable.iter().map(read).collect()
-}
-
-fn pack(text: &str) -> String {
-    let mut packed = Vec::new();
-    ZlibEncoder::new(text.as_bytes(), Compression::fast())
-        .read_to_end(&mut packed)
-        .expect("it reads from memory");
-    STANDARD.encode(packed)
-}
-
-fn unpack(base64: &str) -> Option<String> {
-    let mut bytes = Vec::new();
-    ZlibDecoder::new(&STANDARD.decode(base64).ok()?[..]).take(MAX_COPY_BYTES).read_to_end(&mut bytes).ok()?;
-    Some(String::from_utf8_lossy(&bytes).into_owned())
 }

@@ -59,7 +59,7 @@ pub use reader::{Category, Reader};
 pub use reports::StatusCount;
 pub use run::Run;
 pub use server_table::{server_table, with_server_tables};
-pub use servers::{ServerOf, site_of};
+pub use servers::ServerOf;
 pub use session::Store;
 pub use signals::{Inlinks, popularity};
 pub use spool::{create_spool, spool_dir};

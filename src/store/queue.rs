@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use foldhash::{HashMap, HashSet};
 
 use super::servers::site_id;
-use super::{DocumentId, MAX_URL_LENGTH, NewUrl, Result, Run, place_of_seed, seed_of, site_of};
+use super::{DocumentId, MAX_URL_LENGTH, NewUrl, Result, Run, place_of_seed, seed_of};
 use crate::sql::{Connection, Value, values};
+use crate::url::origin_of;
 
 impl Run {
     /// Adds URLs that are due at once, and says which of them were new.
@@ -49,7 +50,7 @@ impl Run {
             let referrer_url = referrer.and_then(|id| foreign_urls.get(&id)).map_or("", String::as_str);
             rows.extend(values![url, *hops, referrer_id, referrer_url, now, seed_of(url), site_id(url)]);
             rows.extend(self.servers.labels(*server));
-            sites.entry(site_of(url)).or_insert(*server);
+            sites.entry(origin_of(url)).or_insert(*server);
         }
         let columns = "url, hops, referrer, referrer_url, next_index_time, seed, site_id, server_id, doc_tag, doc_category, doc_access, archive";
         transaction.insert("url", columns, &rows).await?;

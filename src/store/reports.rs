@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, HashMap};
 use std::io;
 
 use super::sql::{Value, values};
-use super::{ADDED_BY_HAND, Databases, Limits, PAGE, REMOVED_BY_HAND, Result, now, site_of};
+use super::{ADDED_BY_HAND, Databases, Limits, PAGE, REMOVED_BY_HAND, Result, now};
+use crate::url::origin_of;
 
 /// A line of `indexer -S`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -55,7 +56,7 @@ impl Databases {
         Ok(count)
     }
 
-    /// The number of rows of each [`site_of`].
+    /// The number of rows of each [`origin_of`].
     pub async fn documents_per_site(&self) -> Result<HashMap<String, u64>> {
         let mut counts = HashMap::new();
         for store in self.stores() {
@@ -65,7 +66,7 @@ impl Databases {
                 .query("SELECT MIN(url), COUNT(*) FROM url GROUP BY site_id", &[])
                 .await?
             {
-                *counts.entry(site_of(&row.text(0)?).to_owned()).or_default() += row.int(1)? as u64;
+                *counts.entry(origin_of(&row.text(0)?).to_owned()).or_default() += row.int(1)? as u64;
             }
         }
         Ok(counts)

@@ -7,15 +7,10 @@ use foldhash::HashMap;
 use super::sql::{Value, values};
 use super::write::{Transaction, ids};
 use super::{PAGE, Result, ServerRow, stable_hash};
+use crate::url::origin_of;
 
 /// Finds the place of a URL's server in the list, if that can be told without the network.
 pub type ServerOf<'a> = dyn Fn(&str) -> Option<usize> + Sync + 'a;
-
-/// The scheme, host and port of a canonical URL, as in `http://h:81`.
-pub fn site_of(url: &str) -> &str {
-    let host = url.find(':').map_or(0, |colon| colon + if url[colon..].starts_with("://") { 3 } else { 1 });
-    &url[..url[host..].find(['/', '?']).map_or(url.len(), |length| host + length)]
-}
 
 /// Rows of `server` are keyed by hashes, so that they are the same in every database and run.
 fn row_id(name: &str) -> i64 {
@@ -24,7 +19,7 @@ fn row_id(name: &str) -> i64 {
 }
 
 pub(super) fn site_id(url: &str) -> i64 {
-    row_id(site_of(url))
+    row_id(origin_of(url))
 }
 
 /// The servers of a run, each with the key of its row; and their places by those keys.
@@ -125,7 +120,7 @@ impl Transaction<'_> {
                 urls.push((url, server));
             }
             self.relabel(servers, &moved).await?;
-            self.add_sites(servers, &urls.iter().map(|(url, server)| (site_of(url), *server)).collect())
+            self.add_sites(servers, &urls.iter().map(|(url, server)| (origin_of(url), *server)).collect())
                 .await?;
         }
     }
@@ -168,17 +163,5 @@ impl Transaction<'_> {
                 &rows,
             )
             .await?)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::site_of;
-
-    #[test]
-    fn a_site_is_the_scheme_host_and_port() {
-        assert_eq!(site_of("http://h:81/a/b?c"), "http://h:81");
-        assert_eq!(site_of("file:///a/b"), "file://");
-        assert_eq!(site_of("htdb:/a/http://b/"), "htdb:");
     }
 }

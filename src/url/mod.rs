@@ -2,8 +2,18 @@
 //!
 //! A large site has millions of links, so a link is resolved in one pass and one allocation.
 
+mod escapes;
+mod scheme;
+#[cfg(test)]
+mod tests;
+
 use std::borrow::Cow;
 use std::fmt::{self, Write};
+
+pub use escapes::{escape_name, normalize_escapes};
+use escapes::{push_byte, push_segment};
+use scheme::SCHEMES;
+pub use scheme::Scheme;
 
 /// Longer addresses are traps or mistakes, and exceed what databases will index.
 const MAX_LENGTH: usize = 2048;
@@ -22,100 +32,6 @@ pub enum Error {
     LocalWithHost,
     #[error("it is longer than {MAX_LENGTH} bytes")]
     TooLong,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Scheme {
-    Http,
-    Https,
-    File,
-    Exec,
-    Cgi,
-    Htdb,
-    Ftp,
-    Ftps,
-    Gopher,
-    News,
-    Nntp,
-    Nntps,
-    Pop3,
-    Pop3s,
-    Imap,
-    Imaps,
-    WebDav,
-    WebDavs,
-    Smb,
-    /// One that a `FetchPlugin` adds.
-    Plugin,
-}
-
-/// Each built-in scheme, in the order of [`Scheme`], with its name and its default port.
-const SCHEMES: [(Scheme, &str, Option<u16>); 19] = [
-    (Scheme::Http, "http", Some(80)),
-    (Scheme::Https, "https", Some(443)),
-    (Scheme::File, "file", None),
-    (Scheme::Exec, "exec", None),
-    (Scheme::Cgi, "cgi", None),
-    (Scheme::Htdb, "htdb", None),
-    (Scheme::Ftp, "ftp", Some(21)),
-    (Scheme::Ftps, "ftps", Some(990)),
-    (Scheme::Gopher, "gopher", Some(70)),
-    (Scheme::News, "news", Some(119)),
-    (Scheme::Nntp, "nntp", Some(119)),
-    (Scheme::Nntps, "nntps", Some(563)),
-    (Scheme::Pop3, "pop3", Some(110)),
-    (Scheme::Pop3s, "pop3s", Some(995)),
-    (Scheme::Imap, "imap", Some(143)),
-    (Scheme::Imaps, "imaps", Some(993)),
-    (Scheme::WebDav, "webdav", Some(80)),
-    (Scheme::WebDavs, "webdavs", Some(443)),
-    (Scheme::Smb, "smb", Some(445)),
-];
-
-impl Scheme {
-    fn name(self) -> &'static str {
-        SCHEMES.get(self as usize).map_or("", |(_, name, _)| name)
-    }
-
-    /// Whether it leads to a host, rather than to a file, program or database.
-    pub fn is_network(self) -> bool {
-        self.default_port().is_some()
-    }
-
-    /// Whether it reaches into this machine: a file, a program or a database.
-    pub fn is_local(self) -> bool {
-        matches!(self, Self::File | Self::Exec | Self::Cgi | Self::Htdb)
-    }
-
-    pub fn is_web(self) -> bool {
-        matches!(self, Self::Http | Self::Https)
-    }
-
-    /// Whether it leads to a mailbox or a share.
-    pub fn is_private(self) -> bool {
-        use Scheme::*;
-        matches!(self, Pop3 | Pop3s | Imap | Imaps | WebDav | WebDavs | Smb)
-    }
-
-    /// Whether its documents are files, which have no type but by their names.
-    pub fn has_files(self) -> bool {
-        matches!(self, Self::File | Self::Ftp | Self::Ftps | Self::Smb)
-    }
-
-    /// Whether its documents are mail or news.
-    pub fn has_messages(self) -> bool {
-        use Scheme::*;
-        matches!(self, News | Nntp | Nntps | Pop3 | Pop3s | Imap | Imaps)
-    }
-
-    fn default_port(self) -> Option<u16> {
-        SCHEMES.get(self as usize)?.2
-    }
-
-    fn parse(name: &str) -> Result<Self, Error> {
-        let known = SCHEMES.iter().find(|(_, known, _)| known.eq_ignore_ascii_case(name));
-        known.map(|(scheme, ..)| *scheme).ok_or_else(|| Error::UnknownScheme(name.to_ascii_lowercase()))
-    }
 }
 
 /// An absolute URL in canonical form: ASCII, with no login and no fragment.
@@ -306,25 +222,10 @@ impl From<Url> for String {
     }
 }
 
-/// A file's name as a relative link to it.
-pub fn escape_name(name: &[u8]) -> String {
-    let mut link = String::with_capacity(name.len() + 3);
-    // Else a colon in the name would make it a scheme.
-    link.push_str("./");
-    for &byte in name {
-        match byte {
-            b'%' | b'#' | b'?' | b'/' | b'\\' => push_escape(&mut link, byte),
-            _ => push_byte(&mut link, byte),
-        }
-    }
-    link
-}
-
-/// Escapes text as a canonical path is escaped, so that the two can be compared.
-pub fn normalize_escapes(text: &str) -> String {
-    let mut normal = String::with_capacity(text.len());
-    push_segment(&mut normal, text);
-    normal
+/// [`Url::origin`] of a URL that is canonical already, such as one from SQL.
+pub fn origin_of(url: &str) -> &str {
+    let host = url.find(':').map_or(0, |colon| colon + if url[colon..].starts_with("://") { 3 } else { 1 });
+    &url[..url[host..].find(['/', '?']).map_or(url.len(), |length| host + length)]
 }
 
 /// Drops the fragment, blanks at either end, and the tabs and line ends that browsers skip.
@@ -371,147 +272,4 @@ fn push_host(text: &mut String, scheme: Scheme, authority: &str) -> Result<(), E
         }
     }
     Ok(())
-}
-
-fn push_segment(text: &mut String, segment: &str) {
-    if segment.bytes().all(|byte| byte != b'%' && !needs_escape(byte)) {
-        return text.push_str(segment);
-    }
-    let mut segment = segment.as_bytes();
-    while let [byte, rest @ ..] = segment {
-        segment = rest;
-        if *byte != b'%' {
-            push_byte(text, *byte);
-            continue;
-        }
-        let Some(decoded) = rest.first_chunk().and_then(hex_byte) else {
-            // Left bare, it could form an escape with a digit that is decoded after it.
-            push_escape(text, b'%');
-            continue;
-        };
-        segment = &rest[2..];
-        if decoded.is_ascii_alphanumeric() || b"-._~".contains(&decoded) {
-            text.push(decoded.into());
-        } else {
-            push_escape(text, decoded);
-        }
-    }
-}
-
-fn hex_byte([high, low]: &[u8; 2]) -> Option<u8> {
-    let digit = |byte: &u8| char::from(*byte).to_digit(16);
-    Some((digit(high)? * 16 + digit(low)?) as u8)
-}
-
-fn needs_escape(byte: u8) -> bool {
-    matches!(byte, 0..=b' ' | b'"' | b'<' | b'>' | b'`' | 0x7F..)
-}
-
-fn push_byte(text: &mut String, byte: u8) {
-    if needs_escape(byte) { push_escape(text, byte) } else { text.push(byte.into()) }
-}
-
-fn push_escape(text: &mut String, byte: u8) {
-    text.push_str(percent_encoding::percent_encode_byte(byte));
-}
-
-#[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-
-    use super::*;
-
-    #[test]
-    fn spellings_of_one_address_become_one() {
-        for (written, canonical) in [
-            (" HTTP://Shop.Example:80#top\n", "http://shop.example/"),
-            ("https://ana:pw@h:8443//a/./b/../%7e%61%2f%c3%a9?", "https://h:8443/a/~a%2F%C3%A9"),
-            ("http://h/a b/é?q=%7e é&x=/../", "http://h/a%20b/%C3%A9?q=%7e%20%C3%A9&x=/../"),
-            ("http://h/../%2e%2E/a/..", "http://h/"),
-            ("http://h/100%", "http://h/100%25"),
-            ("http://пример.example/", "http://xn--e1afmkfd.example/"),
-            ("http://0x7f.1:/", "http://127.0.0.1/"),
-            ("http://[::1]:81", "http://[::1]:81/"),
-            ("file:/a", "file:///a"),
-            ("file://localhost/a\\b", "file:///a\\b"),
-            ("exec:/bin/get?https://h//a", "exec:///bin/get?https://h//a"),
-            ("htdb:///a/", "htdb:/a/"),
-        ] {
-            assert_eq!(Url::parse(written).unwrap().as_str(), canonical);
-        }
-    }
-
-    #[test]
-    fn each_scheme_keeps_its_name_and_knows_its_port() {
-        for (scheme, name, port) in SCHEMES {
-            let url = Url::parse(&format!("{name}://localhost/")).unwrap();
-            assert_eq!((url.scheme(), url.scheme_name(), url.port()), (scheme, name, port.unwrap_or(0)));
-        }
-        assert_eq!(
-            Url::parse("webdavs://[::1]:81/a").unwrap().over_http().unwrap().as_str(),
-            "https://[::1]:81/a"
-        );
-    }
-
-    #[test]
-    fn links_resolve_as_in_a_browser() {
-        let base = Url::parse("http://h/a/b.html?x=1/2").unwrap();
-        for (link, resolved) in [
-            ("#top", "http://h/a/b.html?x=1/2"),
-            ("?y", "http://h/a/b.html?y"),
-            ("c", "http://h/a/c"),
-            ("http:c", "http://h/a/c"),
-            (".", "http://h/a/"),
-            ("..\\..\\c/", "http://h/c/"),
-            ("/c\n.html", "http://h/c.html"),
-            ("//g", "http://g/"),
-            ("1:2", "http://h/a/1:2"),
-        ] {
-            assert_eq!(base.join(link).unwrap().as_str(), resolved);
-        }
-        assert_eq!(base.join(&escape_name(b"a:b #%?\xFF")).unwrap().file(), "a:b%20%23%25%3F%FF");
-    }
-
-    #[test]
-    fn only_a_plugins_own_pages_lead_to_its_scheme() {
-        let base = Url::parse_with("Desk://ana:pw@Main/a/../b", |scheme| scheme == "Desk").unwrap();
-        assert_eq!((base.as_str(), base.scheme()), ("desk://main/b", Scheme::Plugin));
-        assert_eq!(base.join("desk://other/c").unwrap().as_str(), "desk://other/c");
-        assert!(Url::parse("http://h/").unwrap().join("desk://main/").is_err());
-    }
-
-    #[test]
-    fn what_cannot_be_crawled_says_why() {
-        assert_eq!(Url::parse("h/a"), Err(Error::Relative));
-        assert_eq!(Url::parse("mailto:a@h"), Err(Error::UnknownScheme("mailto".into())));
-        assert_eq!(Url::parse("http://"), Err(Error::Host));
-        assert_eq!(Url::parse("http://h:70000/"), Err(Error::Port));
-        assert_eq!(Url::parse("file://srv/www"), Err(Error::LocalWithHost));
-    }
-
-    proptest! {
-        #![proptest_config(crate::fuzz::seeded(256))]
-
-        #[test]
-        fn a_canonical_url_is_its_own_canonical_form(link in r"(http:|file:|htdb:|[/\\.%2eE?#@: aé]){0,14}") {
-            if let Ok(url) = Url::parse("http://h/a/b?c").unwrap().join(&link) {
-                prop_assert_eq!(Url::parse(url.as_str()), Ok(url));
-            }
-        }
-
-        #[test]
-        fn the_http_client_reads_the_same_host_port_and_depth(
-            link in crate::fuzz::mutated(
-                "http://ann:pw@Shop.Example:8080/a/../b/%7e?c=d#e",
-                "@|:|/|\\|?|#|[|]|::|.|..|%|%2e|%2f|%40|0x|。|xn--|https:|//",
-            ),
-        ) {
-            if let Some(url) = Url::parse(&link.text()).ok().filter(|url| url.scheme().is_web()) {
-                let theirs = ::url::Url::parse(url.as_str()).unwrap();
-                prop_assert_eq!((theirs.host_str(), theirs.port_or_known_default()), (Some(url.host()), Some(url.port())));
-                prop_assert_eq!(theirs.path().matches('/').count(), url.path().matches('/').count());
-                prop_assert_eq!(Url::parse(url.as_str()), Ok(url));
-            }
-        }
-    }
 }
