@@ -274,7 +274,7 @@ mod tests {
         }
     }
 
-    const PIECES: &str = r#"(</?(a|h1|B|title|script)| (id|X|x-y)="|="|"|">|/?>|<!--|-->|&amp;?|&#65|[<&/='aé \r\n\f\x00]){0,24}"#;
+    const PIECES: &str = r#"(</?(a|h1|B|title|script)| (id|X|x-y)="|="|"|">|/?>|<!--|-->|<!DOCTYPE x( PUB| PUBLIC )?|<!\[CDATA\[|\]\]>|<\?|&amp;?|&noti|&#65|[<&/='aé \r\n\f\x00]){0,24}"#;
 
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 5000, ..Default::default() })]
