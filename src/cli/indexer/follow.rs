@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use super::Result;
 use crate::config::{Config, DbAddr};
 use crate::index::{self, Visitor};
+use crate::privacy;
 use crate::search::Engine;
 use crate::store::{self, Store};
 use crate::web::monitoring::{self, Metrics, Subject};
@@ -18,22 +19,24 @@ const MAX_PAUSE: Duration = Duration::from_secs(30);
 const UPKEEP: Duration = Duration::from_mins(1);
 
 /// Goes on through every failure, until SIGTERM or SIGINT. It may not be called from async code.
-pub(super) fn run(config: Config, metrics_address: Option<&str>) -> Result {
-    let config = Arc::new(config);
-    let status = Arc::new(Status { engine: Engine::new(config.clone()), rounds: Mutex::default() });
+pub(super) fn run(configs: Vec<Config>, metrics_address: Option<&str>) -> Result {
+    let configs: Vec<_> = configs.into_iter().map(Arc::new).collect();
+    let engines = configs.iter().cloned().map(Engine::new).collect();
+    let status = Arc::new(Status { engines, rounds: Mutex::default() });
     let _monitoring =
         metrics_address.map(|address| monitoring::serve(address, status.clone())).transpose()?;
     super::block_on(async {
         tokio::select! {
             () = http::stop_signal()? => Ok(()),
-            () = follow(&config, &status) => Ok(()),
+            () = follow(&configs, &status) => Ok(()),
         }
     })
 }
 
-async fn follow(config: &Config, status: &Status) {
-    let mut followers: Vec<_> =
-        config.databases.iter().map(|address| Follower::new(config, address)).collect();
+async fn follow(configs: &[Arc<Config>], status: &Status) {
+    let of_each =
+        configs.iter().flat_map(|config| config.databases.iter().map(|it| Follower::new(config, it)));
+    let mut followers: Vec<_> = of_each.collect();
     loop {
         let (start, mut outcome) = (Instant::now(), Ok(()));
         for follower in &mut followers {
@@ -70,6 +73,7 @@ impl<'a> Follower<'a> {
     async fn level(&mut self) -> Result {
         let config = self.config;
         let store = Store::follow(self.address, &config.var_dir, self.store.take()).await?;
+        privacy::close_files(config);
         let updated = if self.is_verified {
             index::update(config, &store).await
         } else {
@@ -102,7 +106,7 @@ impl<'a> Follower<'a> {
 }
 
 struct Status {
-    engine: Engine,
+    engines: Vec<Engine>,
     rounds: Mutex<Rounds>,
 }
 
@@ -142,7 +146,8 @@ impl Subject for Status {
         let help = "When the index was last level with SQL.";
         metrics.gauge("poisk_follow_success_timestamp_seconds", help, last_success);
         metrics.counter("poisk_follow_failures_total", "Attempts to level it that failed.", failures);
-        let searchers = self.engine.searchers(&Visitor::default());
+        let searchers = self.engines.iter().map(|engine| engine.searchers(&Visitor::default()));
+        let searchers = searchers.collect::<Result<Vec<_>, _>>().map(|each| each.concat());
         metrics.indexes(searchers.as_deref().unwrap_or_default());
         match failure {
             Some(failure) => Err(failure),

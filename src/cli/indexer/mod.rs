@@ -55,8 +55,11 @@ fn run(mut arguments: Arguments) -> Result {
     match arguments.task {
         Task::Crawl => crawl(&config, arguments)?,
         Task::Index if arguments.follow => {
-            let databases = chosen(&config, &arguments.crawl.limits).to_vec();
-            follow::run(Config { databases, ..config }, arguments.metrics.as_deref())?;
+            let mut configs = narrowed(&config, &mut arguments)?;
+            for config in &mut configs {
+                config.databases = chosen(config, &arguments.crawl.limits).to_vec();
+            }
+            follow::run(configs, arguments.metrics.as_deref())?;
         }
         Task::DumpConf => reports::configuration(&mut out, &config)?,
         _ => {
@@ -81,7 +84,7 @@ fn load(arguments: &Arguments) -> Result<Config> {
         return Err(USAGE.error(format_args!("-D {}: the last DBAddr is number {count}", place + 1)).into());
     }
     // The other tasks must work before such a table has been made and filled.
-    if matches!(arguments.task, Task::Crawl | Task::CheckConf) {
+    if arguments.follow || matches!(arguments.task, Task::Crawl | Task::CheckConf) {
         load_server_tables(&mut config)?;
         check::require_effective_access(&config)?;
     }
