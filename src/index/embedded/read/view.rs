@@ -11,7 +11,7 @@ use tantivy::{DocId, DocSet, TERMINATED, Term};
 use super::snapshot::{Segment, Snapshot};
 use crate::index::Visitor;
 use crate::index::embedded::schema::{ACCESS_ATTRIBUTE, KEYS};
-use crate::index::error::Result;
+use crate::index::error::{Error, Result};
 
 /// How many different sets of hidden documents a commit keeps.
 const MAX_KEPT: usize = 32;
@@ -33,7 +33,7 @@ struct Screen {
     restricted_shown: u64,
 }
 
-/// The screens of recent visitors, since making one reads a whole column.
+/// The screens of recent visitors, since making one reads a column.
 #[derive(Default)]
 pub struct Screens(Mutex<Vec<Arc<Screen>>>);
 
@@ -121,11 +121,26 @@ impl Screen {
         let (mut hidden, mut restricted_shown) = (FixedBitSet::with_capacity(snapshot.span), 0);
         for (segment, admitted) in snapshot.segments.iter().zip(&admitted) {
             let Some(column) = segment.attribute(ACCESS_ATTRIBUTE)? else { continue };
-            for doc in (0..segment.reader.max_doc()).filter(|&doc| !segment.reader.is_deleted(doc)) {
-                match column.ords().first(doc).map(|rule| admitted.get(rule as usize) == Some(&true)) {
-                    None => {}
+            if !admitted.contains(&false) && !segment.reader.has_deletes() {
+                restricted_shown += u64::from(column.ords().values.num_vals());
+                continue;
+            }
+            // A CGI run pays for this each time, so only the documents that have a rule are read.
+            // Each has one, and the column has the rules in the order of the documents.
+            let mut docs = Vec::new();
+            column.ords().get_docids_for_value_range(
+                0..=column.ords().max_value(),
+                0..segment.reader.max_doc(),
+                &mut docs,
+            );
+            if docs.len() != column.ords().values.num_vals() as usize {
+                return Err(Error::Damaged("the rules of Access don't match their documents".into()));
+            }
+            for (doc, rule) in docs.into_iter().zip(column.ords().values.iter()) {
+                match admitted.get(rule as usize) {
+                    _ if segment.reader.is_deleted(doc) => {}
                     Some(true) => restricted_shown += 1,
-                    Some(false) => hidden.insert((segment.numbers.start + doc) as usize),
+                    _ => hidden.insert((segment.numbers.start + doc) as usize),
                 }
             }
         }
