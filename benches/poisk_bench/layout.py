@@ -23,6 +23,7 @@ FEW_COPIES = 2
 UNSEEN_MEMBERS = {"dl-lookup*.o", "strcmp-avx2.o", "strcmp-evex.o"}
 # The compiler gives another prefix to a function that is marked as seldom run.
 MAYBE_COLD = re.compile(r"grow|reserve|init|slow|cold|[Oo]nce|spin")
+WITH_TABLES = {"encoding_rs", "frostem", "jiff", "poisk", "unicode_normalization"}
 
 HEAD = """\
 /* Has the linker put together what a CGI run executes, which spares it most of its page faults.
@@ -57,7 +58,8 @@ def run(options: Options) -> Iterator[Table]:
         code.append(f"*(.text.{name}*)")
         if MAYBE_COLD.search(name):
             code.append(f"*(.text.unlikely.{name}*)")
-    constants = [f"{file}(.rodata .rodata.*)" for file in in_c_library]
+    with_constants = in_c_library + [f"*/lib{crate}-*.rlib:*" for crate in crates_of(usual)]
+    constants = [f"{file}(.rodata .rodata.*)" for file in with_constants]
     SCRIPT.write_text(HEAD + inserted(".rodata", constants) + inserted(".text", code))
 
     table = Table(f"Wrote {SCRIPT.name}")
@@ -68,6 +70,13 @@ def run(options: Options) -> Iterator[Table]:
 def inserted(section: str, inputs: list[str]) -> str:
     lines = "".join(f"  {line}\n" for line in inputs)
     return f"SECTIONS {{ {section}.search : {{\n{lines}}} }} INSERT BEFORE {section};\n"
+
+
+def crates_of(functions: set[str]) -> list[str]:
+    """Less those whose constants are mostly large tables."""
+    starts = (re.match(r"_ZN(\d+)(\w+)", name) for name in functions)
+    crates = {start[2][: int(start[1])] for start in starts if start}
+    return sorted({crate for crate in crates if crate[0] != "_"} - WITH_TABLES | {"std"})
 
 
 def section_names(usual: set[str], everything: set[str]) -> list[str]:
