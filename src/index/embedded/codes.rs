@@ -31,17 +31,10 @@ impl Encoder {
         Self { parser: Parser::train_rows(sample, config), codes: Vec::new(), code_ends: Vec::new() }
     }
 
-    /// Appends the codes of each text to `packed`, and passes on its length after each.
-    pub fn encode(&mut self, texts: &[&[u8]], packed: &mut Vec<u8>, mut ended: impl FnMut(usize)) {
+    /// The codes of each text. Many at a time are three times as fast as one.
+    pub fn encode(&mut self, texts: &[&[u8]]) -> impl Iterator<Item = &[u16]> + use<'_> {
         self.parser.parse_rows_into(texts, &mut self.codes, &mut self.code_ends);
-        let mut packer = BitPacker::new();
-        for ends in self.code_ends.windows(2) {
-            let mut codes = self.codes[ends[0] as usize..ends[1] as usize].iter();
-            (codes.try_for_each(|&code| packer.write(code.into(), CODE_BITS, packed)))
-                .and_then(|()| packer.flush(packed))
-                .expect("writing to memory can't fail");
-            ended(packed.len());
-        }
+        self.code_ends.windows(2).map(|ends| &self.codes[ends[0] as usize..ends[1] as usize])
     }
 
     pub fn pieces(&self) -> Pieces<Vec<u8>> {
@@ -52,7 +45,15 @@ impl Encoder {
     }
 }
 
+pub fn push_codes(packed: &mut Vec<u8>, codes: &[u16]) {
+    let mut packer = BitPacker::new();
+    (codes.iter().try_for_each(|&code| packer.write(code.into(), CODE_BITS, packed)))
+        .and_then(|()| packer.flush(packed))
+        .expect("writing to memory can't fail");
+}
+
 /// What the codes stand for.
+#[derive(Default)]
 pub struct Pieces<Bytes = OwnedBytes> {
     /// Padded, so that each piece can be copied as one of the greatest length.
     pub bytes: Bytes,
@@ -97,7 +98,7 @@ mod tests {
         let pieces = Pieces { bytes: OwnedBytes::new(bytes), starts: OwnedBytes::new(starts) };
         for text in [known.as_bytes(), &unknown, b"x", b""] {
             let (mut packed, mut unpacked) = (Vec::new(), Vec::new());
-            encoder.encode(&[text], &mut packed, |_| {});
+            encoder.encode(&[text]).for_each(|codes| push_codes(&mut packed, codes));
             pieces.decode(&packed, &mut unpacked, usize::MAX).unwrap();
             assert_eq!(unpacked, text);
             assert!(text != known.as_bytes() || packed.len() < known.len() / 3);

@@ -1,37 +1,31 @@
 //! A segment's file of entries. Each document has its text, its cached copy and a [`Record`] there.
 
-use std::io::{self, Write};
 use std::ops::Range;
-use std::sync::{Arc, mpsc};
-use std::thread::JoinHandle;
 
 use serde::{Deserialize, Serialize};
 use tantivy::DocId;
 use tantivy::HasLen;
-use tantivy::directory::{FileSlice, OwnedBytes, TerminatingWrite, WritePtr};
+use tantivy::directory::{FileSlice, OwnedBytes};
 
-use super::codes::{Encoder, Pieces};
+use super::codes::Pieces;
 use crate::index::body::Body;
 use crate::index::entry::{Card, Entry};
 use crate::index::error::{Error, Result};
-use crate::index::numbers::{Numbers, as_bytes, push_number};
+use crate::index::numbers::{Numbers, as_bytes};
 
 /// A text can be read from the start of each such chunk.
-const CHUNK_BYTES: usize = 512;
-/// The pieces are learnt from a segment's first entries, up to this size.
-const SAMPLE_BYTES: usize = 3 << 20;
-const PLACE_BYTES: usize = size_of::<u64>();
-const MAX_WAITING_ENTRIES: usize = 32;
+pub const CHUNK_BYTES: usize = 512;
+pub const PLACE_BYTES: usize = size_of::<u64>();
 
 /// The small parts of an entry. A packed `Head` follows it.
 #[derive(Serialize, Deserialize)]
 pub struct Record<'a> {
     /// The codes of a packed [`Card`].
     #[serde(serialize_with = "as_bytes")]
-    card: &'a [u8],
+    pub card: &'a [u8],
     /// Where the codes of each chunk end.
     #[serde(serialize_with = "as_bytes")]
-    chunk_ends: &'a [u8],
+    pub chunk_ends: &'a [u8],
     pub has_cached_copy: bool,
     pub body: Body<'a>,
 }
@@ -124,78 +118,4 @@ impl Record<'_> {
     fn codes_before(&self, chunk: usize) -> usize {
         chunk.checked_sub(1).and_then(|last| Numbers::new(self.chunk_ends).get(last)).unwrap_or(0)
     }
-}
-
-/// What [`Entries`] needs beside the file.
-pub struct Written {
-    pub places: Vec<u8>,
-    pub pieces: Pieces<Vec<u8>>,
-}
-
-/// Writes on a thread of its own, since tantivy's one thread for a segment is what indexing waits for.
-pub struct EntriesWriter {
-    waiting: mpsc::SyncSender<Arc<Vec<u8>>>,
-    thread: JoinHandle<io::Result<Written>>,
-}
-
-impl EntriesWriter {
-    pub fn new(file: WritePtr) -> Self {
-        let (waiting, entries) = mpsc::sync_channel(MAX_WAITING_ENTRIES);
-        Self { waiting, thread: std::thread::spawn(|| write(entries.into_iter(), file)) }
-    }
-
-    /// Takes the next document's packed [`Entry`]. A failure is reported by `finish`.
-    pub fn add(&self, entry: Arc<Vec<u8>>) {
-        let _ = self.waiting.send(entry);
-    }
-
-    pub fn finish(self) -> io::Result<Written> {
-        drop(self.waiting);
-        self.thread.join().map_err(|_| io::Error::other("the thread that writes entries has failed"))?
-    }
-}
-
-fn write(mut entries: impl Iterator<Item = Arc<Vec<u8>>>, mut file: WritePtr) -> io::Result<Written> {
-    let (mut first, mut bytes) = (Vec::new(), 0);
-    while let Some(entry) = (bytes < SAMPLE_BYTES).then(|| entries.next()).flatten() {
-        bytes += entry.len();
-        first.push(entry);
-    }
-    let mut encoder = learn(&first).map_err(io::Error::other)?;
-    let (mut places, mut written, mut packed) = (vec![0; PLACE_BYTES], 0, Vec::new());
-    for entry in first.into_iter().chain(entries) {
-        let bulk = pack(&entry, &mut encoder, &mut packed).map_err(io::Error::other)?;
-        file.write_all(&packed)?;
-        places.extend([bulk, packed.len()].into_iter().flat_map(|end| (written + end as u64).to_le_bytes()));
-        written += packed.len() as u64;
-    }
-    file.terminate()?;
-    Ok(Written { places, pieces: encoder.pieces() })
-}
-
-fn learn(entries: &[Arc<Vec<u8>>]) -> postcard::Result<Encoder> {
-    let entries: Vec<Entry> =
-        entries.iter().map(|entry| postcard::from_bytes(entry)).collect::<postcard::Result<_>>()?;
-    let cards: Vec<_> =
-        entries.iter().map(|entry| postcard::to_stdvec(&entry.card)).collect::<postcard::Result<_>>()?;
-    let chunks =
-        entries.iter().flat_map(|entry| entry.text.chunks(CHUNK_BYTES).take(SAMPLE_BYTES / CHUNK_BYTES));
-    Ok(Encoder::learn(&chunks.chain(cards.iter().map(Vec::as_slice)).collect::<Vec<_>>()))
-}
-
-/// Fills `packed` with a document's part of the file, and returns where its record starts.
-fn pack(entry: &[u8], encoder: &mut Encoder, packed: &mut Vec<u8>) -> postcard::Result<usize> {
-    let Entry { head, card, body, text, cached_copy } = postcard::from_bytes(entry)?;
-    let (mut card_codes, mut chunk_ends) = (Vec::new(), Vec::new());
-    encoder.encode(&[&postcard::to_stdvec(&card)?], &mut card_codes, |_| {});
-    packed.clear();
-    encoder.encode(&text.chunks(CHUNK_BYTES).collect::<Vec<_>>(), packed, |end| {
-        push_number(&mut chunk_ends, end)
-    });
-    packed.extend_from_slice(cached_copy);
-    let bulk = packed.len();
-    let record =
-        Record { card: &card_codes, chunk_ends: &chunk_ends, has_cached_copy: card.has_cached_copy, body };
-    postcard::to_io(&(record, head), packed)?;
-    Ok(bulk)
 }

@@ -6,6 +6,7 @@
 
 mod codes;
 mod entries;
+mod entries_writer;
 mod file;
 mod folder;
 mod lexicon;

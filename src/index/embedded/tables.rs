@@ -13,7 +13,8 @@ use tantivy::schema::Field;
 use tantivy::{Segment, SegmentReader};
 
 use super::codes::Pieces;
-use super::entries::{Entries, EntriesWriter};
+use super::entries::Entries;
+use super::entries_writer::EntriesWriter;
 use super::lexicon::Lexicon;
 use super::schema::WORDS;
 use crate::index::entry::Head;
