@@ -89,6 +89,7 @@ impl Transaction<'_> {
         self.query("DELETE FROM server WHERE by_indexer = 1 AND parent <> 0", &[]).await?;
         self.set_sources(servers).await?;
         self.relabel_all(servers, server_of).await?;
+        self.refile_versions(&|url| server_of(url).map(|server| servers.row(server).archive)).await?;
         self.query("UPDATE poisk_state SET servers_hash = ?", &values![hash]).await?;
         Ok(())
     }

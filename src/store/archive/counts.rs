@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::sql::values;
 use crate::store::write::Transaction;
-use crate::store::{Databases, Result};
+use crate::store::{Databases, PAGE, Result};
 
 /// What an archive holds. Sizes are as stored: packed, and with the originals.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -68,6 +68,24 @@ impl Transaction<'_> {
         self.update("poisk_change", "url_id, archive", &rows).await?;
         self.move_versions(&moved, &mut tally).await?;
         self.count(tally).await
+    }
+
+    /// Has all versions follow their servers, also those whose documents have gone.
+    pub async fn refile_versions(&mut self, archive_of: &(dyn Fn(&str) -> Option<i64> + Sync)) -> Result<()> {
+        let sql = format!("SELECT id, url, archive FROM poisk_version WHERE id > ? ORDER BY id LIMIT {PAGE}");
+        let mut after = i64::MIN;
+        loop {
+            let rows = self.query(&sql, &values![after]).await?;
+            let Some(last) = rows.last() else { return Ok(()) };
+            after = last.int(0)?;
+            let (mut tally, mut moved) = (Tally::default(), Vec::new());
+            for row in &rows {
+                let (url, from) = (row.text(1)?, row.int(2)?);
+                moved.extend(archive_of(&url).filter(|&to| to != from).map(|to| (url, to)));
+            }
+            self.move_versions(&moved, &mut tally).await?;
+            self.count(tally).await?;
+        }
     }
 }
 

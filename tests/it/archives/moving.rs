@@ -68,6 +68,15 @@ pub fn a_dump_loses_nothing_that_was_stored(server: &Server) {
     assert_eq!(setup.columns("archive versions a @SITE@/a/", &[0]), ["3", "2", "1"]);
 }
 
+#[test]
+fn a_renamed_archive_keeps_the_versions_of_pages_that_have_gone() {
+    let server = Server::sqlite();
+    let (setup, commands) = filled(&server);
+    setup.configure(&commands.replace("Archive a", "Archive renamed"));
+    setup.scratch.indexer(&[]);
+    assert_eq!(setup.counts(), ["default 1 1", "renamed 2 3"]);
+}
+
 pub fn deleting_takes_the_versions_and_lets_nothing_removed_back_in(server: &Server) {
     let (setup, _) = filled(server);
     setup.scratch.indexer(&["-Cw", "-u", "%/a/", "-s", "200-304"]);
