@@ -151,8 +151,8 @@ impl Archive {
     }
 
     /// The URLs that are kept out, in their order.
-    pub async fn removed(&self, after: Option<&str>, limit: usize) -> Result<Vec<Removed>> {
-        Ok(self.databases.removed(self.settings.id, after.unwrap_or_default(), limit).await?)
+    pub async fn removed(&self, limit: usize) -> Result<Vec<Removed>> {
+        Ok(self.databases.removed(self.settings.id, limit).await?)
     }
 
     async fn text(&self, url: &str, number: i64) -> Result<Option<(Version, Content)>> {

@@ -5,7 +5,7 @@ use askama::Template;
 use super::jobs::Task;
 use super::status::{self, Status};
 use super::{Csrf, Failure, Question, Reply, Route, Tab, Visit, format, link, sources};
-use crate::archive::Archive;
+use crate::archive::{Archive, Removed};
 use crate::config::{ArchiveSettings, Config, Extent, ServerKind};
 
 pub const ROUTES: &[Route] = &[
@@ -16,9 +16,11 @@ pub const ROUTES: &[Route] = &[
     Route::post("stop", stop),
     Route::post("reset", reset),
     Route::post("add-document", add_document),
+    Route::post("restore-document", restore_document),
 ];
 
 const RUNS_SHOWN: usize = 10;
+const REMOVED_SHOWN: usize = 100;
 
 /// The name of a source, above the links to its pages.
 #[derive(Template)]
@@ -48,6 +50,7 @@ struct SourcePage<'a> {
     status: Status,
     places: Vec<String>,
     held_back: Vec<String>,
+    removed: Vec<Removed>,
     is_own: bool,
     csrf: Csrf,
 }
@@ -100,6 +103,7 @@ fn source(visit: &Visit) -> Reply {
         status: visit.wait(Status::of(&visit.panel, &archive, RUNS_SHOWN))?,
         held_back: held_back(visit, &archive, &places)?,
         places,
+        removed: visit.wait(archive.removed(REMOVED_SHOWN))?,
         is_own: sources::own_commands(visit, settings)?.is_some(),
         csrf: visit.csrf(),
     };
@@ -159,4 +163,9 @@ fn add_document(visit: &Visit) -> Reply {
     let added = visit.wait(archive.add(visit.value("url").trim(), content_type, upload.bytes.to_vec()));
     added.map_err(Failure::refused)?;
     visit.redirect(&own_page(visit), &format!("{} is added.", upload.name))
+}
+
+fn restore_document(visit: &Visit) -> Reply {
+    visit.wait(visit.open_archive()?.restore(visit.value("url"))).map_err(Failure::refused)?;
+    visit.redirect(&own_page(visit), "The next run may gather it again.")
 }

@@ -4,6 +4,7 @@ use askama::Template;
 use axum::http::StatusCode;
 use axum::response::{Html, IntoResponse, Response};
 
+use super::sources::SECRET;
 use super::visit::{CONFIRMED_FIELD, TOKEN_FIELD};
 use super::{Csrf, Failure, Question, Reply, Visit};
 

@@ -13,6 +13,7 @@ mod settings;
 use std::path::PathBuf;
 
 use askama::Template;
+pub use form::SECRET;
 use kind::{KINDS, Kind};
 
 use super::archive::Heading;

@@ -103,7 +103,7 @@ impl Databases {
     }
 
     /// Those that are kept out, in the order of their URLs.
-    pub async fn removed(&self, archive: i64, after: &str, limit: usize) -> Result<Vec<Removed>> {
+    pub async fn removed(&self, archive: i64, limit: usize) -> Result<Vec<Removed>> {
         let sql = "SELECT rec_id, url, bad_since_time FROM url WHERE next_index_time = ? AND archive = ?";
         let mut removed = Vec::new();
         for store in self.stores() {
@@ -111,7 +111,6 @@ impl Databases {
                 removed.push(Removed { id: row.int(0)?, url: row.text(1)?, time: row.int(2)? });
             }
         }
-        removed.retain(|document| *document.url > *after);
         removed.sort_unstable_by(|one, other| one.url.cmp(&other.url));
         removed.truncate(limit);
         Ok(removed)

@@ -99,4 +99,9 @@ fn a_document_is_removed_only_when_that_is_confirmed() {
     assert_eq!(panel.get("browse?q=vole").texts(".hits h3"), ["Water vole"]);
     assert_eq!(panel.post("remove-document", &removal).texts(".empty h2"), ["No documents"]);
     assert_eq!(panel.get("browse?q=vole&archive=notes").texts(".empty h2"), ["No documents"]);
+
+    assert_eq!(panel.get("source?name=notes").attributes("button[name=url]", "value"), [VOLE]);
+    panel.post("restore-document", &[("name", "notes"), ("url", VOLE)]);
+    panel.scratch.indexer(&[]);
+    assert_eq!(panel.get("browse?q=vole").texts(".hits h3"), ["Water vole"]);
 }

@@ -279,6 +279,11 @@ fn each_schedule_is_kept_and_new_bounds_on_what_is_kept_ask_first() {
     assert_eq!(count(), None);
     edit(&panel, "files", &[("documents_count", "5"), ("confirmed", "yes")]);
     assert_eq!(count(), Some(5));
+
+    save(&panel, &[&[("kind", "web"), ("name", "site"), ("addresses", "http://@HOST@/")], BASIC].concat());
+    let question = edit(&panel, "site", &[("documents_count", "5"), ("password", "s3cr3t")]);
+    assert_eq!(question.attributes("main [type=password]", "name"), ["password"]);
+    assert!(!question.text.contains("s3cr3t"));
 }
 
 #[test]

@@ -177,7 +177,7 @@ pub fn removed(mut arguments: Arguments) -> Result {
     let (name, limit) = (arguments.require("NAME")?, arguments.take_limit()?);
     with_archive(arguments, &name, async |archive| {
         let mut table = Table::new(&["removed", "url"]);
-        for removed in archive.removed(None, limit).await? {
+        for removed in archive.removed(limit).await? {
             table.add(&[Text(&local_time(removed.time)), Text(&removed.url)]);
         }
         print(table)
