@@ -1,6 +1,6 @@
 //! Answers a CGI request before Rust's runtime starts. That reads `/proc/self/maps` and sets up a
 //! second stack, only to name a stack overflow, in a twentieth of the whole run's time.
-#![allow(unsafe_code)]
+#![allow(unsafe_code, clippy::main_recursion)]
 
 use std::ffi::{c_char, c_int};
 use std::process::ExitCode;
