@@ -42,6 +42,9 @@ def run(options: Options) -> Iterator[Table]:
         progress(f"searching the {name} site")
         asked = queries.from_pages(site, options.queries, options.seed)
         table.samples["queries"] = [query.quoted(query.text) for query in asked]
+        # The system may have dropped one engine's index from its cache while another's was built.
+        for engine in entrants:
+            folders.warm(engine.data)
         run_cgi(table, entrants, asked[:CGI_RUNS])
         serve(table, entrants, site, asked)
         count_hits(table, entrants, site, asked[:CGI_RUNS])
