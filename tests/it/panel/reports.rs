@@ -4,7 +4,7 @@ use std::os::unix::fs::PermissionsExt;
 
 use super::client::Panel;
 use crate::servers::{edit, fen, page};
-use crate::support::{POISK, SEARCH_CGI, Scratch, Site, reply, succeeded};
+use crate::support::{POISK, SEARCH_CGI, Scratch, Site, reply, succeeded, wait_until};
 
 const REED: &str = "http://fen.example/plants/reed.html";
 
@@ -16,6 +16,12 @@ fn refusal(scratch: &Scratch, arguments: &[&str]) -> String {
     let output = scratch.command(POISK).args(arguments).output().unwrap();
     assert_eq!(output.status.code(), Some(1), "{arguments:?}");
     String::from_utf8(output.stderr).unwrap()
+}
+
+/// A server records a search only after it has answered.
+fn wait_for_searches(panel: &Panel, count: &str) {
+    let is_counted = || panel.get("reports").texts(".stats dd").first().is_some_and(|first| first == count);
+    wait_until("the searches to be recorded", is_counted);
 }
 
 #[test]
@@ -52,6 +58,7 @@ fn a_query_with_no_result_is_mended_from_its_report() {
     for query in ["q=phragmites", "q=phragmites", "q=tall+rushes&exact=yes", "q=heron"] {
         panel.search(query);
     }
+    wait_for_searches(&panel, "4");
     assert_eq!(panel.get("reports").texts(".stats dd"), ["4", "4", "3", "25%"]);
     assert_eq!(panel.get("reports?report=no-results").texts(".query"), ["phragmites", "tall rushes"]);
 
@@ -78,6 +85,7 @@ fn a_visitors_query_stays_text_wherever_it_goes() {
     let panel = Panel::start(fen());
     let query = "=cmd|<b>x</b> \"'\nInclude $(ENV.HOME) -->\x1b[2J \\";
     panel.search(&url::form_urlencoded::Serializer::new(String::new()).append_pair("q", query).finish());
+    wait_for_searches(&panel, "1");
     let counted = "=cmd|<b>x</b> \"' include $(env.home) --> [2j \\";
     assert_eq!(panel.get("reports?report=queries").texts(".query"), [counted]);
     assert!(panel.get("report.csv?report=queries").text.contains("\n\"'=cmd|"));
