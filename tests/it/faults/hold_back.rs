@@ -219,7 +219,8 @@ fn limited_runs_let_nothing_through_in_slices() {
         let heronry = Heronry::crawled("Period 0");
         heronry.suffer(fault);
         (0..runs).for_each(|_| drop(heronry.run(&["-n", size])));
-        heronry.assert_holds_back(&["-n", "9"]);
+        // Runs within one second may revisit the same pages, and fewer than ten losses only wait.
+        heronry.assert_holds_back(&["-n", "20"]);
         heronry.assert_nearly_whole();
     }
 }
