@@ -2,11 +2,10 @@
 
 use std::io::{Read, Write};
 use std::net::TcpStream;
-use std::sync::{Mutex, mpsc};
 use std::thread;
 
-use super::{echo, fastcgi, fen, serve};
-use crate::support::{Daemon, Site, reply, wait_until};
+use super::{add_slow_page, echo, fastcgi, fen, serve};
+use crate::support::{Daemon, wait_until};
 
 const CLIENTS: usize = 200;
 const QUERY: &str = "q=bittern";
@@ -86,14 +85,8 @@ fn slow_and_vanishing_clients_leave_nothing_behind() {
 
 #[test]
 fn a_slow_page_holds_up_no_other() {
-    let (release, released) = mpsc::channel::<()>();
-    let released = Mutex::new(released);
-    let slow = Site::start(move |_, _| {
-        released.lock().unwrap().recv().unwrap();
-        reply(200, &[], "at last")
-    });
     let scratch = echo();
-    scratch.write("slow.htm", &format!("<!--top-->\n<!INCLUDE CONTENT=\"{}/\">\n<!--/top-->\n", slow.url));
+    let (slow, release) = add_slow_page(&scratch);
     for protocol in [HTTP, FASTCGI] {
         let (_server, port) = serve(&scratch, protocol.option);
         let ask_slowly = |_| {

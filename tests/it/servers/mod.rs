@@ -92,17 +92,23 @@ pub fn get(port: u16, target: &str) -> Reply {
     send(port, format!("GET {target} HTTP/1.0\r\nHost: 127.0.0.1:{port}\r\n\r\n").as_bytes())
 }
 
-/// Sends SIGTERM while `ask` waits for `slow.htm`, and lets that page end only when the server
-/// `is_stopping`.
-fn assert_finishes_on_sigterm(option: &str, ask: fn(u16) -> String, is_stopping: fn(u16) -> bool) {
+/// Writes `slow.htm`, which includes a page of a site that answers once for each release sent.
+fn add_slow_page(scratch: &Scratch) -> (Site, mpsc::Sender<()>) {
     let (release, released) = mpsc::channel::<()>();
     let released = Mutex::new(released);
     let slow = Site::start(move |_, _| {
         released.lock().unwrap().recv().unwrap();
         reply(200, &[], "at last")
     });
-    let scratch = echo();
     scratch.write("slow.htm", &format!("<!--top-->\n<!INCLUDE CONTENT=\"{}/\">\n<!--/top-->\n", slow.url));
+    (slow, release)
+}
+
+/// Sends SIGTERM while `ask` waits for `slow.htm`, and lets that page end only when the server
+/// `is_stopping`.
+fn assert_finishes_on_sigterm(option: &str, ask: fn(u16) -> String, is_stopping: fn(u16) -> bool) {
+    let scratch = echo();
+    let (slow, release) = add_slow_page(&scratch);
     let (mut server, port) = serve(&scratch, option);
 
     let asking = std::thread::spawn(move || ask(port));
