@@ -29,6 +29,8 @@ macro_rules! suite {
                 println!("{}", stringify!($scenario));
                 Box::pin($module::$scenario(server)).await;
             )*
+            // PostgreSQL stops only when a lease's task has been dropped, with its connection.
+            tokio::task::yield_now().await;
         }
     };
 }
