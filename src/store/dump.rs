@@ -21,6 +21,7 @@ struct Table {
     numbers: &'static [&'static str],
     reals: &'static [&'static str],
     blobs: &'static [&'static str],
+    is_distinct: bool,
 }
 
 /// A table whose rows belong to those of another.
@@ -67,8 +68,18 @@ impl Dump<'_> {
             child(Table { blobs: &["content"], ..Table::named("poisk_content") }, is_final),
             child(Table { numbers: &["gathered"], ..Table::named("poisk_change") }, "gathered > 0"),
             child(Table { numbers: &["fingerprint"], ..Table::named("poisk_checksum") }, "1 = 1"),
+            child(Table { blobs: &["links"], ..Table::named("poisk_outlinks") }, "1 = 1"),
+            // A page's rows differ only in their targets' keys. One says that they are to be made again.
+            Child {
+                table: Table { reals: &["weight"], is_distinct: true, ..Table::named("links") },
+                key: "ot",
+                condition: "1 = 1",
+            },
         ];
-        let select = format!("SELECT rec_id, seed, {} FROM url", table.columns());
+        let referrer =
+            "COALESCE((SELECT url FROM url AS source WHERE source.rec_id = url.referrer), referrer_url)";
+        let select =
+            format!("SELECT rec_id, seed, {} FROM url", table.columns().replace("referrer_url", referrer));
         self.rows(&table, &select, &children).await
     }
 
@@ -142,7 +153,8 @@ impl Dump<'_> {
         let mut statements: HashMap<i64, String> = HashMap::default();
         for Child { table, key, condition } in children {
             let (name, columns) = (table.name, table.columns());
-            let sql = format!("SELECT {key}, {columns} FROM {name} WHERE {condition} AND {key} IN");
+            let distinct = if table.is_distinct { "DISTINCT " } else { "" };
+            let sql = format!("SELECT {distinct}{key}, {columns} FROM {name} WHERE {condition} AND {key} IN");
             let head = format!("INSERT INTO {name} ({key},{columns}) VALUES(last_insert_id(),");
             for row in self.connection.query_ids(&sql, ids).await? {
                 statements.entry(row.int(0)?).or_default().extend([&head, &table.literals(&row, 1)?, ");\n"]);

@@ -122,7 +122,10 @@ async fn set_visits(transaction: &mut Transaction<'_>, visits: &BTreeMap<i64, &V
 }
 
 /// Replaces the pages' rows in the table `links`.
-async fn collect_links(transaction: &mut Transaction<'_>, pages: &BTreeMap<i64, &PackedLinks>) -> Result<()> {
+pub(super) async fn collect_links(
+    transaction: &mut Transaction<'_>,
+    pages: &BTreeMap<i64, &PackedLinks>,
+) -> Result<()> {
     let mut rows = Vec::new();
     for (&page, links) in pages {
         let mut urls = Vec::new();

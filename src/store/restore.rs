@@ -11,12 +11,16 @@ use super::clones::CloneKey;
 use super::servers::site_id;
 use super::sql::{Value, values};
 use super::write::{NewText, Transaction, ids};
-use super::{MAX_URL_LENGTH, PackedContent, PackedOriginal, Result, Store, Tracked, seed_of, tracking};
+use super::{
+    MAX_URL_LENGTH, PackedContent, PackedLinks, PackedOriginal, Result, Store, Tracked, record, seed_of,
+    tracking,
+};
 use crate::config::Config;
 use crate::document::{Content, Role, Section, Stored};
 
 /// The columns of `url` that travel with a document, besides `pop_rank`.
-pub const TEXT_COLUMNS: [&str; 6] = ["url", "doc_tag", "doc_category", "doc_access", "reason", "validator"];
+pub const TEXT_COLUMNS: [&str; 7] =
+    ["url", "doc_tag", "doc_category", "doc_access", "reason", "validator", "referrer_url"];
 pub const NUMBER_COLUMNS: [&str; 13] = [
     "docsize",
     "status",
@@ -48,6 +52,9 @@ pub struct Restored {
     pub fingerprint: Option<i64>,
     pub gathered: Option<i64>,
     pub original: Option<PackedOriginal>,
+    pub links: PackedLinks,
+    /// It had rows in the table `links`.
+    pub collects_links: bool,
 }
 
 impl Restored {
@@ -118,12 +125,34 @@ impl Store {
             }
         }
         transaction.set_texts(&texts).await?;
+        let links = documents.iter().zip(&new_ids).filter_map(|(document, &id)| {
+            Some((id?, (&document.links, document.text("doc_access").is_empty())))
+        });
+        transaction.set_outlinks(&links.collect()).await?;
         transaction.update("poisk_change", "url_id, gathered", &dates).await?;
         transaction.insert("urlinfo", "url_id, sname, sval", &sections).await?;
         // The next crawl finds the documents' servers.
         transaction.query("UPDATE poisk_state SET servers_hash = 0", &[]).await?;
         transaction.commit().await?;
         Ok(new_ids)
+    }
+
+    /// Makes the rows of the table `links` for these pages, once all their targets are there.
+    pub(super) async fn restore_link_rows(&self, pages: &[i64]) -> Result<()> {
+        for pages in pages.chunks(DOCUMENTS_A_TRANSACTION) {
+            let mut transaction = self.begin().await?;
+            let mut links = BTreeMap::new();
+            for row in transaction
+                .query_ids("SELECT url_id, links FROM poisk_outlinks WHERE url_id IN", pages)
+                .await?
+            {
+                links.insert(row.int(0)?, PackedLinks(row.blob(1)?));
+            }
+            record::collect_links(&mut transaction, &links.iter().map(|(&id, links)| (id, links)).collect())
+                .await?;
+            transaction.commit().await?;
+        }
+        Ok(())
     }
 
     /// Each replaces any other of its path. Returns how many differ in that.

@@ -3,7 +3,7 @@
 use super::insert::{Insert, Literal};
 use crate::document::Stored;
 use crate::store::restore::{Restored, without_entities};
-use crate::store::{PackedContent, PackedOriginal};
+use crate::store::{PackedContent, PackedLinks, PackedOriginal};
 
 const MAX_ROWS: usize = 2048;
 const MAX_BYTES: usize = 16 << 20;
@@ -86,7 +86,7 @@ impl Pending {
     }
 
     fn add_child(&mut self, mut insert: Insert) -> Option<()> {
-        let parent = ["url_id", "owner", "q_id"].into_iter().find_map(|key| insert.take(key));
+        let parent = ["url_id", "owner", "q_id", "ot"].into_iter().find_map(|key| insert.take(key));
         parent.filter(|id| *id == Literal::LastInsertId)?;
         let (table, is_foreign, row) = (std::mem::take(&mut insert.table), self.is_foreign(), &mut self.row);
         let mut text = |column| String::from_utf8(insert.take_bytes(column)?).ok();
@@ -103,6 +103,11 @@ impl Pending {
                 row.content =
                     Some(PackedContent(insert.take_bytes("content")?)).filter(|it| it.unpack().is_ok());
             }
+            (Kind::Document, "poisk_outlinks") => {
+                let links = Some(PackedLinks(insert.take_bytes("links")?));
+                row.links = links.filter(|it| it.for_each(|_, _| {}).is_ok()).unwrap_or_default();
+            }
+            (Kind::Document, "links") if text("k").is_none() => row.collects_links = true,
             (Kind::Document | Kind::Version, "poisk_original") => {
                 row.original = Some(PackedOriginal(insert.take_bytes("packed")?));
             }

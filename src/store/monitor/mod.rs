@@ -13,7 +13,7 @@ use self::statement::{Effect, Statement};
 use super::restore::{self, Restored};
 use super::schema::{self, Found};
 use super::sql::{Access, Connection, Dialect, Row};
-use super::{Error, MAX_URL_LENGTH, Result, Store, place_of_seed};
+use super::{Databases, Error, MAX_URL_LENGTH, Result, Store, place_of_seed};
 use crate::config::Config;
 
 pub struct Monitor<'a> {
@@ -41,6 +41,8 @@ struct Database {
     in_transaction: bool,
     store: Option<Store>,
     effect: Effect,
+    /// The restored pages that had rows in the table `links`.
+    linking: Vec<i64>,
 }
 
 /// What a monitor did.
@@ -114,8 +116,8 @@ impl<'a> Monitor<'a> {
     pub async fn finish(mut self) -> Result<Monitored> {
         let mut changed = Vec::new();
         for place in 0..self.databases.len() {
-            let Database { connection, effect, store, .. } = &mut self.databases[place];
-            let (effect, mut has_tables) = (*effect, store.is_some());
+            let Database { connection, effect, store, linking, .. } = &mut self.databases[place];
+            let (effect, linking, mut has_tables) = (*effect, std::mem::take(linking), store.is_some());
             if let Some(mut connection) = connection.take() {
                 has_tables |= matches!(schema::inspect(&mut connection).await, Ok(Found::Poisk { .. }));
                 connection.close().await;
@@ -131,11 +133,15 @@ impl<'a> Monitor<'a> {
             transaction.forget_census().await?;
             transaction.commit().await?;
             store.take_census().await?;
+            store.restore_link_rows(&linking).await?;
             store.make_provisional_texts(self.config).await?;
             if effect == Effect::Edits {
                 store.touch("").await?;
             }
             changed.push(store);
+        }
+        if self.in_dump && !changed.is_empty() {
+            Databases::open(self.config).await?.list_broken_links().await?;
         }
         Ok(Monitored { failed: self.failed, changed })
     }
@@ -274,6 +280,9 @@ impl<'a> Monitor<'a> {
         };
         let database = &mut self.databases[place];
         database.effect = database.effect.max(Effect::AddsOrDeletes);
+        database
+            .linking
+            .extend(rows.iter().zip(&ids).filter_map(|(row, id)| id.filter(|_| row.collects_links)));
         if was_in_transaction {
             database.run_in_transaction("BEGIN").await?;
         }

@@ -1,5 +1,7 @@
 //! Dumping, loading and deleting all that an archive keeps.
 
+use std::collections::BTreeSet;
+
 use super::{Server, Setup};
 use crate::databases::servers::sql;
 use crate::support::reply;
@@ -27,6 +29,17 @@ fn filled(server: &Server) -> (Setup, String) {
     (setup, commands)
 }
 
+impl Setup {
+    /// Moves it to a new database, through a dump.
+    fn restore(&mut self, server: &Server, commands: &str) {
+        self.scratch.write("dump.sql", &self.scratch.indexer(&["-Edump"]));
+        self.database = server.new_database();
+        self.configure(commands);
+        self.search_in(&self.database);
+        self.scratch.indexer(&["--restoredata", "-f", "dump.sql"]);
+    }
+}
+
 pub fn a_dump_loses_nothing_that_was_stored(server: &Server) {
     let (mut setup, commands) = filled(server);
     sql(&setup.database, "UPDATE poisk_change SET gathered = 1000000000 WHERE gathered > 0");
@@ -46,14 +59,10 @@ pub fn a_dump_loses_nothing_that_was_stored(server: &Server) {
         (shown.map(|line| setup.poisk(&format!("archive {line}"))), sizes, setup.found("otter"))
     };
     let before = state(&setup);
-    setup.scratch.write("dump.sql", &setup.scratch.indexer(&["-Edump"]));
     let part = setup.scratch.indexer(&["-Edump", "--archive", "a", "-u", "%/gone"]);
     assert_eq!((part.matches("--seed").count(), part.matches("INTO poisk_version").count()), (2, 2));
 
-    setup.database = server.new_database();
-    setup.configure(&commands);
-    setup.search_in(&setup.database);
-    setup.scratch.indexer(&["--restoredata", "-f", "dump.sql"]);
+    setup.restore(server, &commands);
     assert_eq!(state(&setup), before);
     assert_eq!(sql(&setup.database, "SELECT name FROM categories"), ["Birds"]);
     let query = "SELECT qwords FROM qtrack JOIN qinfo ON q_id = rec_id WHERE value = 'any'";
@@ -66,6 +75,43 @@ pub fn a_dump_loses_nothing_that_was_stored(server: &Server) {
     setup.page("/a/", "cedar", &[]);
     setup.poisk("archive gather a");
     assert_eq!(setup.columns("archive versions a @SITE@/a/", &[0]), ["3", "2", "1"]);
+}
+
+pub fn a_dump_keeps_what_links_say(server: &Server) {
+    let commands = "IndexLinkText yes\nCollectLinks yes\nServer page @SITE@/\nServer @SITE@/fen/reed\n\
+                    Access ann\nServer page @SITE@/staff";
+    let mut setup = Setup::new(server, commands);
+    for (path, links) in [
+        ("/", "<a href=/fen/heron>fisher</a> <a href=/fen/reed></a> <a href=/fen/gone></a>"),
+        ("/staff", "<a href=/fen/heron>nest</a>"),
+        ("/fen/reed", "<a href=heron></a> <a href=gone></a>"),
+        ("/fen/heron", "It wades."),
+    ] {
+        setup.serve(path, reply(200, &["Content-Type: text/html"], format!("<p>{path} {links}")));
+    }
+    setup.poisk("archive gather");
+    let state = |setup: &Setup| {
+        let links = "SELECT source.url, target.url, weight FROM links JOIN url AS source ON source.rec_id = ot \
+                     JOIN url AS target ON target.rec_id = k ORDER BY 1, 2";
+        let printed =
+            ["why --offline @SITE@/fen/heron", "report broken-links --csv"].map(|it| setup.poisk(it));
+        let sorted = |text: &str| text.lines().map(str::trim).map(String::from).collect::<BTreeSet<_>>();
+        let linked = printed[0].lines().find(|line| line.starts_with("Linked from")).map(String::from);
+        let referrers = sorted(&setup.scratch.indexer(&["-I"]));
+        (
+            linked,
+            sorted(&printed[1]),
+            referrers,
+            sql(&setup.database, links),
+            ["fisher", "nest"].map(|it| setup.found(it)),
+        )
+    };
+    let before = state(&setup);
+    assert!(before.0.as_ref().unwrap().ends_with("2 public pages, as \"fisher\""), "{before:?}");
+    assert_eq!((before.1.len(), before.2.len(), before.3.len()), (3, 4, 6), "{before:?}");
+    assert_eq!(before.4, [&["/", "/fen/heron"][..], &[]]);
+    setup.restore(server, commands);
+    assert_eq!(state(&setup), before);
 }
 
 #[test]
