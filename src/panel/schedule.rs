@@ -13,31 +13,50 @@ use crate::archive::Archive;
 use crate::config::Config;
 use crate::store::now;
 
-const TICK: Duration = Duration::from_secs(30);
+/// How often the schedules are read.
+const TICK_SECONDS: usize = 30;
 /// Many sources may be due at three in the morning.
 const RUNS_AT_ONCE: usize = 3;
 /// A run that fails before it has reached the database stays due.
 const RETRY_SECONDS: i64 = 600;
 
+#[derive(Default)]
+struct Tick {
+    faults: Vec<String>,
+    /// A source is due, and there was no room for it.
+    has_waiting: bool,
+}
+
 pub async fn keep(panel: Arc<Panel>) {
     let mut reported = Vec::new();
     loop {
-        let panel = panel.clone();
-        let faults = tokio::task::spawn_blocking(move || tick(&panel)).await.unwrap_or_default();
+        let shared = panel.clone();
+        let Tick { faults, has_waiting } =
+            tokio::task::spawn_blocking(move || tick(&shared)).await.unwrap_or_default();
         faults
             .iter()
             .filter(|fault| !reported.contains(*fault))
             .for_each(|it| tracing::error!("schedules: {it}"));
         reported = faults;
-        tokio::time::sleep(TICK).await;
+        wait_for_tick(&panel, has_waiting).await;
     }
 }
 
-/// Returns what went wrong. One archive's fault doesn't hold up the others.
-fn tick(panel: &Panel) -> Vec<String> {
+/// A source that waits for room gets it within a second.
+async fn wait_for_tick(panel: &Panel, has_waiting: bool) {
+    for _ in 0..TICK_SECONDS {
+        tokio::time::sleep(Duration::from_secs(1)).await;
+        if has_waiting && panel.jobs.running() < RUNS_AT_ONCE {
+            return;
+        }
+    }
+}
+
+/// One archive's fault doesn't hold up the others.
+fn tick(panel: &Panel) -> Tick {
     let config = match panel.config() {
         Ok(config) => config,
-        Err(error) => return vec![error.to_string()],
+        Err(error) => return Tick { faults: vec![error.to_string()], has_waiting: false },
     };
     let (mut due, mut faults) = (Vec::new(), Vec::new());
     for archive in config.archives_in_use().filter(|archive| archive.schedule.is_some()) {
@@ -47,10 +66,11 @@ fn tick(panel: &Panel) -> Vec<String> {
         }
     }
     due.sort_unstable();
-    for (_, name) in due.into_iter().take(RUNS_AT_ONCE.saturating_sub(panel.jobs.running())) {
+    let room = RUNS_AT_ONCE.saturating_sub(panel.jobs.running());
+    for (_, name) in due.iter().take(room) {
         faults.extend(panel.jobs.start(name, Task::Gather).err().map(|error| format!("{name}: {error}")));
     }
-    faults
+    Tick { faults, has_waiting: due.len() > room }
 }
 
 async fn due_since(panel: &Panel, config: &Config, name: &str) -> Result<Option<i64>, Box<dyn Error>> {
