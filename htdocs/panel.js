@@ -31,7 +31,9 @@ async function pageOf(reply) {
 }
 
 async function refresh() {
-  const page = await pageOf(await fetch(location.href));
+  // A page that answers a form names another address to ask.
+  const address = document.querySelector("[data-live]")?.getAttribute("data-live") || location.href;
+  const page = await pageOf(await fetch(address));
   for (const old of document.querySelectorAll("[data-live]")) {
     const fresh = page.getElementById(old.id);
     if (fresh) update(old, fresh);
@@ -81,6 +83,14 @@ addEventListener("input", ({ target }) => {
   if (!(target instanceof Element) || !target.hasAttribute("aria-invalid")) return;
   target.parentElement?.querySelector(".problem")?.remove();
   for (const name of ["aria-invalid", "aria-describedby"]) target.removeAttribute(name);
+});
+
+// Else the whole file would be sent before it is refused.
+addEventListener("change", ({ target }) => {
+  if (!(target instanceof HTMLInputElement) || !target.dataset.maxBytes) return;
+  const isTooLarge = (target.files?.[0]?.size ?? 0) > Number(target.dataset.maxBytes);
+  target.setCustomValidity(isTooLarge ? "This file is too large." : "");
+  target.reportValidity();
 });
 
 for (const button of document.querySelectorAll("button[data-copy]")) {

@@ -1,12 +1,16 @@
 //! A source's own page, and what can be done to its archive from there.
 
 use askama::Template;
+use axum::http::StatusCode;
+use axum::response::IntoResponse;
 
+use super::fields::{UPLOAD, Upload};
 use super::jobs::Task;
 use super::status::{self, Status};
 use super::{Csrf, Failure, Question, Reply, Route, Tab, Visit, format, link, sources};
-use crate::archive::{Archive, Removed};
-use crate::config::{ArchiveSettings, Config, Extent, ServerKind};
+use crate::archive::{self, Archive, Removed};
+use crate::config::{ArchiveSettings, Config, Extent, ServerKind, without_passwords};
+use crate::crawl;
 
 pub const ROUTES: &[Route] = &[
     Route::get("source", source),
@@ -45,6 +49,7 @@ impl askama::filters::HtmlSafe for Heading<'_> {}
 #[derive(Template)]
 #[template(path = "panel/source.html")]
 struct SourcePage<'a> {
+    visit: &'a Visit,
     heading: Heading<'a>,
     settings: &'a ArchiveSettings,
     status: Status,
@@ -52,6 +57,9 @@ struct SourcePage<'a> {
     held_back: Vec<String>,
     removed: Vec<Removed>,
     is_own: bool,
+    max_file_bytes: u64,
+    /// Why the file that was just sent is not added.
+    refusal: Option<String>,
     csrf: Csrf,
 }
 
@@ -94,17 +102,23 @@ fn own_page(visit: &Visit) -> String {
 }
 
 fn source(visit: &Visit) -> Reply {
-    let archive = visit.open_archive()?;
+    show(visit, &visit.open_archive()?, None)
+}
+
+fn show(visit: &Visit, archive: &Archive, refusal: Option<String>) -> Reply {
     let settings = archive.settings();
     let places: Vec<_> = places(archive.config(), settings).collect();
     let page = SourcePage {
+        visit,
         heading: Heading::new(settings, "source"),
         settings,
-        status: visit.wait(Status::of(&visit.panel, &archive, RUNS_SHOWN))?,
-        held_back: held_back(visit, &archive, &places)?,
+        status: visit.wait(Status::of(&visit.panel, archive, RUNS_SHOWN))?,
+        held_back: held_back(visit, archive, &places)?,
         places,
         removed: visit.wait(archive.removed(REMOVED_SHOWN))?,
         is_own: sources::own_commands(visit, settings)?.is_some(),
+        max_file_bytes: UPLOAD.min(archive.config().indexer.max_doc_size) as u64,
+        refusal,
         csrf: visit.csrf(),
     };
     visit.page(Tab::Overview, &settings.name, &page)
@@ -158,11 +172,25 @@ fn reset(visit: &Visit) -> Reply {
 
 fn add_document(visit: &Visit) -> Reply {
     let archive = visit.open_archive()?;
-    let upload = visit.fields.upload.as_ref().ok_or_else(|| Failure::refused("Choose a file to add."))?;
-    let content_type = Some(visit.value("type").trim()).filter(|text| !text.is_empty());
-    let added = visit.wait(archive.add(visit.value("url").trim(), content_type, upload.bytes.to_vec()));
-    added.map_err(Failure::refused)?;
-    visit.redirect(&own_page(visit), &format!("{} is added.", upload.name))
+    let refuse = |status: StatusCode, reason: &str| {
+        Ok((status, show(visit, &archive, Some(without_passwords(reason).into()))?).into_response())
+    };
+    let Some(Upload { name, bytes }) = &visit.fields.upload else {
+        return refuse(StatusCode::BAD_REQUEST, "No file was chosen.");
+    };
+    let Some(bytes) = bytes else {
+        return refuse(
+            StatusCode::PAYLOAD_TOO_LARGE,
+            &format!("{name} is not added: it is over {} MB.", UPLOAD >> 20),
+        );
+    };
+    let reason =
+        match visit.wait(archive.add(visit.value("url"), Some(visit.value("type").trim()), bytes.to_vec())) {
+            Ok(()) => return visit.redirect(&own_page(visit), &format!("{name} is added.")),
+            Err(archive::Error::Crawl(crawl::Error::NotAdded { reason, .. })) => reason,
+            Err(error) => error.to_string(),
+        };
+    refuse(StatusCode::BAD_REQUEST, &format!("{name} is not added: {reason}."))
 }
 
 fn restore_document(visit: &Visit) -> Reply {

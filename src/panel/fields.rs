@@ -9,7 +9,7 @@ use super::Failure;
 /// The most that a stranger may send.
 pub const SMALL_FORM: usize = 8 << 10;
 const FORM: usize = 256 << 10;
-const UPLOAD: usize = 64 << 20;
+pub const UPLOAD: usize = 64 << 20;
 
 #[derive(Default)]
 pub struct Fields {
@@ -21,7 +21,8 @@ pub struct Fields {
 /// A file that came with a form.
 pub struct Upload {
     pub name: String,
-    pub bytes: Bytes,
+    /// `None` if it is too large. The rest of its form is then missing too.
+    pub bytes: Option<Bytes>,
 }
 
 impl Fields {
@@ -57,7 +58,13 @@ impl Fields {
         while let Some(part) = parts.next_field().await? {
             match part.file_name().map(String::from) {
                 Some(name) if name.is_empty() => {}
-                Some(name) => self.upload = Some(Upload { name, bytes: part.bytes().await? }),
+                Some(name) => match part.bytes().await {
+                    Err(error) if error.status() == StatusCode::PAYLOAD_TOO_LARGE => {
+                        self.upload = Some(Upload { name, bytes: None });
+                        break;
+                    }
+                    bytes => self.upload = Some(Upload { name, bytes: Some(bytes?) }),
+                },
                 None => self.pairs.push((part.name().unwrap_or_default().into(), part.text().await?)),
             }
         }
