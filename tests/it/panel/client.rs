@@ -7,7 +7,7 @@ use reqwest::header::HeaderMap;
 use reqwest::{Client, RequestBuilder};
 use scraper::{Html, Selector};
 
-use crate::support::{Daemon, POISK, Scratch};
+use crate::support::{Daemon, POISK, Scratch, wait_until};
 
 pub const PASSWORD: &str = "reed beds at dawn";
 
@@ -70,6 +70,16 @@ impl Panel {
     /// The public page for a query string.
     pub fn search(&self, query: &str) -> Page {
         self.send(self.client.get(format!("{}?{query}", self.search_url)))
+    }
+
+    /// A source's page, once it has had so many runs and is idle.
+    pub fn after_runs(&self, name: &str, runs: usize) -> Page {
+        let source = || self.get(&format!("source?name={name}"));
+        wait_until("the run", || {
+            let page = source();
+            page.texts("[data-busy]").is_empty() && page.texts("tbody tr").len() == runs
+        });
+        source()
     }
 
     /// What this visitor's forms carry.

@@ -2,6 +2,7 @@
 
 mod browse;
 pub mod client;
+mod gathering;
 mod reports;
 mod runs;
 mod safety;

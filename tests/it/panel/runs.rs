@@ -27,14 +27,14 @@ fn add(panel: &Panel, url: &str, action: &str) {
     );
 }
 
-/// The source's page, once it has had so many runs and is idle.
-fn after_runs(panel: &Panel, runs: usize) -> Page {
-    let source = || panel.get("source?name=fen");
-    wait_until("the run", || {
-        Some(source())
-            .is_some_and(|it| it.texts("[data-busy]").is_empty() && it.texts("tbody tr").len() == runs)
-    });
-    source()
+fn upload(panel: &Panel, url: &str, text: &str) -> Page {
+    let part = |head: &str, text: &str| {
+        format!("--cut\r\nContent-Disposition: form-data; name={head}\r\n\r\n{text}\r\n")
+    };
+    let body = [part("csrf", &panel.token()), part("url", url), part("file; filename=b.html", text)];
+    let request =
+        panel.client.post(format!("{}add-document?name=fen", panel.url)).body(body.concat() + "--cut--");
+    panel.send(request.header("Content-Type", "multipart/form-data; boundary=cut"))
 }
 
 fn found(panel: &Panel, words: &str) -> Vec<String> {
@@ -45,7 +45,7 @@ fn found(panel: &Panel, words: &str) -> Vec<String> {
 fn a_fresh_install_gathers_logs_reprocesses_and_explains() {
     let (panel, site) = (Panel::start(Scratch::new()), fen());
     add(&panel, &site.url, "gather");
-    assert_eq!(after_runs(&panel, 1).texts(".stats dd")[0], "2");
+    assert_eq!(panel.after_runs("fen", 1).texts(".stats dd")[0], "2");
     assert_eq!(found(&panel, "wades"), ["Heron"]);
     assert_eq!(panel.get("").texts(".sources .num"), ["2 documents"]);
 
@@ -60,7 +60,7 @@ fn a_fresh_install_gathers_logs_reprocesses_and_explains() {
 
     site.take_requests();
     panel.post("reprocess", &[NAME]);
-    after_runs(&panel, 2);
+    panel.after_runs("fen", 2);
     assert_eq!(site.take_requests(), [""; 0]);
 }
 
@@ -68,18 +68,8 @@ fn a_fresh_install_gathers_logs_reprocesses_and_explains() {
 fn a_file_is_added_by_hand_and_what_destroys_data_asks_first() {
     let (panel, site) = (Panel::start(Scratch::new()), fen());
     add(&panel, &site.url, "gather");
-    after_runs(&panel, 1);
-    let part = |head: &str, text: &str| {
-        format!("--cut\r\nContent-Disposition: form-data; name={head}\r\n\r\n{text}\r\n")
-    };
-    let body = [
-        part("csrf", &panel.token()),
-        part("url", &format!("{}/bittern.html", site.url)),
-        part("file; filename=b.html", "<title>Bittern</title>It booms."),
-    ];
-    let request =
-        panel.client.post(format!("{}add-document?name=fen", panel.url)).body(body.concat() + "--cut--");
-    let page = panel.send(request.header("Content-Type", "multipart/form-data; boundary=cut"));
+    panel.after_runs("fen", 1);
+    let page = upload(&panel, &format!("{}/bittern.html", site.url), "<title>Bittern</title>It booms.");
     assert_eq!(page.texts("[role=status]"), ["b.html is added."]);
     assert_eq!(found(&panel, "booms"), ["Bittern"]);
 
@@ -91,6 +81,23 @@ fn a_file_is_added_by_hand_and_what_destroys_data_asks_first() {
     assert_eq!(found(&panel, "wades"), [""; 0]);
     let overview = panel.post("delete-source", &[NAME, ("confirmed", "yes")]);
     assert_eq!(overview.texts("h2"), ["There is nothing to search yet"]);
+}
+
+#[test]
+fn a_refused_file_gets_its_form_again_with_the_reason() {
+    let scratch = Scratch::new();
+    scratch.write("indexer.conf", "MaxDocSize 100\nArchive fen\nServer http://fen.example/");
+    let panel = Panel::start(scratch);
+    for (url, size, status, reason) in [
+        ("<b>", 9, 400, "can't use the URL '<b>'"),
+        ("http://fen.example/b.txt", 101, 400, "the file is over MaxDocSize"),
+        ("http://fen.example/b.txt", 64 << 20, 413, "it is over 64 MB"),
+    ] {
+        let page = upload(&panel, url, &"a".repeat(size));
+        let alert = page.texts("[role=alert]").concat();
+        assert!(alert.starts_with(&format!("b.html is not added: {reason}")), "{alert}");
+        assert_eq!((page.status, page.attributes("details[open] #url", "value")), (status, vec![url.into()]));
+    }
 }
 
 /// A site with no end, and a channel that hears of each request.
@@ -120,14 +127,14 @@ fn a_run_is_stopped_and_one_from_cron_is_shown_but_left_alone() {
     assert_eq!(panel.post("reset", &[NAME, ("confirmed", "yes")]).status, 400);
     assert_eq!(panel.get("").texts("progress + p").len(), 1);
     panel.post("stop", &[NAME]);
-    assert_eq!(after_runs(&panel, 1).texts("h2 .badge"), ["Stopped"]);
+    assert_eq!(panel.after_runs("fen", 1).texts("h2 .badge"), ["Stopped"]);
 
     let cron = crate::support::Daemon(panel.scratch.command(INDEXER).spawn().unwrap());
     wait_until("cron's run", || panel.get("").text.contains("started outside this panel"));
     panel.post("gather", &[NAME]);
     assert_eq!(panel.get("").texts(".sources button"), [""; 0]);
     drop(cron);
-    after_runs(&panel, 2);
+    panel.after_runs("fen", 2);
 }
 
 #[test]
@@ -135,8 +142,22 @@ fn a_source_that_is_due_is_gathered_unasked() {
     let (scratch, site) = (Scratch::new(), fen());
     scratch.write("indexer.conf", &format!("Archive fen\nSchedule every 8 hours\nServer {}/", site.url));
     let panel = Panel::start(scratch);
-    let stats = after_runs(&panel, 1).texts(".stats dd");
+    let stats = panel.after_runs("fen", 1).texts(".stats dd");
     assert!(stats[0] == "2" && stats[2].contains(':'), "{stats:?}");
+}
+
+#[test]
+fn a_long_run_keeps_no_other_source_from_its_schedule() {
+    let (scratch, site, (slow, _requests)) = (Scratch::new(), fen(), endless());
+    let archive = |name: &str, lines: String| format!("Archive {name}\nSchedule every 8 hours\n{lines}\n");
+    // More than run at once, and after the long one in any order.
+    let short = ["b", "c", "d", "e"];
+    let long = archive("a", format!("MaxHops 99999\nCrawlDelay 0.2\nServer {}/", slow.url));
+    let others = short.map(|name| archive(name, format!("Server {}/{name}/", site.url)));
+    scratch.write("indexer.conf", &(long + &others.concat()));
+    let panel = Panel::start(scratch);
+    short.iter().for_each(|name| drop(panel.after_runs(name, 1)));
+    assert_eq!(panel.get("source?name=a").texts("h2 .badge"), ["Gathering"]);
 }
 
 #[test]
@@ -159,9 +180,9 @@ fn losses_that_were_held_back_are_shown_and_accepted() {
     std::fs::remove_dir_all(scratch.dir().join("files")).unwrap();
     let panel = Panel::start(scratch);
     panel.post("gather", &[NAME]);
-    assert_eq!(after_runs(&panel, 2).texts(".warn button"), ["They are really gone"]);
+    assert_eq!(panel.after_runs("fen", 2).texts(".warn button"), ["They are really gone"]);
     assert_eq!(panel.get("").texts(".sources .notice").len(), 1);
     assert_eq!(panel.post("accept-losses", &[NAME]).texts("[name=confirmed]"), ["Remove them"]);
     panel.post("accept-losses", &[NAME, ("confirmed", "yes")]);
-    assert_eq!(after_runs(&panel, 3).texts(".stats dd")[0], "0");
+    assert_eq!(panel.after_runs("fen", 3).texts(".stats dd")[0], "0");
 }

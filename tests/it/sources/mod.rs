@@ -3,6 +3,8 @@
 mod guards;
 mod suite;
 
+pub use suite::serve;
+
 use crate::support::{INDEXER, Scratch, succeeded};
 
 /// An installation whose page of results is their URLs.

@@ -1,7 +1,7 @@
 //! What every scheme must do, against the servers that the script `serve` starts.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use super::Installation;
@@ -41,6 +41,14 @@ sources! {
     webdav: "webdav://@/", "apache", "none", "http://@/old%20shelf/caf%C3%A9%20%232.txt";
     webdavs: "webdavs://@/", "apache", "implicit", "https://@/old%20shelf/caf%C3%A9%20%232.txt";
     smb: "smb://@/docs", "samba", "none", "smb://@/docs/old%20shelf/caf%C3%A9%20%232.txt";
+}
+
+/// Starts a server for `dir/docs`.
+pub fn serve(server: &str, dir: &Path, port: u16, tls: &str) -> Daemon {
+    let mut command = Command::new(SERVE);
+    command.arg(server).arg(dir).args([&port.to_string(), tls]);
+    let log = fs::File::create(dir.join("server.log")).unwrap();
+    Daemon::start(command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(log), port)
 }
 
 struct Source {
@@ -95,10 +103,7 @@ impl Source {
     }
 
     fn start(&self) -> Daemon {
-        let mut command = Command::new(SERVE);
-        command.arg(self.server).arg(self.installation.0.dir()).args([&self.port.to_string(), self.tls]);
-        let log = fs::File::create(self.installation.0.dir().join("server.log")).unwrap();
-        Daemon::start(command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(log), self.port)
+        serve(self.server, self.installation.0.dir(), self.port, self.tls)
     }
 
     fn at_host(&self, url: &str, login: &str) -> String {
