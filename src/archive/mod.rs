@@ -5,10 +5,12 @@
 
 mod diff;
 mod editing;
+mod kept_open;
 
 use std::sync::Arc;
 
 pub use diff::{Change, Diff, DiffLine, text_of};
+pub use kept_open::KeptOpen;
 
 use crate::config::{ArchiveSettings, BadValue, Config, local_zone, without_passwords};
 use crate::crawl;
@@ -16,8 +18,8 @@ pub use crate::crawl::Original;
 use crate::document::Content;
 use crate::store::{self, Databases, now};
 pub use crate::store::{
-    Collected, Counts, Document, DocumentCursor, DocumentPage, Event, Listed, LogCursor, LogEntry, LogPage,
-    LogQuery, Removed, RunCounts, RunKind, RunRecord, RunState, Version,
+    Collected, Counts, Document, DocumentCursor, DocumentOrder, DocumentPage, Event, Listed, LogCursor,
+    LogEntry, LogPage, LogQuery, Removed, RunCounts, RunKind, RunRecord, RunState, Version,
 };
 use crate::url::{self, Url};
 
@@ -119,8 +121,11 @@ impl Archive {
     }
 
     /// Those that have text, the last gathered first.
-    pub async fn documents(&self, before: Option<DocumentCursor>, limit: usize) -> Result<DocumentPage> {
-        Ok(self.databases.documents(self.settings.id, before, limit).await?)
+    pub async fn documents(&self, after: Option<DocumentCursor>, limit: usize) -> Result<DocumentPage> {
+        Ok(self
+            .databases
+            .documents(&[self.settings.id], DocumentOrder::LastGathered, after.as_ref(), limit)
+            .await?)
     }
 
     pub async fn document(&self, url: &str) -> Result<Option<Document>> {

@@ -4,13 +4,13 @@ use askama::Template;
 
 use super::archive::Heading;
 use super::status::Status;
-use super::{Reply, Route, Tab, Visit, download, format, link};
+use super::{Reply, Route, Tab, Visit, download, format, link, streamed};
 use crate::archive::{Event, LogEntry, LogQuery};
 
 pub const ROUTES: &[Route] = &[Route::get("log", log), Route::get("log.txt", export)];
 
 const SHOWN: usize = 100;
-const EXPORTED_AT_ONCE: usize = 2000;
+const EXPORTED_AT_ONCE: usize = 1000;
 
 #[derive(Template)]
 #[template(path = "panel/log.html")]
@@ -55,19 +55,17 @@ fn log(visit: &Visit) -> Reply {
 
 fn export(visit: &Visit) -> Reply {
     let archive = visit.open_archive()?;
-    download(&format!("{}.log", archive.settings().name), "text/plain; charset=UTF-8", |out| {
-        let mut after = None;
+    let name = format!("{}.log", archive.settings().name);
+    let mut query = LogQuery { run: visit.number("run"), after: None, limit: EXPORTED_AT_ONCE };
+    let lines = streamed(async move |out| {
         loop {
-            let page = visit.wait(archive.log(LogQuery {
-                run: visit.number("run"),
-                after,
-                limit: EXPORTED_AT_ONCE,
-            }))?;
+            let page = archive.log(query).await?;
             if page.entries.is_empty() {
                 return Ok(());
             }
             page.entries.iter().try_for_each(|entry| writeln!(out, "{entry}"))?;
-            after = Some(page.next);
+            query.after = Some(page.next);
         }
-    })
+    });
+    download(&name, "text/plain; charset=UTF-8", lines?)
 }

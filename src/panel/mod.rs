@@ -7,6 +7,7 @@
 mod archive;
 mod assets;
 mod browse;
+mod download;
 mod failure;
 mod fields;
 mod format;
@@ -33,14 +34,18 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use download::{download, streamed};
 use failure::Failure;
 use layout::Tab;
-use reply::{Reply, download, link};
+use reply::{Reply, link};
 use routes::Route;
 pub use server::{Options, Server, reset_password};
 use visit::{Csrf, Question, Visit};
 
+use crate::archive::KeptOpen;
 use crate::config::{self, Checked, Config, Loader, Program};
+use crate::index::Index;
+use crate::search::Engine;
 use crate::setup;
 use crate::web::transport;
 
@@ -74,6 +79,9 @@ struct Panel {
     throttle: Mutex<throttle::Throttle>,
     editing: Mutex<()>,
     jobs: jobs::Jobs,
+    /// For browsing, and for `why`.
+    engines: KeptOpen<Engine>,
+    indexes: KeptOpen<Vec<Index>>,
 }
 
 impl Panel {

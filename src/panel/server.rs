@@ -23,7 +23,7 @@ use crate::web::page::failure;
 use crate::web::transport::{Connections, Front, http};
 
 const DEFAULT_LISTEN: &str = "127.0.0.1:8081";
-/// Long enough to send a file, or to wait for a large export.
+/// Long enough to send a file.
 const PATIENCE: Duration = Duration::from_mins(5);
 const PAGES_AT_ONCE: usize = 32;
 
@@ -94,7 +94,19 @@ impl Server {
         let sessions = Sessions::new(address.port());
         let (throttle, editing) = (Mutex::default(), Mutex::default());
         let jobs = Jobs::new(indexer_conf(&dir))?;
-        let panel = Panel { jobs, dir, public_url, search_url, password, sessions, throttle, editing };
+        let (engines, indexes) = Default::default();
+        let panel = Panel {
+            jobs,
+            dir,
+            public_url,
+            search_url,
+            password,
+            sessions,
+            throttle,
+            editing,
+            engines,
+            indexes,
+        };
         Ok(Self { panel: panel.into(), listener, _search: search, greeting })
     }
 

@@ -19,7 +19,7 @@ struct WhyPage<'a> {
 fn explain(visit: &Visit) -> Reply {
     let (config, url) = (visit.config()?, visit.value("url").trim());
     let archive = Some(visit.value("archive")).filter(|name| !name.is_empty());
-    let options = why::Options { archive, robots: true, database: true };
+    let options = why::Options { archive, robots: true, indexes: Some(&visit.panel.indexes) };
     let (report, problem) = match (!url.is_empty()).then(|| why::explain(&config, url, options)).transpose() {
         Ok(report) => (report, None),
         Err(error) => (None, Some(without_passwords(&error.to_string()).into())),

@@ -1,6 +1,7 @@
 //! An archive's documents as the operator sees them: all of them, whatever their `Access`.
 //!
-//! A query goes through the public page's engine and commands. A plain listing is read from SQL.
+//! A query goes through the public page's engine and commands. A listing without one is read from SQL,
+//! unless it is both within dates and in another order than theirs, which no index there can give.
 
 use std::ops::RangeInclusive;
 use std::path::Path;
@@ -9,10 +10,10 @@ use std::sync::Arc;
 use jiff::civil::Date;
 
 use super::{Error, Result, template_commands};
-use crate::archive::{Archive, DocumentCursor};
+use crate::archive::{Archive, DocumentCursor, DocumentOrder, KeptOpen};
 use crate::config::{ArchiveSettings, Config, GroupBySite, local_zone};
 use crate::index::{Limit, Visitor};
-use crate::search::{self, Engine, Parameters, Request};
+use crate::search::{self, Engine, Request};
 use crate::sql::blocking;
 use crate::text::Marked;
 
@@ -44,6 +45,11 @@ impl Sort {
     /// As the parameter `s`.
     fn letters(self) -> &'static str {
         ["R", "D", "d", "P", "U"][self as usize]
+    }
+
+    fn order(self) -> DocumentOrder {
+        use DocumentOrder::*;
+        [LastGathered, Newest, Oldest, Popular, Address][self as usize]
     }
 }
 
@@ -81,7 +87,7 @@ pub struct Hit {
     pub title: Marked,
     pub excerpt: Marked,
     pub size: u64,
-    /// Only a search knows the score, and only a plain listing the time of gathering.
+    /// Only a search knows the score, and only a listing in that order the time of gathering.
     pub score: Option<f32>,
     pub gathered: Option<i64>,
     pub modified: i64,
@@ -91,7 +97,7 @@ pub struct Browser<'a> {
     config: &'a Config,
     archive: Option<&'a ArchiveSettings>,
     /// The commands of `search.htm`, for the archive's database.
-    commands: Config,
+    commands: Arc<Config>,
 }
 
 impl<'a> Browser<'a> {
@@ -105,7 +111,7 @@ impl<'a> Browser<'a> {
         let settings = &mut commands.search;
         (settings.excerpt_whole_text, settings.use_local_cached_copy) = (true, false);
         (settings.group_by_site, settings.user_cache_query) = (Some(GroupBySite::No), None);
-        Self { config, archive, commands }
+        Self { config, archive, commands: commands.into() }
     }
 
     /// Whether several archives share the main database.
@@ -123,29 +129,50 @@ impl<'a> Browser<'a> {
         self.commands.search.weights.as_deref().unwrap_or_default()
     }
 
-    pub fn list(self, wanted: &Browsing) -> Result<Listing> {
-        match self.archive.filter(|_| wanted.query.trim().is_empty() && wanted.sort == Sort::Best) {
-            Some(archive) => blocking(last_gathered(self.config, archive, wanted)),
-            None => self.search(wanted),
+    pub fn list(&self, wanted: &Browsing, engines: &KeptOpen<Engine>) -> Result<Listing> {
+        if wanted.query.trim().is_empty() && (wanted.sort == Sort::Best || !wanted.has_dates()) {
+            blocking(self.read_in_order(wanted))
+        } else {
+            engines.lend(&self.commands, |engine| self.search(wanted, engine))
         }
     }
 
-    /// What `Section CachedCopy` has kept of a document, and whether that is HTML.
-    pub fn cached_copy(self, url: &str, database: usize) -> Result<Option<(String, bool)>> {
-        let parameters = [("URL", url), ("dbnum", &database.to_string())].into_iter().collect();
-        let copy = ask(self.commands, Vec::new(), &parameters, Engine::cached_copy)?.flatten();
-        Ok(copy.filter(|copy| !copy.text.is_empty()).map(|copy| (copy.text, copy.is_html)))
+    async fn read_in_order(&self, wanted: &Browsing) -> Result<Listing> {
+        let in_main = self.config.archives.iter().filter(|it| it.databases.is_empty()).map(|it| it.id);
+        let ids = self.archive.map_or_else(|| in_main.collect(), |archive| vec![archive.id]);
+        let first =
+            Archive::open(self.config, &self.archive.unwrap_or(&self.config.archives[0]).name).await?;
+        let (databases, times) = (first.databases(), wanted.times());
+        let start = wanted.to.map(|_| DocumentCursor::before(times.end() + 1));
+        let place = wanted.place.parse().ok().or(start);
+        let page = databases.documents(&ids, wanted.sort.order(), place.as_ref(), wanted.size).await?;
+        let within = page.documents.into_iter().take_while(|document| times.contains(&document.gathered));
+        let hits = Vec::from_iter(within.map(|document| Hit {
+            id: document.id,
+            url: document.url,
+            title: Marked::plain(document.title),
+            size: document.size,
+            gathered: (wanted.sort == Sort::Best).then_some(document.gathered),
+            modified: document.modified,
+            ..Hit::default()
+        }));
+        let mut total = 0;
+        for id in ids {
+            total += databases.counts(id).await?.documents;
+        }
+        let next = page.next.filter(|_| hits.len() == wanted.size).map(|place| place.to_string());
+        Ok(Listing { total: (!wanted.has_dates()).then_some(total), reworded: None, hits, next })
     }
 
-    fn search(mut self, wanted: &Browsing) -> Result<Listing> {
-        let (settings, has_query) = (&mut self.commands.search, !wanted.query.trim().is_empty());
+    fn search(&self, wanted: &Browsing, kept: &mut Option<Engine>) -> Result<Listing> {
+        let (mut settings, has_query) = (self.commands.search.clone(), !wanted.query.trim().is_empty());
         settings.excerpt_size = wanted.context.unwrap_or(settings.excerpt_size);
         settings.excerpt_padding = wanted.context.map_or(settings.excerpt_padding, |size| size / 2);
         if !has_query {
             (settings.always_found_word, settings.excerpt_size) = (Some(EVERYTHING.into()), 0);
         }
         let mut limits = Vec::from_iter(self.archive.map(|archive| Limit::Archive(archive.id)));
-        limits.extend(wanted.from.or(wanted.to).map(|_| Limit::Gathered(wanted.times())));
+        limits.extend(wanted.has_dates().then(|| Limit::Gathered(wanted.times())));
         let parameters = [
             ("q", if has_query { &wanted.query } else { EVERYTHING }),
             ("s", wanted.sort.letters()),
@@ -153,8 +180,19 @@ impl<'a> Browser<'a> {
             ("ps", &wanted.size.to_string()),
             ("offs", &wanted.place),
         ];
-        let results = ask(self.commands, limits, &parameters.into_iter().collect(), Engine::search)?
-            .unwrap_or_default();
+        let request = Request {
+            parameters: &parameters.into_iter().collect(),
+            settings: &settings,
+            visitor: &Visitor::operator(),
+            query_string: "",
+            variable: &|_| None,
+            explain: false,
+        };
+        let engine = kept.take().unwrap_or_else(|| Engine::new(self.commands.clone()));
+        let results = match kept.insert(engine.within(limits)).search(&request) {
+            Err(search::Error::NotIndexed(_)) => return Ok(Listing::default()),
+            results => results.map_err(Error::Search)?,
+        };
         let hit = |document: &search::Document| Hit {
             id: document.id,
             url: document.url.clone(),
@@ -176,6 +214,10 @@ impl<'a> Browser<'a> {
 }
 
 impl Browsing {
+    pub fn has_dates(&self) -> bool {
+        self.from.or(self.to).is_some()
+    }
+
     /// The Unix times of the days from `from` to `to`.
     fn times(&self) -> RangeInclusive<i64> {
         let start =
@@ -183,46 +225,4 @@ impl Browsing {
         let end = self.to.and_then(|day| start(day.tomorrow().ok()?)).unwrap_or(i64::MAX);
         self.from.and_then(start).unwrap_or(0)..=end - 1
     }
-}
-
-/// `None` if nothing has been indexed yet.
-fn ask<T>(
-    commands: Config,
-    limits: Vec<Limit>,
-    parameters: &Parameters,
-    question: fn(&Engine, &Request) -> Result<T, search::Error>,
-) -> Result<Option<T>> {
-    let commands = Arc::new(commands);
-    let request = Request {
-        parameters,
-        settings: &commands.search,
-        visitor: &Visitor::operator(),
-        query_string: "",
-        variable: &|_| None,
-        explain: false,
-    };
-    match question(&Engine::new(commands.clone()).within(limits), &request) {
-        Err(search::Error::NotIndexed(_)) => Ok(None),
-        answer => answer.map(Some).map_err(Error::Search),
-    }
-}
-
-async fn last_gathered(config: &Config, archive: &ArchiveSettings, wanted: &Browsing) -> Result<Listing> {
-    let (archive, times) = (Archive::open(config, &archive.name).await?, wanted.times());
-    let place = wanted.place.parse().unwrap_or_else(|_| DocumentCursor::before(times.end() + 1));
-    let page = archive.documents(Some(place), wanted.size).await?;
-    let within = page.documents.into_iter().take_while(|document| times.contains(&document.gathered));
-    let hits = Vec::from_iter(within.map(|document| Hit {
-        id: document.id,
-        url: document.url,
-        title: Marked::plain(document.title),
-        size: document.size,
-        gathered: Some(document.gathered),
-        modified: document.modified,
-        ..Hit::default()
-    }));
-    let total =
-        if wanted.from.or(wanted.to).is_none() { Some(archive.counts().await?.documents) } else { None };
-    let next = page.next.filter(|_| hits.len() == wanted.size).map(|place| place.to_string());
-    Ok(Listing { total, reworded: None, hits, next })
 }

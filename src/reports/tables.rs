@@ -8,8 +8,8 @@ use super::{Result, date_of};
 use crate::config::Config;
 use crate::store::{BrokenLink, Databases, Ranking, Store, Tally, Window};
 
-/// How many broken links are held at a time while all are written.
-const CHUNK: usize = 500;
+/// How many queries or broken links are held at a time while all are written.
+const CHUNK: usize = 250;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Report {
@@ -32,6 +32,10 @@ impl Report {
 
     pub fn title(self) -> &'static str {
         ["Searches", "Top queries", "No results", "Broken links"][self as usize]
+    }
+
+    fn ranking(self) -> Ranking {
+        if self == Self::NoResults { Ranking::Misses } else { Ranking::Searches }
     }
 
     pub fn columns(self) -> &'static [&'static str] {
@@ -79,8 +83,7 @@ impl Reports {
 
     /// The queries of [`Report::NoResults`], or else of [`Report::Queries`].
     pub async fn queries(&self, report: Report, window: Window, most: usize) -> Result<Vec<(String, Tally)>> {
-        let by = if report == Report::NoResults { Ranking::Misses } else { Ranking::Searches };
-        Ok(self.log.ranked_queries(window, by, most).await?)
+        Ok(self.log.ranked_queries(window, report.ranking(), None, most).await?)
     }
 
     /// Those after the place `after`, and how many there are in all.
@@ -90,18 +93,28 @@ impl Reports {
 
     /// Gives `sink` the rows of [`Report::columns`], for up to `most` queries or broken links.
     pub async fn rows(&self, report: Report, window: Window, most: usize, sink: &mut Sink<'_>) -> Result {
-        let tallies = match report {
-            Report::BrokenLinks => return self.broken_link_rows(most, sink).await,
-            Report::Queries | Report::NoResults => self.queries(report, window, most).await?,
-            Report::Searches => self
-                .searches(window)
-                .await?
-                .into_iter()
-                .map(|(day, tally)| (day.to_string(), tally))
-                .collect(),
-        };
-        for (name, tally) in &tallies {
-            sink(&[Cell::Text(name), Cell::Number(tally.searches), Cell::Number(tally.misses)])?;
+        match report {
+            Report::BrokenLinks => self.broken_link_rows(most, sink).await,
+            Report::Queries | Report::NoResults => {
+                self.query_rows(report.ranking(), window, most, sink).await
+            }
+            Report::Searches => {
+                let days = self.searches(window).await?;
+                Ok(days.iter().try_for_each(|(day, tally)| sink(&tally_cells(&day.to_string(), tally)))?)
+            }
+        }
+    }
+
+    async fn query_rows(&self, by: Ranking, window: Window, most: usize, sink: &mut Sink<'_>) -> Result {
+        let mut last = None;
+        for done in (0..most).step_by(CHUNK) {
+            let mut queries =
+                self.log.ranked_queries(window, by, last.as_ref(), CHUNK.min(most - done)).await?;
+            queries.iter().try_for_each(|(query, tally)| sink(&tally_cells(query, tally)))?;
+            if queries.len() < CHUNK {
+                break;
+            }
+            last = queries.pop();
         }
         Ok(())
     }
@@ -129,4 +142,8 @@ impl Reports {
         }
         Ok(())
     }
+}
+
+fn tally_cells<'a>(name: &'a str, tally: &Tally) -> [Cell<'a>; 3] {
+    [Cell::Text(name), Cell::Number(tally.searches), Cell::Number(tally.misses)]
 }

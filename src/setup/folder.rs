@@ -64,7 +64,7 @@ fn media_type(path: &Path) -> &'static str {
     known.map_or("application/octet-stream", |(media_type, _)| media_type)
 }
 
-pub(crate) fn file_body(file: File) -> Body {
+fn file_body(file: File) -> Body {
     Body::from_stream(stream::try_unfold(tokio::fs::File::from_std(file), |mut file| async {
         let mut chunk = Vec::with_capacity(CHUNK_BYTES);
         file.read_buf(&mut chunk).await.map(|length| (length > 0).then_some((chunk, file)))

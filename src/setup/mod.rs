@@ -10,7 +10,6 @@ use std::path::{Path, PathBuf};
 
 pub(crate) use files::init_without_site;
 pub use files::{Written, init};
-pub(crate) use folder::file_body;
 pub(crate) use site::folder_url;
 pub use trial::{DEFAULT_LISTEN, Trial};
 

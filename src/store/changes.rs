@@ -66,11 +66,12 @@ impl SamplePlace {
 
 impl Store {
     /// Brings what is derived within SQL up to date, ahead of reading the changes: the rows of
-    /// documents that users deleted go, links are counted, `dict` is filled, and queries are imported
+    /// documents that users deleted go, links are counted, `dict` and the listing are filled, and queries are imported
     /// and counted.
     pub async fn refresh(&self, config: &Config) -> Result<()> {
         self.take_census().await?;
         self.refresh_link_signals().await?;
+        self.refresh_listing().await?;
         self.refresh_queries(config.indexer.expire_queries).await?;
         self.refresh_dict(config).await
     }

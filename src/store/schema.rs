@@ -18,7 +18,7 @@ const STATE: Table = Table {
     name: "poisk_state",
     columns: "version {int}, identity {int}, last_change {int}, last_run {int}, dict_change {int}, \
               servers_hash {int}, migration {int}, counted_query {int}, broken_hash {int}, broken_edits {int}, \
-              census_id {int}, census_rows {int}, census_public_rows {int}",
+              census_id {int}, census_rows {int}, census_public_rows {int}, listed_change {int}",
     indexes: &[],
 };
 
@@ -68,7 +68,7 @@ const TABLES: &[Table] = &[
     Table {
         name: "poisk_query_recent",
         columns: "days {int}, words {name}, searches {int}, misses {int}, PRIMARY KEY (days, words)",
-        indexes: &["days, searches", "days, misses"],
+        indexes: &["days, searches DESC, words", "days, misses DESC, words"],
     },
     Table { name: "poisk_query_window", columns: "days {id}, first_day {int}", indexes: &[] },
     Table {
@@ -83,6 +83,12 @@ const TABLES: &[Table] = &[
         name: "poisk_change",
         columns: "url_id {id}, number {int}, bytes {int}, provisional {int}, archive {int}, gathered {int}",
         indexes: &["number", "archive, gathered, url_id"],
+    },
+    // The documents that have text, up to `poisk_state.listed_change`, for the orders of a listing.
+    Table {
+        name: "poisk_listed",
+        columns: "url_id {id}, archive {int}, modified {int}, popularity {real}, address {url} NOT NULL",
+        indexes: &["archive, modified, url_id", "archive, popularity, url_id", "archive, address, url_id"],
     },
     // The documents under DetectClones. The checksum is the fingerprint with who may see them.
     Table {
@@ -199,7 +205,7 @@ impl Table {
             let index = index.strip_suffix(ending.as_deref().unwrap_or_default()).unwrap_or(index);
             format!(
                 "CREATE INDEX IF NOT EXISTS {name}_by_{} ON {name} ({index}){rows}",
-                index.replace(", ", "_")
+                index.replace(" DESC", "").replace(", ", "_")
             )
         });
         [format!("CREATE TABLE IF NOT EXISTS {name} ({columns})")].into_iter().chain(indexes).collect()

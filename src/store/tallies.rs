@@ -125,26 +125,28 @@ impl Store {
         Ok((first..first + window.days()).map(entry).collect())
     }
 
-    /// The `most` queries with the highest counts, the highest first.
+    /// The `most` queries that come after one: the highest count first, and then by their words.
     pub async fn ranked_queries(
         &self,
         window: Window,
         by: Ranking,
+        after: Option<&(String, Tally)>,
         most: usize,
     ) -> Result<Vec<(String, Tally)>> {
         let (column, count): (_, fn(&Tally) -> i64) = match by {
             Ranking::Searches => ("searches", |tally| tally.searches),
             Ranking::Misses => ("misses", |tally| tally.misses),
         };
-        let sql = format!(
-            "SELECT words, searches, misses FROM poisk_query_recent WHERE days = ? AND {column} > 0 \
-             ORDER BY {column} DESC LIMIT ?"
-        );
-        let rows = self.session().await?.query(&sql, &values![window.days(), most]).await?;
-        let mut queries: Vec<_> =
-            rows.iter().map(|row| Ok((row.text(0)?, Tally::of(row)?))).collect::<Result<_>>()?;
-        queries.sort_unstable_by(|a, b| count(&b.1).cmp(&count(&a.1)).then_with(|| a.0.cmp(&b.0)));
-        Ok(queries)
+        let select = "SELECT words, searches, misses FROM poisk_query_recent WHERE days = ?";
+        let (mut session, mut rows) = (self.session().await?, Vec::new());
+        if let Some((words, tally)) = after {
+            let sql = format!("{select} AND {column} = ? AND words > ? ORDER BY words LIMIT ?");
+            rows = session.query(&sql, &values![window.days(), count(tally), words, most]).await?;
+        }
+        let sql = format!("{select} AND {column} < ? AND {column} > 0 ORDER BY {column} DESC, words LIMIT ?");
+        let below = after.map_or(i64::MAX, |(_, tally)| count(tally));
+        rows.extend(session.query(&sql, &values![window.days(), below, most - rows.len()]).await?);
+        rows.iter().map(|row| Ok((row.text(0)?, Tally::of(row)?))).collect()
     }
 }
 

@@ -8,6 +8,7 @@ use std::borrow::Cow;
 pub use facts::local_time;
 pub use verdict::Verdict;
 
+use crate::archive::KeptOpen;
 use crate::config::{BadValue, Config, Method, Origin, without_passwords};
 pub use crate::crawl::RobotsVerdict;
 use crate::crawl::Ruling;
@@ -29,15 +30,17 @@ pub enum Error {
     Io(#[from] std::io::Error),
 }
 
+type Indexes = KeptOpen<Vec<Index>>;
+
 /// How far to look.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Default)]
 pub struct Options<'a> {
     /// By default, the first archive that covers the URL.
     pub archive: Option<&'a str>,
     /// Fetches the robots.txt of a URL that the rules admit. The URL itself is never fetched.
     pub robots: bool,
-    /// Reads the database and the index, if they are there.
-    pub database: bool,
+    /// Reads the database and the index, if they are there, and leaves the index open here.
+    pub indexes: Option<&'a Indexes>,
 }
 
 /// It is displayed as `poisk why` prints it.
@@ -78,15 +81,18 @@ pub fn rules(config: &Config, url: &str, archive: Option<&str>) -> Result<Report
 pub fn explain(config: &Config, url: &str, options: Options) -> Result<Report, Error> {
     let url =
         config.url(url.trim()).map_err(|cause| Error::Url { url: without_passwords(url).into(), cause })?;
-    let config =
-        &*if options.database { store::with_server_tables::<Error>(config)? } else { Cow::Borrowed(config) };
+    let config = &*if options.indexes.is_some() {
+        store::with_server_tables::<Error>(config)?
+    } else {
+        Cow::Borrowed(config)
+    };
     let asked = options.archive.map(|name| config.require_archive(name)).transpose()?;
     let config = match asked {
         Some(archive) => config.for_archive(archive),
         None => home(config, &url, options)?,
     };
     let ruling = Ruling::of(&config, &url, options.robots)?;
-    let record = if options.database { record(&config, &[&ruling.url, &url])? } else { None };
+    let record = record(&config, &[&ruling.url, &url], options)?;
     let document = record.as_ref().and_then(|record| record.document.as_ref());
     let id = ruling.archive.or(document.map(|document| document.archive));
     let archive =
@@ -108,7 +114,7 @@ fn home<'c>(config: &'c Config, url: &Url, options: Options) -> Result<Cow<'c, C
         if ruling.method.is_ok() {
             return Ok(candidate);
         }
-        let has_it = options.database && record(&candidate, &[url])?.is_some_and(|it| it.document.is_some());
+        let has_it = record(&candidate, &[url], options)?.is_some_and(|it| it.document.is_some());
         let claim = Some((has_it, ruling.server.is_some()));
         if claim > best_claim {
             (best, best_claim) = (candidate, claim);
@@ -117,8 +123,9 @@ fn home<'c>(config: &'c Config, url: &Url, options: Options) -> Result<Cow<'c, C
     Ok(best)
 }
 
-/// Of the first of `urls` that has a row. `None` if there are no tables yet.
-fn record(config: &Config, urls: &[&Url]) -> Result<Option<Record>, Error> {
+/// Of the first of `urls` that has a row. `None` if it isn't asked for, or there are no tables yet.
+fn record(config: &Config, urls: &[&Url], options: Options) -> Result<Option<Record>, Error> {
+    let Some(indexes) = options.indexes else { return Ok(None) };
     let read = async {
         let databases = match Databases::open_existing(config).await {
             Err(store::Error::NoTables { .. }) => return Ok(None),
@@ -135,12 +142,16 @@ fn record(config: &Config, urls: &[&Url]) -> Result<Option<Record>, Error> {
     };
     let found = tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(read)?;
     Ok(found.map(|(document, relations)| {
-        let is_indexed = document.as_ref().map_or(Ok(false), |document| is_indexed(config, document));
+        let is_indexed =
+            document.as_ref().map_or(Ok(false), |document| is_indexed(config, document, indexes));
         Record { is_indexed: is_indexed.map_err(|error| error.to_string()), document, relations }
     }))
 }
 
-fn is_indexed(config: &Config, document: &Document) -> Result<bool, index::Error> {
-    let index = Index::of(&config.databases[document.database], &config.var_dir);
-    Ok(index.searcher(&Visitor::operator())?.find_url(&document.url)?.is_some())
+fn is_indexed(config: &Config, document: &Document, indexes: &Indexes) -> Result<bool, index::Error> {
+    indexes.lend(config, |kept| {
+        let open = || config.databases.iter().map(|address| Index::of(address, &config.var_dir)).collect();
+        let index = &kept.get_or_insert_with(open)[document.database];
+        Ok(index.searcher(&Visitor::operator())?.find_url(&document.url)?.is_some())
+    })
 }

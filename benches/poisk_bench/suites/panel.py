@@ -5,14 +5,17 @@ import json
 import random
 import re
 import sqlite3
+import statistics
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
 from urllib.parse import urlencode
 
 from .. import corpus, posts, process
 from ..engines import Poisk
 from ..engines.base import Page
+from ..engines.poisk import Client as Visitor
 from ..errors import BenchError
 from ..options import Options
 from ..process import LOOPBACK, Server
@@ -38,6 +41,12 @@ PAGES = {
     "why": f"why?{DOCUMENT}",
     "browse": "browse?archive=default",
     "browse, within dates": "browse?archive=default&from=2020-01-01&to=2999-01-01",
+    "browse, newest": "browse?archive=default&sort=newest",
+    "browse, oldest": "browse?archive=default&sort=oldest",
+    "browse, most linked to": "browse?archive=default&sort=popular",
+    "browse, by address": "browse?archive=default&sort=address",
+    "browse, all archives": "browse?archive=*&sort=address",
+    "browse, a small archive": f"browse?archive={NOTES}&sort=address",
     "browse, a rare word": "browse?archive=default&q=r500",
     "text": f"document?{DOCUMENT}",
     "metadata": f"document?{DOCUMENT}&view=metadata",
@@ -47,21 +56,24 @@ PAGES = {
     "the original": f"original?url={NOTE}",
     "versions, with a diff": f"document?url={NOTE}&view=versions&from=1&to=2",
     "searches": "reports?days=90",
-    "searches, CSV": "report.csv?days=90",
     "top queries": "reports?report=queries&days=90",
     "no results": "reports?report=no-results&days=90",
     "broken links": "reports?report=broken-links",
     "best bets": "best-bets",
     "synonyms": "synonyms",
 }
-# These rank or save all that there is.
-WHOLE_PAGES = {
+# These go through every match, as the public page does.
+SEARCHES = {
     "browse, a word of every page": f"browse?archive=default&q={corpus.EVERY_PAGE}",
-    "browse, all by date": "browse?archive=default&sort=newest",
-    "browse, all by address": "browse?archive=default&sort=address",
-    "top queries, CSV": "report.csv?report=queries&days=90",
-    "broken links, CSV": "report.csv?report=broken-links",
+    "browse, within dates and by date": "browse?archive=default&from=2020-01-01&sort=newest",
 }
+DOWNLOADS = {
+    "searches": "report.csv?days=90",
+    "top queries": "report.csv?report=queries&days=90",
+    "broken links": "report.csv?report=broken-links",
+    "the log": "log.txt?name=default",
+}
+DOWNLOAD_ROUNDS = 5
 
 
 def packages(options: Options) -> set[str]:
@@ -73,27 +85,57 @@ def run(options: Options) -> Iterator[Table]:
         return
     sizes = sorted(options.rows or corpus.SIZES)
     with ExitStack() as stack:
-        clients = {}
+        clients, visitors = {}, {}
         for size in sizes:
             _, poisk = corpus.indexed(options, size)
             record_searches(poisk, size)
             stack.enter_context(notes(poisk))
             clients[f"{size:,}"] = stack.enter_context(panel(poisk))
+            visitors[f"{size:,}"] = stack.enter_context(poisk.serve())
+        for label, client in clients.items():
+            seconds = client.page(Query(PAGES["browse, newest"])).seconds
+            progress(f"the first sorted listing of {label} documents took {seconds:.2f} s")
         yield compare("The panel's pages", PAGES, clients)
-        yield compare("The panel's pages that go through everything", WHOLE_PAGES, clients)
+        searches = compare("The panel's searches that match everything", SEARCHES, clients)
+        add_race(searches, "the public page, that word", corpus.EVERY_PAGE, visitors)
+        yield searches
+        yield downloads(clients)
 
 
 def compare(title: str, pages: dict[str, str], clients: dict[str, "Client"]) -> Table:
     table = Table(f"{title}, ms by the number of documents and of searches")
     for name, path in pages.items():
-        progress(f"panel: {name}")
-        requests = [Query(path)] * TURN
-        entrants = {size: Entrant(it.page, it.server.cpu, requests) for size, it in clients.items()}
-        timings = race(entrants)
-        medians = {size: timing.median_ms for size, timing in timings.items()}
-        by_size = list(medians.values())
-        table.add(name, {**medians, "growth": by_size[-1] / by_size[0]})
-        table.samples[name] = {size: timing.milliseconds for size, timing in timings.items()}
+        add_race(table, name, path, clients)
+    return table
+
+
+def add_race(table: Table, name: str, text: str, clients: Mapping[str, "Client | Visitor"]) -> None:
+    progress(f"panel: {name}")
+    requests = [Query(text)] * TURN
+    entrants = {size: Entrant(it.page, it.server.cpu, requests) for size, it in clients.items()}
+    timings = race(entrants)
+    add_growth(table, name, {size: timing.median_ms for size, timing in timings.items()})
+    table.samples[name] = {size: timing.milliseconds for size, timing in timings.items()}
+
+
+def add_growth(table: Table, name: str, costs: dict[str, float]) -> None:
+    by_size = list(costs.values())
+    table.add(name, {**costs, "growth": by_size[-1] / by_size[0]})
+
+
+def downloads(clients: dict[str, "Client"]) -> Table:
+    table = Table("The panel's downloads, by the number of documents and of searches")
+    for name, path in DOWNLOADS.items():
+        progress(f"panel: {name}, as a file")
+        rounds = [
+            {size: it.download(path) for size, it in clients.items()}
+            for _ in range(DOWNLOAD_ROUNDS)
+        ]
+        for figure in rounds[0][next(iter(clients))]:
+            medians = {
+                size: statistics.median(it[size][figure] for it in rounds) for size in clients
+            }
+            add_growth(table, f"{name}: {figure}", medians)
     return table
 
 
@@ -176,3 +218,25 @@ class Client:
         start = time.perf_counter()
         self.send(request.text)
         return Page(time.perf_counter() - start, has_results=True)
+
+    def download(self, path: str) -> dict[str, float]:
+        start = time.perf_counter()
+        self.connection.request("GET", f"/{path}", None, self.headers)
+        response = self.connection.getresponse()
+        size = len(response.read(1))
+        first, memory = time.perf_counter(), self.kilobytes()
+        while chunk := response.read(1 << 18):
+            size, memory = size + len(chunk), max(memory, self.kilobytes())
+        if response.status != http.HTTPStatus.OK:
+            raise BenchError(f"the panel answered /{path} with {response.status}")
+        return {
+            "ms to the first byte": 1000 * (first - start),
+            "ms to the last": 1000 * (time.perf_counter() - start),
+            "KB saved": size / 1024,
+            "the panel's MB meanwhile": memory / 1024,
+        }
+
+    def kilobytes(self) -> int:
+        """The panel's own memory, without the files that it has mapped."""
+        status = Path(f"/proc/{self.server.pid}/status").read_text()
+        return int(status.split("RssAnon:")[1].split()[0])

@@ -46,7 +46,8 @@ pub(super) fn why(mut arguments: Arguments) -> Result {
     let url = arguments.require("URL")?;
     let (archive, is_offline) =
         (arguments.take_text(Setting::Archive), arguments.take(Setting::Offline).is_some());
-    let options = why::Options { archive: archive.as_deref(), robots: !is_offline, database: true };
+    let options =
+        why::Options { archive: archive.as_deref(), robots: !is_offline, indexes: Some(&Default::default()) };
     print_text(&why::explain(&arguments.load()?, &url, options)?.to_string())
 }
 

@@ -2,6 +2,7 @@
 
 use super::reports::folder_of;
 use super::{Arguments, Setting};
+use crate::archive::KeptOpen;
 use crate::cli::log::printable;
 use crate::cli::table::Table;
 use crate::cli::{Result, print};
@@ -33,7 +34,7 @@ pub(super) fn browse(mut arguments: Arguments) -> Result {
         Some(name) => Some(archive_named(&config, &name)?),
         None => Browser::usual_archive(&config, &wanted.query),
     };
-    let listing = Browser::new(&folder_of(&file)?, &config, archive).list(&wanted)?;
+    let listing = Browser::new(&folder_of(&file)?, &config, archive).list(&wanted, &KeptOpen::default())?;
     if let Some(query) = &listing.reworded {
         print(format_args!("Searched instead for: {}\n", printable(query)))?;
     }

@@ -8,9 +8,9 @@ use axum::response::IntoResponse;
 
 use super::document::{MAX_SHOWN_BYTES, Opened};
 use crate::archive::Original;
+use crate::document::{CACHED_COPY, unpack_copy};
 use crate::extract::decode;
 use crate::panel::{Failure, Reply, Visit, download};
-use crate::reports::Browser;
 
 /// No script, no form, an origin of its own, and nothing from any host.
 const SANDBOX: &str =
@@ -28,20 +28,18 @@ impl Opened {
     }
 
     /// The original, or else what `Section CachedCopy` has of the present version.
-    fn readable(&self, visit: &Visit) -> Result<Option<Readable<'_>>, Failure> {
+    fn readable(&self) -> Option<Readable<'_>> {
+        let media_type = self.content().map_or("", |content| &content.media_type);
+        let is_html = media_type.contains("html");
         if let Some(Original { content_type, bytes }) = self.original() {
-            let media_type = self.content().map_or("", |content| &content.media_type);
             let is_text = media_type.starts_with("text/")
                 || ["/xml", "+xml", "json"].iter().any(|end| media_type.ends_with(end));
-            let is_html = media_type.contains("html");
-            return Ok(is_text.then(|| Readable { text: decode(bytes, content_type), is_html }));
+            return is_text.then(|| Readable { text: decode(bytes, content_type), is_html });
         }
-        let Some(document) = self.document.as_ref().filter(|_| self.earlier().is_none()) else {
-            return Ok(None);
-        };
-        let browser = Browser::new(visit.dir(), &self.config, Some(self.archive.settings()));
-        let copy = browser.cached_copy(&document.url, document.database)?;
-        Ok(copy.map(|(text, is_html)| Readable { text: text.into(), is_html }))
+        let present = self.document.iter().filter(|_| self.earlier().is_none());
+        let mut stored = present.flat_map(|document| &document.stored);
+        let copy = stored.find(|section| section.name.eq_ignore_ascii_case(CACHED_COPY))?;
+        Some(Readable { text: unpack_copy(&copy.value)?.into(), is_html })
     }
 }
 
@@ -52,8 +50,8 @@ struct Cached<'a> {
     is_readable: bool,
 }
 
-pub fn cached(visit: &Visit, opened: &Opened) -> Result<String, Failure> {
-    Ok(Cached { opened, is_readable: opened.readable(visit)?.is_some() }.render()?)
+pub fn cached(_: &Visit, opened: &Opened) -> Result<String, Failure> {
+    Ok(Cached { opened, is_readable: opened.readable().is_some() }.render()?)
 }
 
 #[derive(Template)]
@@ -66,7 +64,7 @@ struct Raw<'a> {
     is_cut: bool,
 }
 
-pub fn raw(visit: &Visit, opened: &Opened) -> Result<String, Failure> {
+pub fn raw(_: &Visit, opened: &Opened) -> Result<String, Failure> {
     let mut record = String::new();
     for section in opened.content().into_iter().flat_map(|content| &content.sections) {
         record += &format!("Section {} {}\n", section.name, section.number);
@@ -75,7 +73,7 @@ pub fn raw(visit: &Visit, opened: &Opened) -> Result<String, Failure> {
             record += &format!("  {:?}{anchor}: {}\n", block.role, &section.text[span]);
         }
     }
-    let readable = opened.readable(visit)?;
+    let readable = opened.readable();
     let source = readable.as_ref().map(|copy| &*copy.text);
     let is_cut = record.len().max(source.map_or(0, str::len)) > MAX_SHOWN_BYTES;
     record.truncate(record.floor_char_boundary(MAX_SHOWN_BYTES));
@@ -86,7 +84,7 @@ pub fn raw(visit: &Visit, opened: &Opened) -> Result<String, Failure> {
 /// What the frame of the cached view shows. It is as harmless in a window of its own.
 pub fn sandboxed(visit: &Visit) -> Reply {
     let opened = Opened::of(visit)?;
-    let Readable { text, is_html } = opened.readable(visit)?.ok_or_else(not_kept)?;
+    let Readable { text, is_html } = opened.readable().ok_or_else(not_kept)?;
     let headers = [
         (
             header::CONTENT_TYPE,
@@ -103,11 +101,7 @@ pub fn original(visit: &Visit) -> Reply {
     let original = opened.original().ok_or_else(not_kept)?;
     let name =
         opened.url.split('?').next().and_then(|path| path.rsplit('/').next()).filter(|name| !name.is_empty());
-    download(
-        name.unwrap_or("document"),
-        "application/octet-stream",
-        |out| Ok(out.write_all(&original.bytes)?),
-    )
+    download(name.unwrap_or("document"), "application/octet-stream", original.bytes.to_vec())
 }
 
 fn not_kept() -> Failure {

@@ -4,7 +4,6 @@ use askama::Template;
 
 use super::{copy, versions};
 use crate::archive::{Archive, Document, Kept};
-use crate::config::Config;
 use crate::document::{CACHED_COPY, Content, Role, Section, Stored};
 use crate::panel::format::{bytes, time};
 use crate::panel::reports::Choice;
@@ -26,7 +25,6 @@ const VIEWS: [(&str, &str, View); 5] = [
 
 /// The document and the version that a request names.
 pub struct Opened {
-    pub config: Config,
     pub archive: Archive,
     pub url: String,
     /// Versions may outlive it.
@@ -52,7 +50,7 @@ impl Opened {
             None if document.is_none() => return Err(Failure::not_found(archive.lacks(&url))),
             None => None,
         };
-        Ok(Self { config, archive, url, document, kept })
+        Ok(Self { archive, url, document, kept })
     }
 
     /// The address of a page about this document.

@@ -56,14 +56,14 @@ pub fn browse(visit: &Visit) -> Reply {
         place: visit.value("place").into(),
         size: PAGE_SIZE,
     };
-    let listing = browser.list(&wanted)?;
+    let listing = browser.list(&wanted, &visit.panel.engines)?;
     let name = archive.map_or("", |archive| &archive.name);
     let at = |place: &str| link_to_place(visit, if name.is_empty() { ALL } else { name }, place);
     let page = Page {
         visit,
         archive: name,
         archives: archives(&config),
-        has_options: wanted.from.or(wanted.to).is_some()
+        has_options: wanted.has_dates()
             || wanted.context.is_some()
             || weights.iter().any(|weight| weight.is_changed),
         weights,

@@ -7,13 +7,12 @@ use super::Choice;
 use super::chart::Chart;
 use crate::config::{ArchiveSettings, Config};
 use crate::panel::format::count;
-use crate::panel::{Csrf, Failure, Reply, Tab, Visit, download, link};
+use crate::panel::{Csrf, Failure, Reply, Tab, Visit, download, link, streamed};
 use crate::reports::{Csv, Report, Reports, Synonym, Tuning, archive_named, date_of};
 use crate::store::{BrokenLink, Tally, Window};
 
 const QUERIES_SHOWN: usize = 50;
 const LINKS_SHOWN: usize = 25;
-const ROWS_SAVED: usize = 50_000;
 
 /// Which report is wanted.
 pub struct Wanted<'a> {
@@ -197,12 +196,13 @@ fn broken_links(visit: &Visit, reports: &Reports, wanted: &Wanted) -> Result<Bro
 pub fn csv(visit: &Visit) -> Reply {
     let report = named_report(visit)?;
     let wanted = Wanted::of(visit, Some(report));
-    let reports = wanted.open(visit, &visit.config()?)?;
-    download(&format!("{}.csv", report.name()), "text/csv; charset=utf-8", |out| {
+    let (reports, window) = (wanted.open(visit, &visit.config()?)?, wanted.window);
+    let rows = streamed(async move |out| {
         // Without this mark, Excel reads the file in the system's charset.
         out.write_all("\u{feff}".as_bytes())?;
         let mut csv = Csv::new(out, report.columns())?;
-        visit.wait(reports.rows(report, wanted.window, ROWS_SAVED, &mut |cells| csv.row(cells)))?;
+        reports.rows(report, window, usize::MAX, &mut |cells| csv.row(cells)).await?;
         Ok(csv.finish()?)
-    })
+    });
+    download(&format!("{}.csv", report.name()), "text/csv; charset=utf-8", rows?)
 }

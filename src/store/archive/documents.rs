@@ -1,47 +1,12 @@
-//! An archive's documents: a page of them, and all that is known of one.
-
-use std::cmp::{Ordering, Reverse};
-use std::fmt;
-use std::str::FromStr;
+//! All that is known of a document.
 
 use super::{ADDED_BY_HAND, REMOVED_BY_HAND};
 use crate::document::{Content, Stored};
-use crate::sql::{Row, values};
+use crate::sql::values;
 use crate::store::{Databases, DocumentId, Inlinks, Known, Result, changes, signals, stable_hash};
 
 /// How many referrers, and how many duplicates, are named.
 const MAX_RELATED: usize = 10;
-
-/// A document that has text.
-#[derive(Clone, Debug)]
-pub struct Listed {
-    /// Its `url.rec_id`.
-    pub id: i64,
-    pub url: String,
-    /// Empty unless the section `title` is stored.
-    pub title: String,
-    pub status: u16,
-    pub size: u64,
-    pub modified: i64,
-    /// When its present text was first seen.
-    pub gathered: i64,
-}
-
-/// A place in the order of gathering.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct DocumentCursor {
-    gathered: i64,
-    database: usize,
-    id: i64,
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct DocumentPage {
-    /// The last gathered first.
-    pub documents: Vec<Listed>,
-    /// `None` if these are the last.
-    pub next: Option<DocumentCursor>,
-}
 
 /// A URL's row, and its text if it has any. A time of 0 is none.
 #[derive(Clone, Debug)]
@@ -82,50 +47,6 @@ pub struct Relations {
 }
 
 impl Databases {
-    pub async fn documents(
-        &self,
-        archive: i64,
-        before: Option<DocumentCursor>,
-        limit: usize,
-    ) -> Result<DocumentPage> {
-        let before = before.unwrap_or(DocumentCursor::before(i64::MAX));
-        // Two plain ranges, since not every database seeks to a pair of values.
-        let select = |range: &str| {
-            format!(
-                "SELECT rec_id, url, status, docsize, last_mod_time, gathered, \
-                 (SELECT sval FROM urlinfo WHERE urlinfo.url_id = rec_id AND LOWER(sname) = 'title' LIMIT 1) FROM \
-                 (SELECT url_id, gathered FROM poisk_change WHERE archive = ? AND {range} \
-                 ORDER BY gathered DESC, url_id DESC LIMIT ?) AS page JOIN url ON rec_id = page.url_id"
-            )
-        };
-        let (same_time, earlier) =
-            (select("gathered = ? AND url_id < ?"), select("gathered < ? AND gathered > 0"));
-        let (wanted, mut found) = (limit.saturating_add(1), Vec::new());
-        for (database, store) in self.stores().iter().enumerate() {
-            let below = match database.cmp(&before.database) {
-                Ordering::Less => i64::MAX,
-                Ordering::Equal => before.id,
-                Ordering::Greater => 0,
-            };
-            let mut session = store.session().await?;
-            let mut rows =
-                session.query(&same_time, &values![archive, before.gathered, below, wanted]).await?;
-            rows.extend(session.query(&earlier, &values![archive, before.gathered, wanted]).await?);
-            for document in rows.iter().map(listed) {
-                let document = document?;
-                found.push((
-                    DocumentCursor { gathered: document.gathered, database, id: document.id },
-                    document,
-                ));
-            }
-        }
-        found.sort_unstable_by_key(|(place, _)| Reverse(*place));
-        let has_more = found.len() > limit;
-        found.truncate(limit);
-        let next = found.last().filter(|_| has_more).map(|(place, _)| *place);
-        Ok(DocumentPage { documents: found.into_iter().map(|(_, document)| document).collect(), next })
-    }
-
     /// Some of the documents that have an original, from after the last of the previous call.
     pub async fn with_originals(
         &self,
@@ -202,40 +123,5 @@ impl Databases {
         let target = stable_hash(url);
         let inlinks = signals::inlinks(&mut session, &[target]).await?.remove(&target).unwrap_or_default();
         Ok(Relations { referrers, inlinks, duplicates })
-    }
-}
-
-fn listed(row: &Row) -> Result<Listed> {
-    Ok(Listed {
-        id: row.int(0)?,
-        url: row.text(1)?,
-        title: row.text(6)?,
-        status: row.int(2)? as u16,
-        size: row.int(3)? as u64,
-        modified: row.int(4)?,
-        gathered: row.int(5)?,
-    })
-}
-
-impl DocumentCursor {
-    /// Leads to the documents that were gathered before that time.
-    pub fn before(time: i64) -> Self {
-        Self { gathered: time, database: 0, id: 0 }
-    }
-}
-
-impl fmt::Display for DocumentCursor {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        write!(out, "{}-{}-{}", self.gathered, self.database, self.id)
-    }
-}
-
-impl FromStr for DocumentCursor {
-    type Err = std::num::ParseIntError;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let mut parts = text.splitn(3, '-');
-        let mut part = || parts.next().unwrap_or_default();
-        Ok(Self { gathered: part().parse()?, database: part().parse()?, id: part().parse()? })
     }
 }

@@ -6,6 +6,7 @@
 mod collect;
 pub(super) mod counts;
 mod documents;
+mod listing;
 mod log;
 mod manual;
 mod revise;
@@ -14,7 +15,8 @@ pub(super) mod versions;
 
 pub use collect::{COLLECTED, Collected};
 pub use counts::Counts;
-pub use documents::{Document, DocumentCursor, DocumentPage, Listed, Relations};
+pub use documents::{Document, Relations};
+pub use listing::{DocumentCursor, DocumentOrder, DocumentPage, Listed};
 pub use log::{Event, LogCursor, LogEntry, LogPage, LogQuery};
 pub use manual::{ADDED_BY_HAND, REMOVED_BY_HAND, Removed};
 pub use runs::{Gathering, Progress, RunCounts, RunKind, RunRecord, RunState};

@@ -2,6 +2,7 @@
 
 mod by_hand;
 mod gathering;
+mod listing;
 mod moving;
 mod versions;
 mod why;
@@ -48,7 +49,10 @@ suite! {
     by_hand::an_added_file_survives_every_run,
     by_hand::a_removed_document_stays_out_until_it_is_restored,
     by_hand::a_reset_empties_one_archive_and_asks_first,
+    listing::each_order_spans_archives_and_databases_and_follows_changes,
+    listing::the_most_linked_come_first,
     moving::a_dump_loses_nothing_that_was_stored,
+    moving::a_dump_keeps_what_links_say,
     moving::deleting_takes_the_versions_and_lets_nothing_removed_back_in,
     why::each_cause_has_its_verdict,
 }

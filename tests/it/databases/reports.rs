@@ -10,7 +10,11 @@ use super::servers::Server;
 const DAY: u64 = 86_400;
 
 async fn ranked(fixture: &Fixture, window: Window, by: Ranking) -> Vec<String> {
-    let queries = fixture.store().ranked_queries(window, by, 10).await.unwrap();
+    let queries = fixture.store().ranked_queries(window, by, None, 10).await.unwrap();
+    for (place, query) in queries.iter().enumerate() {
+        let later = fixture.store().ranked_queries(window, by, Some(query), 10).await.unwrap();
+        assert_eq!(later, queries[place + 1..]);
+    }
     queries.iter().map(|(query, tally)| format!("{query} {}/{}", tally.misses, tally.searches)).collect()
 }
 

@@ -33,7 +33,7 @@ fn the_operator_searches_one_archive_or_all_whatever_their_access() {
     assert_eq!(panel.get("browse?q=voles").texts(".hits p mark"), ["vole", "voles"]);
     assert_eq!(panel.get("browse?q=voles&context=0").texts(".hits p mark"), [""; 0]);
 
-    for query in ["q=vole&archive=notes", "archive=notes"] {
+    for query in ["q=vole&archive=notes", "archive=notes", "archive=notes&sort=oldest"] {
         assert_eq!(titles(&format!("{query}&from=2001-01-01&to=2999-01-01")), ["Water vole"]);
         assert!(titles(&format!("{query}&to=2001-01-01")).is_empty());
         assert!(titles(&format!("{query}&from=2999-01-01")).is_empty());
@@ -104,4 +104,22 @@ fn a_document_is_removed_only_when_that_is_confirmed() {
     panel.post("restore-document", &[("name", "notes"), ("url", VOLE)]);
     panel.scratch.indexer(&[]);
     assert_eq!(panel.get("browse?q=vole").texts(".hits h3"), ["Water vole"]);
+}
+
+#[test]
+fn an_index_that_is_kept_open_follows_commits_commands_and_its_deletion() {
+    let panel = Panel::start(fen_with_notes());
+    let state = |word: &str| {
+        let verdict = panel.get(&format!("why?url={VOLE}")).texts(".notice").concat();
+        (panel.get(&format!("browse?q={word}")).texts(".hits h3").len(), verdict.starts_with("Found"))
+    };
+    assert_eq!(state("burrow"), (0, true));
+    panel.scratch.write("notes/vole.html", &page("Water vole", "<p>An empty burrow."));
+    panel.scratch.indexer(&[]);
+    assert_eq!((state("burrow"), state("warren")), ((1, true), (0, true)));
+    panel.post("synonyms", &[("query", "warren"), ("finds", "burrow")]);
+    assert_eq!(state("warren"), (1, true));
+    std::fs::remove_dir_all(panel.scratch.dir().join("poisk.db.index")).unwrap();
+    assert_eq!(state("burrow"), (0, false));
+    assert_eq!(panel.get("browse?archive=*&sort=address").texts("main h2"), ["30 documents"]);
 }

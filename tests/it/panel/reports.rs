@@ -130,3 +130,16 @@ fn broken_links_are_listed_with_the_pages_that_have_them() {
     let report = Panel::start(scratch).get("reports?report=broken-links");
     assert_eq!(report.texts(".broken li"), [format!("{}/", site.url), format!("{}/a", site.url)]);
 }
+
+#[test]
+fn a_long_report_is_saved_whole_and_in_order() {
+    let panel = Panel::start(fen());
+    let queries = Vec::from_iter((0..3000).map(|number| format!("query {number:04}")));
+    let now = jiff::Timestamp::now().as_second();
+    let rows =
+        Vec::from_iter(queries.iter().chain(&queries[2000..]).map(|query| format!("('{query}', {now})")));
+    panel.scratch.indexer(&[&format!("--exec=INSERT INTO qtrack (qwords, qtime) VALUES {}", rows.join(","))]);
+    let csv = panel.get("report.csv?report=queries").text;
+    let saved = Vec::from_iter(csv.lines().skip(1).map(|line| line.split('"').nth(1).unwrap()));
+    assert_eq!(saved, [&queries[2000..], &queries[..2000]].concat());
+}
