@@ -13,8 +13,9 @@ use super::{BUSY, missing, refused};
 use crate::config::Login;
 use crate::source::{Failure, MAX_LIST, Reply, Request, list_too_long};
 
-/// The library doesn't announce that it can encrypt, which older releases of Samba insist on.
-const ENCRYPTION_HINT: &str = "if the server requires encryption, mount the share and crawl it as file:";
+/// The library doesn't set the capability by which Samba tells that a client can encrypt.
+const NO_ENCRYPTION: &str = "requires encryption, which Poisk can't agree on with it; mount the share and \
+    crawl it as file:, or set Samba's \"server smb encrypt\" to desired";
 
 pub struct Smb {
     client: SmbClient,
@@ -37,7 +38,12 @@ impl Smb {
         };
         let client = SmbClient::connect(config).await.map_err(|error| match error.kind() {
             // A wrong password has a status of its own.
-            ErrorKind::AccessDenied => Failure::new(401, format_args!("{error}; {ENCRYPTION_HINT}")),
+            ErrorKind::AccessDenied if login.is_some() => {
+                Failure::new(401, format_args!("the server {NO_ENCRYPTION} ({error})"))
+            }
+            ErrorKind::AccessDenied => {
+                Failure::new(401, format_args!("the server wants a login, or {NO_ENCRYPTION} ({error})"))
+            }
             _ => session_failure(&error, login),
         })?;
         Ok(Self { client, shares: HashMap::default() })
@@ -83,8 +89,17 @@ impl Smb {
             Err(error) if error.kind() == ErrorKind::NotFound && self.is_unlisted(name).await => {
                 Err(missing("share"))
             }
+            // The server gives one answer for both.
+            Err(error) if error.kind() == ErrorKind::AccessDenied && !self.has_cipher() => Err(Failure::new(
+                401,
+                format_args!("the share is closed to this user, or {NO_ENCRYPTION} ({error})"),
+            )),
             Err(error) => Err(session_failure(&error, login)),
         }
+    }
+
+    fn has_cipher(&self) -> bool {
+        self.client.params().is_some_and(|agreed| agreed.cipher.is_some())
     }
 
     async fn is_unlisted(&mut self, name: &str) -> bool {

@@ -232,6 +232,18 @@ fn an_alias_gives_a_mailbox_or_share_another_address() {
 }
 
 #[test]
+#[ignore = "needs root and Samba"]
+fn a_share_that_requires_encryption_says_so() {
+    for (part, cause) in [("server", "the server requires encryption"), ("share", "or requires encryption")] {
+        let source = Source::new("smb://@/docs/", "samba", part);
+        let _server = source.start();
+        let log = source.crawl("sesame");
+        assert_eq!(source.installation.statuses(), ["401"], "{log}");
+        assert!(log.contains(cause) && !log.contains("AuthBasic"), "{log}");
+    }
+}
+
+#[test]
 #[ignore = "needs root and the schemes' servers"]
 fn the_tags_at_the_end_of_a_long_song_are_read() {
     let mut song = [&b"\xFF\xFB\x90\x00"[..], &[0; 1 << 20], b"TAGlullaby"].concat();
