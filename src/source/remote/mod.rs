@@ -20,6 +20,8 @@ pub(super) use names::{file_path, link};
 pub(super) use pool::Pool;
 pub(super) use wire::Wire;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
+
 use self::dialer::Dialer;
 use super::http::Http;
 use super::{Body, Failure, Part, Reply, Request};
@@ -85,29 +87,30 @@ pub(super) fn refused(login: Option<&Login>, answer: &str) -> Failure {
             format_args!("the server wants a login ({answer}); give one with AuthBasic"),
         );
     };
-    let answer = masked(login, answer);
+    let answer = masked(Some(login), answer);
     Failure::new(401, format_args!("the login of {:?} was refused ({answer}); check AuthBasic", login.user))
 }
 
 /// A mail server's answer to a login, whose code may say that the password is not at fault
 /// (RFC 2449, 3206, 5530).
-fn denied(login: &Login, answer: &str) -> Failure {
+fn denied(login: Option<&Login>, answer: &str) -> Failure {
     let codes = ["[IN-USE", "[INUSE", "[LOGIN-DELAY", "[SYS/", "[UNAVAILABLE", "[LIMIT"];
     let upper = answer.to_ascii_uppercase();
-    if codes.iter().any(|code| upper.contains(code)) {
-        busy(login, answer)
-    } else {
-        refused(Some(login), answer)
-    }
+    if codes.iter().any(|code| upper.contains(code)) { busy(login, answer) } else { refused(login, answer) }
+}
+
+/// The password has not been sent.
+fn takes_no_password() -> Failure {
+    Failure::new(401, "the server takes no password on this connection; use the scheme with TLS")
 }
 
 /// The server takes no login just now.
-fn busy(login: &Login, answer: &str) -> Failure {
+fn busy(login: Option<&Login>, answer: &str) -> Failure {
     unexpected(&masked(login, answer))
 }
 
-fn masked(login: &Login, answer: &str) -> String {
-    match login.password.expose() {
+fn masked(login: Option<&Login>, answer: &str) -> String {
+    match login.map_or("", |login| login.password.expose()) {
         "" => answer.to_owned(),
         password => answer.replace(password, "***"),
     }
@@ -115,6 +118,16 @@ fn masked(login: &Login, answer: &str) -> String {
 
 fn unexpected(answer: &str) -> Failure {
     Failure::unavailable(format_args!("the server answered: {answer}"))
+}
+
+/// The user and password, or those of an anonymous visitor.
+fn credentials(login: Option<&Login>) -> (&str, &str) {
+    login.map_or(("anonymous", "poisk@"), |it| (&it.user, it.password.expose()))
+}
+
+/// The one message of SASL's `PLAIN`.
+fn plain(user: &str, password: &str) -> String {
+    BASE64_STANDARD.encode(format!("\0{user}\0{password}"))
 }
 
 /// A message never changes, so `tag` need only tell it from another that might take its address.

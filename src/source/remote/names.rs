@@ -7,7 +7,12 @@ use crate::url::{Url, escape_name};
 
 /// The decoded parts of a URL's path.
 pub fn names(url: &Url) -> Result<Vec<Vec<u8>>, Failure> {
-    let parts = url.path().split('/').filter(|part| !part.is_empty());
+    names_in(url, url.path())
+}
+
+/// The same, of a `path` that is the URL's without its parameters.
+pub fn names_in(url: &Url, path: &str) -> Result<Vec<Vec<u8>>, Failure> {
+    let parts = path.split('/').filter(|part| !part.is_empty());
     let names: Vec<Vec<u8>> = parts.map(|part| percent_decode_str(part).collect()).collect();
     if !names.iter().all(|name| is_safe(name)) {
         return Err(Failure::new(403, "its path hides a line end or a .. behind escapes"));
@@ -31,6 +36,18 @@ pub fn file_path(url: &Url) -> Result<Vec<u8>, Failure> {
 pub fn link(name: &[u8], is_folder: bool) -> Option<String> {
     let ending = if is_folder { "/" } else { "" };
     (!matches!(name, b"" | b".") && is_safe(name)).then(|| escape_name(name) + ending)
+}
+
+/// The same, for a scheme in which `;` starts a parameter.
+pub fn link_without_parameters(name: &[u8], is_folder: bool) -> Option<String> {
+    link(name, is_folder).map(|link| link.replace(';', "%3B"))
+}
+
+/// Splits `REST;NAME=VALUE` at the end of a path. The name may be in any case.
+pub fn parameter<'p>(path: &'p str, name: &str) -> Option<(&'p str, &'p str)> {
+    let (rest, last) = path.rsplit_once(';')?;
+    let (found, value) = last.split_once('=')?;
+    found.eq_ignore_ascii_case(name).then_some((rest, value))
 }
 
 pub fn has_line_end(text: &[u8]) -> bool {

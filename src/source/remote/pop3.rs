@@ -1,4 +1,4 @@
-//! `pop3:` and `pop3s:` (RFC 1939, 2595). A message's address is its `UIDL`.
+//! `pop3:` and `pop3s:` (RFC 1939, 2449, 2595, 5034). A message's address is its `UIDL`.
 //!
 //! A server changes a mailbox only on `QUIT`, so that is never sent.
 
@@ -6,8 +6,8 @@ use foldhash::HashMap;
 
 use super::dialer::Dialer;
 use super::names::{link, names};
-use super::wire::{Wire, number, printable, words};
-use super::{denied, message, missing, refused, unexpected};
+use super::wire::{Capabilities, Wire, number, printable, words};
+use super::{BUSY, denied, message, missing, plain, refused, unexpected};
 use crate::config::Login;
 use crate::source::{Failure, Reply, Request};
 
@@ -23,22 +23,40 @@ impl Pop3 {
         let login = login.ok_or_else(|| refused(None, "it is a mailbox"))?;
         let mut pop3 = Self { wire: dialer.connect().await?, has_top: false, numbers: HashMap::default() };
         pop3.answer().await?.map_err(|text| unexpected(&text))?;
+        let mut offered = pop3.capabilities().await?;
         if dialer.wants_tls(&pop3.wire) {
-            let agreed = pop3.offers(b"STLS").await? && pop3.ask(&[b"STLS"]).await?.is_ok();
+            let agreed = offered.has("STLS") && pop3.ask(&[b"STLS"]).await?.is_ok();
             dialer.upgrade(&mut pop3.wire, agreed).await?;
+            if agreed {
+                offered = pop3.capabilities().await?;
+            }
         }
-        for (command, value) in [(b"USER ", &*login.user), (b"PASS ", login.password.expose())] {
-            pop3.ask(&[command, value.as_bytes()]).await?.map_err(|text| denied(login, &text))?;
-        }
-        pop3.has_top = pop3.offers(b"TOP").await?;
+        pop3.log_in(login, &offered).await?.map_err(|text| denied(Some(login), &text))?;
+        pop3.has_top = pop3.capabilities().await?.has("TOP");
         let no_ids = |text| Failure::unavailable(format_args!("the server gives no UIDL ({text}); use IMAP"));
         pop3.ask(&[b"UIDL"]).await?.map_err(no_ids)?;
         pop3.numbers.extend(pop3.wire.dotted_list(id_and_number).await?);
         Ok(pop3)
     }
 
-    async fn offers(&mut self, capability: &[u8]) -> Result<bool, Failure> {
-        Ok(self.ask(&[b"CAPA"]).await?.is_ok() && self.wire.lists(capability).await?)
+    async fn capabilities(&mut self) -> Result<Capabilities, Failure> {
+        match self.ask(&[b"CAPA"]).await? {
+            Ok(()) => self.wire.capabilities().await,
+            Err(_) => Ok(Capabilities::default()),
+        }
+    }
+
+    async fn log_in(&mut self, login: &Login, offered: &Capabilities) -> Result<Result<(), String>, Failure> {
+        let (user, password) = (&login.user, login.password.expose());
+        let [first, second] = if !offered.has("USER") && offered.has_with("SASL", "PLAIN") {
+            ["AUTH PLAIN".to_owned(), plain(user, password)]
+        } else {
+            [format!("USER {user}"), format!("PASS {password}")]
+        };
+        match self.ask(&[first.as_bytes()]).await? {
+            Ok(()) => self.ask(&[second.as_bytes()]).await,
+            refusal => Ok(refusal),
+        }
     }
 
     pub async fn fetch(&mut self, request: &Request<'_>) -> Result<Reply, Failure> {
@@ -51,7 +69,7 @@ impl Pop3 {
         // Some servers take RETR for reading, even without QUIT.
         let command = if self.has_top { format!("TOP {number} 99999999") } else { format!("RETR {number}") };
         let read = async {
-            self.ask(&[command.as_bytes()]).await?.map_err(|text| unexpected(&text))?;
+            self.ask(&[command.as_bytes()]).await?.map_err(|text| Failure::new(BUSY, unexpected(&text)))?;
             self.wire.dotted_text(request.limit).await
         };
         message(request, "\"uidl\"", read).await
@@ -72,7 +90,8 @@ impl Pop3 {
     /// The error within is the server's.
     async fn answer(&mut self) -> Result<Result<(), String>, Failure> {
         let line = self.wire.line().await?;
-        Ok(if line.starts_with(b"+OK") { Ok(()) } else { Err(printable(&line)) })
+        // A `+` alone asks for the next line of a login.
+        Ok(if line.starts_with(b"+") { Ok(()) } else { Err(printable(&line)) })
     }
 }
 

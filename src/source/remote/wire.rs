@@ -35,6 +35,26 @@ pub struct Tls {
     pub name: ServerName<'static>,
 }
 
+/// Lines of a name and its arguments, in any case. There are none if the server is too old to tell.
+#[derive(Default)]
+pub struct Capabilities(Vec<Vec<u8>>);
+
+impl Capabilities {
+    pub fn are_known(&self) -> bool {
+        !self.0.is_empty()
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.has_with(name, name)
+    }
+
+    pub fn has_with(&self, name: &str, argument: &str) -> bool {
+        let is = |word: &[u8], text: &str| word.eq_ignore_ascii_case(text.as_bytes());
+        let mut named = self.0.iter().filter(|line| words(line).next().is_some_and(|word| is(word, name)));
+        named.any(|line| words(line).any(|word| is(word, argument)))
+    }
+}
+
 impl Wire {
     pub async fn connect(addresses: impl ToSocketAddrs, timeout: Duration) -> Result<Self, Failure> {
         let stream = within(timeout, TcpStream::connect(addresses)).await?;
@@ -137,10 +157,9 @@ impl Wire {
         Err(list_too_long())
     }
 
-    /// Reads such a list, and says whether a line of it starts with the word `name`.
-    pub async fn lists(&mut self, name: &[u8]) -> Result<bool, Failure> {
-        let pick = |line: &[u8]| words(line).next()?.eq_ignore_ascii_case(name).then_some(true);
-        Ok(!self.dotted_list(pick).await?.is_empty())
+    /// Reads such a list of what the server can do.
+    pub async fn capabilities(&mut self) -> Result<Capabilities, Failure> {
+        self.dotted_list(|line| Some(line.to_vec())).await.map(Capabilities)
     }
 
     /// Reads until the server closes the connection, or there are `length` bytes.

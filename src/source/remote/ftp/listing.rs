@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use crate::source::remote::names::link;
+use crate::source::remote::names::link_without_parameters as link;
 use crate::source::remote::wire::lines;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -21,11 +21,15 @@ pub fn links(text: &[u8], is_mlsd: bool, follow_symlinks: bool) -> Vec<String> {
     wanted.filter_map(|(kind, name)| link(name, kind == Kind::Folder)).collect()
 }
 
-/// `type=file;size=3; NAME`
+/// `type=file;size=3; NAME`. A server need give no type, or no facts at all: asking will tell then.
 fn by_facts(line: &[u8]) -> Option<(Kind, &[u8])> {
+    if let Some(name) = line.strip_prefix(b" ") {
+        return Some((Kind::File, name));
+    }
     let space = memchr::memmem::find(line, b"; ")?;
     let facts = line[..space].to_ascii_lowercase();
-    let kind = match facts.split(|&byte| byte == b';').find_map(|fact| fact.strip_prefix(b"type="))? {
+    let kind = facts.split(|&byte| byte == b';').find_map(|fact| fact.strip_prefix(b"type="));
+    let kind = match kind.unwrap_or(b"file") {
         b"file" => Kind::File,
         b"dir" => Kind::Folder,
         other if other.starts_with(b"os.unix=slink") || other == b"os.unix=symlink" => Kind::Link,
@@ -79,8 +83,9 @@ mod tests {
     fn facts_are_read_in_any_case_and_order() {
         let listing = b"type=cdir; /pub\r\ntype=pdir; up\r\nSize=3;Type=File; a; b\r\n\
             type=dir;perm=el; c\r\ntype=OS.unix=slink:/old papers; d\r\n";
-        assert_eq!(links(listing, true, false), ["./a;%20b", "./c/"]);
-        assert_eq!(links(listing, true, true), ["./a;%20b", "./c/", "./d"]);
+        assert_eq!(links(listing, true, false), ["./a%3B%20b", "./c/"]);
+        assert_eq!(links(listing, true, true), ["./a%3B%20b", "./c/", "./d"]);
+        assert_eq!(links(b"size=3; a\r\n b; c\r\n  d\r\n", true, false), ["./a", "./b%3B%20c", "./%20d"]);
     }
 
     proptest! {

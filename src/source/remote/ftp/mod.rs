@@ -6,19 +6,23 @@ use jiff::civil::DateTime;
 use jiff::tz::Offset;
 
 use super::dialer::Dialer;
-use super::names::file_path;
+use super::names::{file_path, parameter};
 use super::stat::{Plan, Stat};
 use super::wire::{Wire, number, printable, words};
-use super::{BUSY, missing, refused, unexpected};
+use super::{BUSY, busy, credentials, missing, refused, unexpected};
 use crate::config::Login;
-use crate::source::{Failure, MAX_LIST, Reply, Request, list_too_long};
+use crate::source::{Body, Failure, MAX_LIST, Reply, Request, list_too_long};
 
 const MAX_ANSWER_LINES: usize = 1000;
+/// Starts a command of Telnet, which the control connection speaks, unless it is doubled.
+const IAC: u8 = 0xFF;
 
 pub struct Ftp {
     wire: Wire,
     has_mlsd: bool,
     has_epsv: bool,
+    /// A `REST` that no transfer followed may still be in force.
+    may_restart: bool,
 }
 
 struct Answer {
@@ -29,7 +33,8 @@ struct Answer {
 
 impl Ftp {
     pub async fn open(dialer: &Dialer, login: Option<&Login>) -> Result<Self, Failure> {
-        let mut ftp = Self { wire: dialer.connect().await?, has_mlsd: false, has_epsv: true };
+        let mut ftp =
+            Self { wire: dialer.connect().await?, has_mlsd: false, has_epsv: true, may_restart: false };
         let mut greeting = Answer::read(&mut ftp.wire).await?;
         // "Ready in a moment".
         while greeting.code == 120 {
@@ -56,42 +61,55 @@ impl Ftp {
     }
 
     async fn log_in(&mut self, login: Option<&Login>) -> Result<(), Failure> {
-        let (user, password) = login.map_or(("anonymous", "poisk@"), |it| (&it.user, it.password.expose()));
+        let (user, password) = credentials(login);
         let mut answer = self.ask(&[b"USER ", user.as_bytes()]).await?;
         if answer.code == 331 {
             answer = self.ask(&[b"PASS ", password.as_bytes()]).await?;
         }
         match answer.code {
             200..300 => Ok(()),
-            421 => Err(answer.failure()),
+            400..500 => Err(busy(login, &answer.text())),
             _ => Err(refused(login, &answer.text())),
         }
     }
 
     pub async fn fetch(&mut self, request: &Request<'_>) -> Result<Reply, Failure> {
-        let path = file_path(request.url)?;
-        if request.url.path().ends_with('/') {
-            return self.list(&path, request).await;
+        if let Some(address) = without_type_code(request.public_url.as_str()) {
+            return Ok(Reply::new(301, Body::None).with_header("Location", address));
         }
-        let size = self.ask(&[b"SIZE /", &path]).await?;
-        if size.code != 213 && self.enter(&path).await? {
+        let path = file_path(request.url)?;
+        let escaped = path.split(|&byte| byte == IAC).collect::<Vec<_>>().join(&[IAC, IAC][..]);
+        match self.fetch_path(&escaped, request).await {
+            // Many servers know nothing of Telnet.
+            Err(Failure { status: 404, .. }) if escaped != path => self.fetch_path(&path, request).await,
+            reply => reply,
+        }
+    }
+
+    async fn fetch_path(&mut self, path: &[u8], request: &Request<'_>) -> Result<Reply, Failure> {
+        if request.url.path().ends_with('/') {
+            return self.list(path, request).await;
+        }
+        let size = self.ask(&[b"SIZE /", path]).await?;
+        if size.code != 213 && self.enter(path).await? {
             return if request.lacks_slash() {
                 Ok(request.redirect_to_folder())
             } else {
-                self.list(&path, request).await
+                self.list(path, request).await
             };
         }
-        let time = self.ask(&[b"MDTM /", &path]).await?;
-        if size.code == 550 && time.code == 550 {
-            return Err(missing("file"));
-        }
+        let time = self.ask(&[b"MDTM /", path]).await?;
         let stat = Stat { size: size.value().and_then(number), modified: time.value().and_then(parse_time) };
         let (start, length) = match stat.plan(request) {
+            // A server may refuse both for a file that it would send, so only asking for that tells.
+            Plan::Answer(reply) if size.code != 213 && time.code != 213 => {
+                return self.transfer(&[b"RETR /", path], 0, 0, 404).await.and(Ok(reply));
+            }
             Plan::Answer(reply) => return Ok(reply),
             Plan::Read { start, length } => (start, length),
         };
         let denied = if stat.size.is_some() { 403 } else { 404 };
-        Ok(stat.reply(self.transfer(&[b"RETR /", &path], start, length, denied).await?))
+        Ok(stat.reply(self.transfer(&[b"RETR /", path], start, length, denied).await?))
     }
 
     /// Whether there is such a folder.
@@ -124,10 +142,13 @@ impl Ftp {
         let port = self.passive_port().await?;
         // The address in a PASV answer is often wrong, and could be anyone's.
         let mut data = self.wire.connect_beside(port).await?;
-        if start > 0 && self.ask(&[format!("REST {start}").as_bytes()]).await?.code != 350 {
+        if (start > 0 || self.may_restart)
+            && self.ask(&[format!("REST {start}").as_bytes()]).await?.code != 350
+        {
             return Err(Failure::new(403, "the server gives no part of a file"));
         }
         let answer = self.ask(command).await?;
+        self.may_restart = start > 0 && answer.code >= 200;
         match answer.code {
             125 | 150 => {}
             // Some servers start no transfer for an empty folder.
@@ -231,8 +252,15 @@ impl Answer {
     }
 }
 
-/// `YYYYMMDDHHMMSS` in UTC, and perhaps a fraction.
+/// `;type=` only says how to fetch, so the address without it names the same document.
+fn without_type_code(address: &str) -> Option<&str> {
+    let (rest, code) = parameter(address, "type")?;
+    matches!(code, "a" | "i" | "d" | "A" | "I" | "D").then_some(rest)
+}
+
+/// `YYYYMMDDHHMMSS` in UTC, and perhaps a fraction of any length.
 fn parse_time(text: &[u8]) -> Option<i128> {
+    let text = &text[..text.len().min("YYYYMMDDHHMMSS.123456789".len())];
     let time = DateTime::strptime("%Y%m%d%H%M%S%.f", text).ok()?;
     Some(Offset::UTC.to_timestamp(time).ok()?.as_nanosecond())
 }
@@ -275,6 +303,8 @@ mod tests {
     fn a_time_may_have_a_fraction() {
         assert_eq!(parse_time(b"19700101000102"), Some(62_000_000_000));
         assert_eq!(parse_time(b"19700101000102.5"), Some(62_500_000_000));
+        assert_eq!(parse_time(b"19700101000102.000000001999"), Some(62_000_000_001));
+        assert_eq!(parse_time(b"19700101000060"), Some(59_000_000_000));
         assert_eq!(parse_time(b"19701301000000"), None);
     }
 

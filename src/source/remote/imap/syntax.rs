@@ -5,15 +5,18 @@ use base64::alphabet::IMAP_MUTF7;
 use base64::engine::general_purpose::{GeneralPurpose, NO_PAD};
 
 use crate::source::Failure;
-use crate::source::remote::wire::{Wire, number, printable};
+use crate::source::remote::wire::{Wire, number, printable, words};
 
 /// The room for a response, besides the message that it may carry.
 const MAX_RESPONSE: usize = 256 << 10;
 const NAME_BASE64: GeneralPurpose = GeneralPurpose::new(&IMAP_MUTF7, NO_PAD);
 
-/// The words of one response. Brackets only separate them, since no answer that is wanted nests.
+/// The words of one response, each with the number of parentheses around it.
 #[derive(Default)]
-pub struct Response(Vec<Word>);
+pub struct Response {
+    words: Vec<(usize, Word)>,
+    depth: usize,
+}
 
 #[derive(Debug, PartialEq)]
 enum Word {
@@ -35,80 +38,98 @@ impl Response {
         let (mut response, mut room) = (Self::default(), MAX_RESPONSE.saturating_add(message_length));
         loop {
             let line = wire.line().await?;
-            let Some((before, length)) = announced_literal(&line) else {
+            let is_prose = response.words.is_empty() && ends_in_prose(&line);
+            let Some((before, length)) = announced_literal(&line).filter(|_| !is_prose) else {
                 response.push_words(&line);
                 return Ok(response);
             };
             response.push_words(before);
             // A short word takes more room than it did on its line.
-            let cost = length.saturating_add(line.len() * size_of::<Word>());
+            let cost = length.saturating_add(line.len() * size_of::<(usize, Word)>());
             room = room.checked_sub(cost).ok_or_else(|| Failure::unavailable("the server sent too much"))?;
-            response.0.push(Word::Text(wire.exactly(length).await?));
+            response.words.push((response.depth, Word::Text(wire.exactly(length).await?)));
         }
     }
 
     fn push_words(&mut self, mut line: &[u8]) {
-        let separates = |byte: &u8| b" ()".contains(byte);
         while let [first, rest @ ..] = line {
-            if separates(first) {
-                line = rest;
-            } else if *first == b'"' {
-                let text;
-                (text, line) = unquote(rest);
-                self.0.push(Word::Text(text));
-            } else {
-                let atom;
-                (atom, line) = line.split_at(line.iter().position(separates).unwrap_or(line.len()));
-                self.0.push(Word::Atom(atom.to_vec()));
+            match first {
+                b' ' => line = rest,
+                b'(' => (self.depth, line) = (self.depth + 1, rest),
+                b')' => (self.depth, line) = (self.depth.saturating_sub(1), rest),
+                b'"' => {
+                    let text;
+                    (text, line) = unquote(rest);
+                    self.words.push((self.depth, Word::Text(text)));
+                }
+                _ => {
+                    let end = line.iter().position(|byte| b" ()".contains(byte)).unwrap_or(line.len());
+                    self.words.push((self.depth, Word::Atom(line[..end].to_vec())));
+                    line = &line[end..];
+                }
             }
         }
     }
 
+    fn at_depth(&self, depth: usize) -> impl Iterator<Item = &Word> {
+        self.words.iter().filter(move |word| word.0 == depth).map(|(_, word)| word)
+    }
+
     pub fn is(&self, place: usize, atom: &str) -> bool {
-        self.0.get(place).is_some_and(|word| word.is(atom))
+        self.words.get(place).is_some_and(|(_, word)| word.is(atom))
     }
 
     pub fn has(&self, atom: &str) -> bool {
-        self.0.iter().any(|word| word.is(atom))
+        self.words.iter().any(|(_, word)| word.is(atom))
     }
 
-    /// From `NAME 7` or `[NAME 7]`.
-    pub fn number_after(&self, name: &str) -> Option<u64> {
-        let bracketed = format!("[{name}");
-        let digits = self.0.windows(2).find(|pair| pair[0].is(name) || pair[0].is(&bracketed))?[1].bytes();
-        number(digits.strip_suffix(b"]").unwrap_or(digits))
+    /// From `* OK [UIDVALIDITY 7]`.
+    pub fn validity(&self) -> Option<u64> {
+        let (_, digits) = self.words.get(3).filter(|_| self.is(2, "[UIDVALIDITY"))?;
+        number(digits.bytes().strip_suffix(b"]")?)
+    }
+
+    /// From `* 7 EXISTS`.
+    pub fn message_count(&self) -> Option<u64> {
+        number(self.words.get(1).filter(|_| self.is(2, "EXISTS"))?.1.bytes())
+    }
+
+    /// The place of the value of one item of `* 7 FETCH (ITEM VALUE …)`. There may be others, unasked.
+    fn fetched(&self, is_item: impl Fn(&Word) -> bool) -> Option<usize> {
+        let is_own = |pair: &[(usize, Word)]| pair[0].0 == 1 && is_item(&pair[0].1);
+        Some(self.words.windows(2).position(is_own).filter(|_| self.is(2, "FETCH"))? + 1)
     }
 
     pub fn fetched_uid(&self) -> Option<u64> {
-        self.is(2, "FETCH").then(|| self.number_after("UID"))?
+        number(self.words[self.fetched(|item| item.is("UID"))?].1.bytes())
     }
 
     /// A message that has just been deleted has `NIL`, or nothing.
-    pub fn into_body(self) -> Option<Vec<u8>> {
-        self.0.into_iter().find_map(|word| match word {
-            Word::Text(text) if !text.is_empty() => Some(text),
+    pub fn into_body(mut self) -> Option<Vec<u8>> {
+        match self.words.swap_remove(self.fetched(|item| item.is("BODY[]<0>") || item.is("BODY[]"))?) {
+            (_, Word::Text(text)) if !text.is_empty() => Some(text),
             _ => None,
-        })
+        }
     }
 
-    /// From `* LIST (FLAGS) DELIMITER NAME`.
+    /// From `* LIST (FLAGS) DELIMITER NAME`, which extensions may follow.
     pub fn into_folder(self) -> Option<Folder> {
-        let [_, command, flags @ .., delimiter, name] = &self.0[..] else { return None };
+        let [_, command, delimiter, name, ..] = Vec::from_iter(self.at_depth(0))[..] else { return None };
         let text = |word: &Word| String::from_utf8(word.bytes().to_vec()).ok();
         command.is("LIST").then_some(Folder {
             name: text(name)?,
             delimiter: if delimiter.is("NIL") { String::new() } else { text(delimiter)? },
-            has_messages: !flags.iter().any(|flag| flag.is("\\Noselect") || flag.is("\\NonExistent")),
+            has_messages: !self.at_depth(1).any(|flag| flag.is("\\Noselect") || flag.is("\\NonExistent")),
         })
     }
 
     pub fn size(&self) -> usize {
-        self.0.iter().map(|word| word.bytes().len()).sum()
+        self.words.iter().map(|(_, word)| word.bytes().len()).sum()
     }
 
     /// Without its tag.
     pub fn text(&self) -> String {
-        printable(&self.0.iter().skip(1).map(Word::bytes).collect::<Vec<_>>().join(&b' '))
+        printable(&self.words.iter().skip(1).map(|(_, word)| word.bytes()).collect::<Vec<_>>().join(&b' '))
     }
 }
 
@@ -121,6 +142,16 @@ impl Word {
         let (Self::Atom(bytes) | Self::Text(bytes)) = self;
         bytes
     }
+}
+
+/// Whether it is a status or an invitation, whose text is for people and may look like anything.
+fn ends_in_prose(line: &[u8]) -> bool {
+    let is_status = |word: &[u8]| {
+        ["OK", "NO", "BAD", "BYE", "PREAUTH"]
+            .iter()
+            .any(|status| word.eq_ignore_ascii_case(status.as_bytes()))
+    };
+    line.starts_with(b"+") || words(line).nth(1).is_some_and(is_status)
 }
 
 /// Splits `… {LENGTH}`.
@@ -192,7 +223,24 @@ mod tests {
         assert_eq!(response.fetched_uid(), Some(7));
         assert_eq!(response.into_body().unwrap(), b"UID 9\r\nP OK\r\n");
         assert_eq!(read("* 3 FETCH (UID 7 BODY[]<0> NIL)\r\n").unwrap().into_body(), None);
-        assert_eq!(read("* OK [UIDVALIDITY 42] ok\r\n").unwrap().number_after("UIDVALIDITY"), Some(42));
+        assert_eq!(read("* OK [UIDVALIDITY 42] ok\r\n").unwrap().validity(), Some(42));
+    }
+
+    #[test]
+    fn what_was_not_asked_for_is_passed_over() {
+        let fetched = "* 3 FETCH (FLAGS (UID 9) INTERNALDATE \"9-Jul-2021\" UID 7 BODY[]<0> \"ab\")\r\n";
+        assert_eq!(read(fetched).unwrap().fetched_uid(), Some(7));
+        assert_eq!(read(fetched).unwrap().into_body().unwrap(), b"ab");
+        let folder =
+            read("* LIST () \"/\" Old (\"OLDNAME\" (\"Older\"))\r\n").unwrap().into_folder().unwrap();
+        assert_eq!((&*folder.name, &*folder.delimiter), ("Old", "/"));
+        assert_eq!(read("* OK [UIDNEXT 2] UIDVALIDITY 5\r\n").unwrap().validity(), None);
+    }
+
+    #[test]
+    fn text_for_people_announces_no_literal() {
+        assert_eq!(read("P1 NO no folder {5}\r\n").unwrap().text(), "NO no folder {5}");
+        assert!(read("+ send {5}\r\n").unwrap().is(0, "+"));
     }
 
     #[test]

@@ -5,26 +5,24 @@ use proptest::prelude::*;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpListener;
 
-use crate::config::{Config, Program};
+use super::{LIMIT, configured, fetch_from};
 use crate::fuzz::{Input, mutated, seeded};
-use crate::source::{Body, Failure, Part, Request, Sources};
+use crate::source::{Body, Failure, Part, Sources};
 use crate::url::Url;
-
-const LIMIT: usize = 200;
 
 const FTP_LOGIN: &str = "120 soon\r\n220-Hello\r\n220 there\r\n502 no\r\n331 more\r\n230 in\r\n\
     211-Features\r\n UTF8\r\n211 End\r\n200 ok\r\n200 ok\r\n";
 const FTP_END: &str = "150 here\r\n226 done\r\n";
 const FTP_LISTING: &str = "-rw-r--r-- 1 0 0 12 Feb 03  2020 a\r\n07-09-21  10:00AM  <DIR>  b\r\n";
-const NEWS_LOGIN: &str = "200 hello\r\n200 ok\r\n101 list\r\nREADER\r\n.\r\n381 more\r\n281 in\r\n\
+const NEWS_LOGIN: &str = "200 hello\r\n101 list\r\nREADER\r\n.\r\n381 more\r\n281 in\r\n\
     101 list\r\nOVER\r\n.\r\n211 2 1 2 g\r\n";
 const POP3_LOGIN: &str = "+OK hello\r\n+OK\r\nUIDL\r\n.\r\n+OK\r\n+OK in\r\n+OK\r\nTOP\r\n.\r\n\
     +OK\r\n1 a\r\n2 b\r\n.\r\n";
-const IMAP_LOGIN: &str = "* OK hello\r\n* CAPABILITY IMAP4rev1\r\nP OK\r\n* CAPABILITY AUTH=PLAIN\r\nP OK\r\n\
-    + \r\nP OK in\r\n* LIST (\\Noselect) \".\" \"\"\r\nP OK\r\n";
+const IMAP_LOGIN: &str = "* OK hello\r\n* CAPABILITY IMAP4rev1 AUTH=PLAIN\r\nP OK\r\n\
+    + \r\nP OK in\r\n* LIST () \".\" a\r\nP OK\r\n";
 const IMAP_FOLDER: &str = "* 1 EXISTS\r\n* OK [UIDVALIDITY 7] ok\r\nP OK\r\n";
 
-const TOKENS: &str = "\r\n.\r\n|..|../|/|\\|%2e|-|{5}\r\n|{|}|\"|(|)|&|\t|<|>|@|* |+ |P OK\r\n|P NO\r\n|-ERR\r\n|\
+const TOKENS: &str = "\r\n.\r\n|..|../|/|\\|%2e|-|{5}\r\n|{|}|\"|(|)|&|\t|<|>|@|* |+ |P4 OK\r\n|P5 NO\r\n|-ERR\r\n|\
     421 |480 |550 |; |type=dir| -> |URL:|http://h/|\r\nDELE 1";
 
 /// An address, and what its server says.
@@ -48,6 +46,14 @@ fn sessions() -> [(&'static str, String); 8] {
         ),
         ("gopher://@/", "iTea\tx\tx\t0\r\n0Prices\t/a\th\t70\r\nhWeb\tURL:http://w/\th\t70\r\n.\r\n".into()),
     ]
+    .map(|(address, script)| (address, tagged(&script)))
+}
+
+/// Numbers the tags of IMAP's answers.
+fn tagged(script: &str) -> String {
+    let mut parts = script.split("\nP ");
+    let first = parts.next().unwrap_or_default().to_owned();
+    parts.zip(1..).fold(first, |all, (part, number)| format!("{all}\nP{number} {part}"))
 }
 
 /// Says all of `script` to each client, and keeps what it hears.
@@ -62,24 +68,8 @@ async fn serve(listener: &TcpListener, script: &[u8], heard: &mut Vec<u8>) {
 
 /// The bytes or links of a reply, once it is known to keep its limit and its folder.
 async fn fetch(address: &str) -> Result<usize, Failure> {
-    let config = Config::parse(&format!("Access public\nAuthBasic a:b\nServer {address}"), Program::Indexer);
-    let (config, url) = (config.unwrap(), &Url::parse(address).unwrap());
-    let settings = &config.servers[0].settings;
-    let request = Request {
-        url,
-        public_url: url,
-        settings,
-        plugin: None,
-        part: Part::Whole,
-        reader: None,
-        limit: LIMIT,
-        held: None,
-        language: None,
-        login: settings.login.as_ref(),
-        with_credentials: true,
-        named_host: true,
-    };
-    match Sources::new(&config).fetch(&request).await?.body {
+    let (config, url) = (&configured("AuthBasic a:b", address), &Url::parse(address).unwrap());
+    match fetch_from(&Sources::new(config), config, url, Part::Whole).await?.body {
         Body::List(list) => {
             let links = list.try_concat().await?;
             for link in &links {
@@ -143,7 +133,7 @@ fn the_sound_sessions_give_documents_and_links() {
 
 #[test]
 fn a_mailbox_that_is_busy_has_not_refused_the_password() {
-    let imap = "* OK hello\r\nP OK\r\nP OK\r\nP NO ";
+    let imap = "* OK hello\r\nP1 OK\r\nP2 NO ";
     let pop3 = "+OK hello\r\n-ERR\r\n+OK\r\n-ERR ";
     for (address, start, answer, status) in [
         ("imap://@/", imap, "[UNAVAILABLE] later", 503),
