@@ -11,9 +11,9 @@ use super::status::Class;
 use super::task::{self, Finding, Task, after};
 use crate::config::{Config, Method};
 use crate::document::Link;
-use crate::extract::{self, Extracted, Extractor, Input, Verdict};
+use crate::extract::{self, Extracted, Extractor, Input, Objector, Verdict};
 use crate::source::{Body, Failure, List, Part, Reply, Request, file};
-use crate::store::{COLLECTED, PackedContent, PackedLinks, Text, VARIANT, now};
+use crate::store::{Aspect, COLLECTED, PackedContent, PackedLinks, Text, VARIANT, now};
 
 /// What the worker threads share.
 pub struct Digester<'a> {
@@ -186,8 +186,14 @@ impl Digester<'_> {
         if extracted.truncated {
             visit.status = 206;
         }
-        if extracted.verdict == Verdict::NoIndex {
-            visit.reason = "the page or the configuration asks that it not be indexed".into();
+        if let Verdict::NoIndex(objector) = extracted.verdict {
+            let name;
+            (name, visit.decided_by) = match objector {
+                Objector::Settings => ("Index no or HrefOnly", Aspect::Method),
+                Objector::Filter => ("NoIndexIf", Aspect::Filters),
+                Objector::Page => ("the page", Aspect::Robots),
+            };
+            visit.reason = format!("{name} asks that it not be indexed");
         }
         finding.undecodable = extracted.undecodable;
     }

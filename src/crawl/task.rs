@@ -6,7 +6,7 @@ use super::rules::{Page, Refusal, Rules, Server, Target};
 use super::status::Class;
 use crate::config::Method;
 use crate::source::{Failure, Held, Part, Request};
-use crate::store::{Known, PackedLinks, Text, VARIANT, Visit, now};
+use crate::store::{Aspect, Known, PackedLinks, Text, VARIANT, Visit, now};
 use crate::url::Url;
 
 #[derive(Clone)]
@@ -110,6 +110,11 @@ impl<'a> Task<'a> {
         let mut finding = self.put_off(wait);
         finding.visit = Visit { status, fetched: now(), bad_since, reason: reason.into(), ..finding.visit };
         finding.class = Some(class);
+        finding.visit.decided_by = match self.method {
+            Method::CheckOnly | Method::CheckMp3Only | Method::ImportOnly => Aspect::Method,
+            _ if status == 415 => Aspect::Types,
+            _ => Aspect::Body,
+        };
         if matches!(class, Class::Redirect | Class::Gone) {
             finding.text = Text::Removed;
             finding.links = Some(PackedLinks::default());

@@ -69,9 +69,20 @@ pub enum Verdict {
     #[default]
     Index,
     /// It has no words or sections, but its links are followed.
-    NoIndex,
+    NoIndex(Objector),
     /// The reply is thrown away, links too, and the earlier text stays.
     Skip,
+}
+
+/// What keeps a document's text out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Objector {
+    /// `Index no` or `HrefOnly`.
+    Settings,
+    /// `NoIndexIf`
+    Filter,
+    /// Its own `noindex`.
+    Page,
 }
 
 /// All that a document gave.
@@ -135,8 +146,10 @@ impl<'a> Extractor<'a> {
         let robots = if input.settings.robots { draft.robots } else { Robots::default() };
         let verdict = match self.filter(&variables, input.settings.archive) {
             ContentAction::Skip => Verdict::Skip,
-            ContentAction::Index if wants_text && !robots.no_index => Verdict::Index,
-            _ => Verdict::NoIndex,
+            _ if !wants_text => Verdict::NoIndex(Objector::Settings),
+            ContentAction::NoIndex => Verdict::NoIndex(Objector::Filter),
+            ContentAction::Index if robots.no_index => Verdict::NoIndex(Objector::Page),
+            ContentAction::Index => Verdict::Index,
         };
         sections.store_variables(&variables);
         if verdict != Verdict::Index {

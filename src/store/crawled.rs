@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use serde::{Deserialize, Serialize};
 
-use super::{LossLimit, PackedContent, PackedLinks, PackedOriginal};
+use super::{Aspect, LossLimit, PackedContent, PackedLinks, PackedOriginal};
 use crate::document::Stored;
 
 /// The longest URL that every database can keep unique, in bytes.
@@ -95,6 +95,9 @@ pub struct Visit {
     pub reason: String,
     /// What else tells the source that nothing changed, such as an `ETag`.
     pub validator: String,
+    /// The commands that had the last word on its text. This one is for the hold-back, and is not stored.
+    #[serde(skip)]
+    pub decided_by: Aspect,
 }
 
 /// A document's row.

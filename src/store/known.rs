@@ -26,6 +26,7 @@ pub(super) fn known(row: &Row, database: usize) -> Result<Known> {
             bad_since: row.int(10)?,
             reason: row.text(11)?,
             validator: row.text(12)?,
+            ..Visit::default()
         },
     })
 }

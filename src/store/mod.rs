@@ -51,7 +51,7 @@ pub use crawled::{
 };
 pub use databases::{Databases, create, drop_tables};
 pub use error::Error;
-pub use losses::{HeldBack, LossLimit};
+pub use losses::{Aspect, HeldBack, LossLimit};
 pub use migrate::{Migrated, migrate};
 pub use monitor::{Monitor, Monitored};
 pub use packed::{PackedContent, PackedLinks};

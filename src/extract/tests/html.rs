@@ -1,5 +1,5 @@
 use super::{assert_outlines, page, typed};
-use crate::extract::{Verdict, plain_text};
+use crate::extract::{Objector, Verdict, plain_text};
 
 #[test]
 fn inline_tags_join_and_other_tags_part_words() {
@@ -128,7 +128,10 @@ fn a_links_query_is_in_the_charset_of_its_page() {
 fn meta_robots_counts_under_robots_yes() {
     let source = "<meta name=ROBOTS content=none><a href=a>reed</a>";
     let obeyed = page("", source);
-    assert_eq!((obeyed.verdict, obeyed.links.len(), obeyed.stored.len()), (Verdict::NoIndex, 0, 0));
+    assert_eq!(
+        (obeyed.verdict, obeyed.links.len(), obeyed.stored.len()),
+        (Verdict::NoIndex(Objector::Page), 0, 0)
+    );
     let ignored = page("Robots no", source);
     assert_eq!((ignored.text("body"), ignored.urls()), ("reed", vec!["a"]));
 }

@@ -3,7 +3,7 @@ use std::io::Read;
 use base64::Engine;
 
 use super::{page, reply, try_extract};
-use crate::extract::Verdict;
+use crate::extract::{Objector, Verdict};
 use crate::source::{Body, Reply};
 
 #[test]
@@ -94,8 +94,8 @@ fn the_first_content_filter_that_matches_decides() {
     };
     assert_eq!(judge("OK"), (Verdict::Index, 2, 1));
     assert_eq!(judge("Busy"), (Verdict::Skip, 0, 0));
-    assert_eq!(judge("Other"), (Verdict::NoIndex, 0, 1));
-    assert_eq!(page("Index no", "reed").verdict, Verdict::NoIndex);
+    assert_eq!(judge("Other"), (Verdict::NoIndex(Objector::Filter), 0, 1));
+    assert_eq!(page("Index no", "reed").verdict, Verdict::NoIndex(Objector::Settings));
 }
 
 #[test]
@@ -104,7 +104,10 @@ fn headers_can_forbid_indexing_and_name_the_canonical_address() {
     let served = served.with_header("X-Robots-Tag", "noindex");
     let served = served.with_header("Link", "</a.css>; rel=preload, </b>; REL=\"canonical\"");
     let extracted = try_extract("", "/", &served).unwrap();
-    assert_eq!((extracted.verdict, extracted.canonical.as_deref()), (Verdict::NoIndex, Some("/b")));
+    assert_eq!(
+        (extracted.verdict, extracted.canonical.as_deref()),
+        (Verdict::NoIndex(Objector::Page), Some("/b"))
+    );
 }
 
 #[test]

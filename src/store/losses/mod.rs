@@ -4,6 +4,7 @@
 //! document stays as it was, and due, so every run asks its source again, and any other answer ends the
 //! doubt. A run ends with a verdict on each source, and applies only losses that it has seen itself.
 
+mod edits;
 mod likeness;
 mod staging;
 mod verdict;
@@ -13,12 +14,10 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+pub use edits::Aspect;
 pub(super) use staging::stage;
 pub(super) use verdict::settle;
 
-use super::servers::Servers;
-use super::sql::values;
-use super::write::Transaction;
 use super::{Databases, PackedLinks, Result, Text, Visit};
 
 /// When a server's losses are held back.
@@ -26,8 +25,8 @@ use super::{Databases, PackedLinks, Result, Text, Visit};
 pub struct LossLimit {
     /// `MaxLoss`, in per cent.
     pub share: u32,
-    /// Of the commands that decide which text a reply gives. What a change to them removes was asked for.
-    pub commands_hash: i64,
+    /// A hash of the commands of each aspect.
+    pub commands: [(Aspect, u32); Aspect::ALL.len()],
 }
 
 /// A source whose losses are held back.
@@ -91,27 +90,4 @@ async fn held_back(databases: &Databases) -> Result<BTreeMap<i64, HeldBack>> {
         }
     }
     Ok(sources)
-}
-
-impl Transaction<'_> {
-    /// Notes the servers that are new, or whose commands have changed, as of the run that is beginning.
-    pub(super) async fn set_sources(&mut self, servers: &Servers) -> Result<()> {
-        let mut known = BTreeMap::new();
-        for row in self.query("SELECT server_id, commands_hash FROM poisk_source", &[]).await? {
-            known.insert(row.int(0)?, row.int(1)?);
-        }
-        let (mut new, mut changed) = (Vec::new(), Vec::new());
-        for (id, server) in servers.iter() {
-            let Some(LossLimit { commands_hash, .. }) = server.loss_limit else { continue };
-            let row = values![id, commands_hash, self.last_run + 1];
-            match known.get(&id) {
-                None => new.extend(row),
-                Some(&hash) if hash != commands_hash => changed.extend(row),
-                Some(_) => {}
-            }
-        }
-        let columns = "server_id, commands_hash, commands_run";
-        self.insert("poisk_source", columns, &new).await?;
-        Ok(self.update("poisk_source", columns, &changed).await?)
-    }
 }

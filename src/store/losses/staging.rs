@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::edits::{Aspect, Edits};
 use super::likeness::lookalikes;
 use super::{Loss, Outset};
 use crate::sql::{Row, values};
@@ -24,8 +25,8 @@ enum Cause {
 struct Standing {
     has_words: bool,
     is_staged: bool,
-    /// Its server's commands have changed since its last visit.
-    is_reconfigured: bool,
+    server_id: i64,
+    last_run: i64,
 }
 
 /// Stages each loss, and puts in its place an outcome that changes nothing. Without an `outset`,
@@ -39,11 +40,14 @@ pub async fn stage(
     let mut doubts =
         if outset.is_some() { doubts(transaction, servers, outcomes).await? } else { BTreeMap::new() };
     let standings = standings(transaction, &Vec::from_iter(doubts.keys().copied())).await?;
+    let edits = Edits::of(transaction, standings.values().map(|standing| standing.server_id)).await?;
     let (mut cleared, mut staged) = (Vec::new(), Vec::new());
     for outcome in outcomes {
         let id = outcome.id().rec_id;
         match doubts.remove(&id).zip(standings.get(&id)) {
-            Some(((cause, server), standing)) if is_loss(outcome, cause, standing) => {
+            Some(((cause, server), standing))
+                if is_loss(outcome, cause, standing) && !was_asked_for(outcome, cause, standing, &edits) =>
+            {
                 let likeness = if let Cause::Lookalike(likeness) = cause { likeness } else { 0 };
                 staged.extend(withhold(outcome, cause, server).map(|loss| (id, standing, likeness, loss)));
             }
@@ -128,27 +132,37 @@ fn is_readable(status: u16) -> bool {
 }
 
 async fn standings(transaction: &mut Transaction<'_>, documents: &[i64]) -> Result<BTreeMap<i64, Standing>> {
-    let sql = "SELECT rec_id, poisk_change.bytes, first_run, last_run, commands_run FROM url \
+    let sql = "SELECT rec_id, poisk_change.bytes, first_run, last_run, server_id FROM url \
                LEFT JOIN poisk_change ON poisk_change.url_id = rec_id \
-               LEFT JOIN poisk_loss ON poisk_loss.url_id = rec_id \
-               LEFT JOIN poisk_source ON poisk_source.server_id = url.server_id WHERE rec_id IN";
+               LEFT JOIN poisk_loss ON poisk_loss.url_id = rec_id WHERE rec_id IN";
     let standing = |row: &Row| {
-        // No run has visited a document that was migrated or restored.
-        let is_reconfigured = (1..row.int(4)?).contains(&row.int(3)?);
-        Ok((
-            row.int(0)?,
-            Standing { has_words: row.int(1)? > 0, is_staged: row.int(2)? > 0, is_reconfigured },
-        ))
+        let (has_words, is_staged) = (row.int(1)? > 0, row.int(2)? > 0);
+        Ok((row.int(0)?, Standing { has_words, is_staged, last_run: row.int(3)?, server_id: row.int(4)? }))
     };
     transaction.query_ids(sql, documents).await?.iter().map(standing).collect()
 }
 
 fn is_loss(outcome: &Outcome, cause: Cause, standing: &Standing) -> bool {
-    let was_asked_for = cause != Cause::Status && standing.is_reconfigured && !standing.is_staged;
     // A list has no words, but must be read again as soon as its documents are.
     let loses_links = matches!(cause, Cause::Status | Cause::Forbidden)
         && visit_of(outcome).is_some_and(|(document, _)| is_readable(document.visit.status));
-    !was_asked_for && (standing.has_words || loses_links)
+    standing.has_words || loses_links
+}
+
+/// Whether an edit since the document's last visit explains its loss. None confirms an earlier one.
+fn was_asked_for(outcome: &Outcome, cause: Cause, standing: &Standing, edits: &Edits) -> bool {
+    let Some((document, visit)) = visit_of(outcome).filter(|_| !standing.is_staged) else { return false };
+    let has_changed = |aspect| edits.has_changed(standing.server_id, aspect, standing.last_run);
+    match cause {
+        Cause::Status | Cause::Variant => false,
+        Cause::Forbidden => has_changed(Aspect::Robots),
+        Cause::NoText | Cause::Lookalike(_) => {
+            // A header can change a type or ask for `noindex`, and leave the size as it was.
+            let is_same_reply = matches!(visit.decided_by, Aspect::Body | Aspect::Filters)
+                && visit.size == document.visit.size;
+            has_changed(visit.decided_by) || is_same_reply && has_changed(Aspect::Reading)
+        }
+    }
 }
 
 /// Leaves an outcome that only notes the reason and keeps the document due. Returns the packed loss.

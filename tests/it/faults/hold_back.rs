@@ -18,6 +18,22 @@ fn maintenance(path: &str) -> Option<Vec<u8>> {
     number(path).map(|_| html("<p>Down for maintenance"))
 }
 
+fn empty(path: &str) -> Option<Vec<u8>> {
+    number(path).map(|_| html(""))
+}
+
+fn noindex(path: &str) -> Option<Vec<u8>> {
+    number(path).map(|_| html("<meta name=robots content=noindex><p>A heron"))
+}
+
+fn one_canonical_address(path: &str) -> Option<Vec<u8>> {
+    number(path).map(|it| html(&format!("<link rel=canonical href=/0.html><p>A heron on nest{it}")))
+}
+
+fn stray_robots_rule(path: &str) -> Option<Vec<u8>> {
+    (path == "/robots.txt").then(|| reply(200, &[], "User-agent: *\nDisallow: /\n"))
+}
+
 impl Heronry {
     #[track_caller]
     fn assert_holds_back(&self, arguments: &[&str]) -> String {
@@ -68,14 +84,12 @@ faults! {
     a_maintenance_page_is_held_back: maintenance,
     a_login_page_that_names_the_address_is_held_back:
         |path| number(path).map(|it| html(&format!("<p>Log in to see {path} (request {})", 70_000 + it))),
-    empty_pages_are_held_back: |path| number(path).map(|_| html("")),
+    empty_pages_are_held_back: empty,
     pages_with_only_their_titles_left_are_held_back:
         |path| number(path).map(|it| html(&format!("<title>Nest {it}</title><div id=app></div>"))),
-    noindex_is_held_back: |path| number(path).map(|_| html("<meta name=robots content=noindex><p>A heron")),
-    one_canonical_address_for_all_is_held_back:
-        |path| number(path).map(|it| html(&format!("<link rel=canonical href=/0.html><p>A heron on nest{it}"))),
-    a_stray_robots_rule_is_held_back:
-        |path| (path == "/robots.txt").then(|| reply(200, &[], "User-agent: *\nDisallow: /\n")),
+    noindex_is_held_back: noindex,
+    one_canonical_address_for_all_is_held_back: one_canonical_address,
+    a_stray_robots_rule_is_held_back: stray_robots_rule,
 }
 
 fn assert_holds_back_on(server: &Server) {
@@ -121,6 +135,8 @@ fn an_unmounted_folder_is_held_back_from_a_hundred_documents_in_any_number_of_da
     let rename = |from, to| std::fs::rename(scratch.dir().join(from), scratch.dir().join(to)).unwrap();
     rename("large/in", "away");
     rename("small", "elsewhere");
+    let conf = std::fs::read_to_string(scratch.dir().join("indexer.conf")).unwrap();
+    scratch.write("indexer.conf", &format!("Section body 1 99\nHrefOnly *.pdf\n{conf}"));
     let message = failed(scratch.command(INDEXER).arg("-a").output().unwrap());
     assert!(message.contains("/large/ would lose 100 of its 100 documents"), "{message}");
     assert_eq!([&scratch.search("q=large")[0], &scratch.search("q=small")[0]], ["100", "0"]);
@@ -168,10 +184,20 @@ fn a_page_that_the_operator_names_goes_at_once() {
 
 #[test]
 fn what_the_operator_asks_for_is_not_held_back() {
-    for commands in
-        ["Disallow *.html", "HrefOnly *.html", "Index no", "NoIndexIf body *heron*", "CheckOnly *.html"]
-    {
+    for commands in [
+        "Disallow *.html",
+        "HrefOnly *.html",
+        "Index no",
+        "NoIndexIf body *heron*",
+        "CheckOnly *.html",
+        "Section title 1 64",
+        "Section url 1 64",
+        "IgnoreSelector p",
+        "UseRemoteContentType no\nAddType image/png *.html",
+    ] {
         let heronry = Heronry::crawled("");
+        // Pages that change by themselves must not stand in the way.
+        heronry.suffer(|path| number(path).map(|it| html(&format!("<p>A heron on nest{it} today"))));
         heronry.configure(commands);
         heronry.scratch.indexer(&["-am"]);
         assert_eq!(heronry.total("heron"), 0, "{commands}");
@@ -180,6 +206,48 @@ fn what_the_operator_asks_for_is_not_held_back() {
     heronry.suffer(gone);
     heronry.scratch.indexer(&["-a"]);
     assert_eq!(heronry.total("heron"), 0);
+}
+
+#[test]
+fn an_edit_explains_the_loss_of_a_reply_that_has_not_changed() {
+    let heronry = Heronry::crawled("");
+    heronry.configure("Mime text/html text/plain true");
+    heronry.scratch.indexer(&["-am"]);
+    assert_eq!(heronry.total("heron"), 0);
+}
+
+#[test]
+fn beginning_to_obey_robots_is_not_held_back() {
+    for fault in [noindex, stray_robots_rule] {
+        let heronry = Heronry::crawled("Robots no");
+        heronry.suffer(fault);
+        heronry.configure("");
+        heronry.scratch.indexer(&["-a"]);
+        assert_eq!(heronry.total("heron"), 0);
+    }
+}
+
+#[test]
+fn an_edit_excuses_no_loss_that_it_does_not_explain() {
+    let unrelated = "Section body 2 99\nSection meta.author 3 64\nHrefOnly *.pdf\nNoIndexIf body *stork*";
+    let pictures = |path: &str| number(path).map(|_| reply(200, &["Content-Type: image/png"], "heron"));
+    for fault in [gone, maintenance, empty, noindex, one_canonical_address, stray_robots_rule, pictures] {
+        let heronry = Heronry::crawled("");
+        heronry.suffer(fault);
+        heronry.configure(unrelated);
+        heronry.assert_holds_back(&["-a"]);
+        heronry.assert_nearly_whole();
+    }
+}
+
+#[test]
+fn nor_does_a_new_server_line() {
+    let heronry = Heronry::crawled("");
+    heronry.suffer(empty);
+    let Heronry { scratch, site, database, .. } = &heronry;
+    scratch.write("indexer.conf", &format!("DBAddr {database}\nRealm {}/*\n", site.url));
+    heronry.assert_holds_back(&["-a"]);
+    assert_eq!(heronry.total("heron"), PAGES);
 }
 
 #[test]
