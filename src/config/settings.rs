@@ -10,6 +10,8 @@ pub struct IndexerSettings {
     /// `None` leaves the number to the crawler.
     pub crawler_threads: Option<usize>,
     pub crawler_lease: Duration,
+    /// 0 is no limit.
+    pub max_crawlers: usize,
     pub max_doc_size: usize,
     /// A shell command line; `$1` is the URL.
     pub alias_program: Option<Fillable>,
@@ -38,6 +40,7 @@ impl Default for IndexerSettings {
         Self {
             crawler_threads: None,
             crawler_lease: Duration::from_mins(1),
+            max_crawlers: 4,
             max_doc_size: 2 << 20,
             alias_program: None,
             use_sitemap: true,

@@ -96,6 +96,11 @@ pub enum Error {
     Index(#[from] index::Error),
     #[error("the crawl can't start: {0}")]
     Start(#[from] std::io::Error),
+    #[error(
+        "the crawl is left to the {0} that are at it already, which is all that MaxCrawlers allows: start \
+         indexer less often, or raise that"
+    )]
+    Crowded(usize),
     #[error(transparent)]
     Worker(#[from] Failure),
     /// All else that the run found is recorded and searchable.

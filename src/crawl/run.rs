@@ -79,6 +79,10 @@ struct Run<'a> {
 
 impl<'a> Run<'a> {
     async fn journalled(self, scope: &'a Scope<'a, '_>, signals: &mut Option<Signals>) -> Result<u64, Error> {
+        let places = self.digester.config.indexer.max_crawlers;
+        if !self.databases.join_team(&self.options.limits, places).await? {
+            return Err(Error::Crowded(places));
+        }
         let journal = Journal::begin(self.databases, self.archive.id, self.options, self.report).await?;
         let signals = match signals {
             Some(signals) => signals,

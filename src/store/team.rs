@@ -8,7 +8,7 @@ use std::time::Duration;
 use super::lock::RunLock;
 use super::run::{Run, START_OF_QUEUE, Share};
 use super::sql::{Connection, Dialect, values};
-use super::{DocumentId, Limits, Result, Store, stable_hash};
+use super::{Databases, DocumentId, Limits, Result, Store, stable_hash};
 
 /// How often an idle run looks for work.
 const REST: Duration = Duration::from_millis(250);
@@ -35,7 +35,27 @@ pub(super) struct Standing {
 
 impl Standing {
     pub fn new(limits: &Limits) -> Self {
-        Self { team: stable_hash(&format!("{limits:?}")), ..Self::default() }
+        Self { team: team_of(limits), ..Self::default() }
+    }
+}
+
+fn team_of(limits: &Limits) -> i64 {
+    stable_hash(&format!("{limits:?}"))
+}
+
+impl Databases {
+    /// Takes one of the `places` of the team that has these limits, unless all are taken. It is a lock of
+    /// the session, so it lasts until the index has been written too, and never longer than its crawler.
+    pub async fn join_team(&self, limits: &Limits, places: usize) -> Result<bool> {
+        let first = self.within(limits).into_iter().find(|(_, store)| store.is_on_server());
+        let Some((_, store)) = first.filter(|_| places > 0) else { return Ok(true) };
+        let mut session = store.session().await?;
+        for place in 0..places {
+            if RunLock::take(store, &mut session, team_of(limits) ^ place as i64).await?.is_some() {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 }
 

@@ -44,6 +44,8 @@ pub(super) const REQUESTS: &[Command] = &[
         .global(|c, v| set(&mut c.indexer.crawler_threads, Some(usize::read(v)?).filter(|&n| n > 0))),
     command("CrawlerLease", "PERIOD", "60s", "A crawler that its database server doesn't hear from for so long loses its documents to the others.")
         .global(|c, v| put_timeout(&mut c.indexer.crawler_lease, v)),
+    command("MaxCrawlers", "N", "4", "The most crawlers that share the same work on a database server; a further one fails at once. 0 is no limit.")
+        .global(|c, v| put(&mut c.indexer.max_crawlers, v)),
     command("CrawlDelay", "SECONDS", "0", "The least time between requests to one host; it may be a fraction.")
         .forward(|s, v| put(&mut s.crawl_delay, v)),
     command("ReadTimeOut", "PERIOD", "30s", "The limit for connecting and for silence. In a template: for nodes and `INCLUDE`.")

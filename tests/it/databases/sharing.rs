@@ -104,6 +104,30 @@ fn a_frozen_one_loses_its_claim_and_cannot_write_when_it_wakes(server: &Server) 
     assert_eq!(sql(&fleet.database, "SELECT sval FROM urlinfo WHERE sname = 'body'"), ["read by elm"]);
 }
 
+fn runs_do_not_pile_up_behind_a_long_crawl(server: &Server) {
+    let may_end = Arc::new(AtomicBool::new(false));
+    let is_over = may_end.clone();
+    let fleet = Fleet::new(server, "", move |path, _| {
+        wait_until("the further crawlers to have tried", || is_over.load(SeqCst));
+        hub(path, 1)
+    });
+    let start = || Daemon(fleet.crawler("ash").spawn().unwrap());
+    let mut first = vec![start()];
+    wait_until("its request", || !fleet.site.take_requests().is_empty());
+    first.extend([(); 3].map(|()| start()));
+    wait_until("four runs", || sql(&fleet.database, "SELECT COUNT(*) FROM poisk_run") == ["4"]);
+
+    let fifth = fleet.crawler("elm").output().unwrap();
+    assert_eq!(fifth.status.code(), Some(1));
+    assert!(String::from_utf8_lossy(&fifth.stderr).contains("MaxCrawlers"), "{fifth:?}");
+    assert_eq!(sql(&fleet.database, "SELECT COUNT(*) FROM poisk_gathering"), ["4"]);
+    succeeded(fleet.crawler("elm").args(["-u", "%/other/%"]).output().unwrap());
+
+    may_end.store(true, SeqCst);
+    assert!(first.iter_mut().all(|crawler| crawler.0.wait().unwrap().success()));
+    succeeded(fleet.crawler("elm").output().unwrap());
+}
+
 fn a_wrong_clock_changes_nothing_that_is_due(server: &Server) {
     let fleet = Fleet::new(server, "Period 1d", |path, _| hub(path, 1));
     for (shift, requests) in [("-400d", 2), ("+400d", 0), ("+0d", 0)] {
@@ -118,6 +142,7 @@ fn all_scenarios(server: &Server) {
     each_takes_a_part_and_no_document_is_fetched_twice(server);
     a_sites_delay_holds_for_all_together(server);
     a_frozen_one_loses_its_claim_and_cannot_write_when_it_wakes(server);
+    runs_do_not_pile_up_behind_a_long_crawl(server);
     a_wrong_clock_changes_nothing_that_is_due(server);
 }
 
