@@ -9,6 +9,7 @@ mod monitoring;
 mod setup;
 mod shipped;
 mod templates;
+mod units;
 
 use std::io::{Read, Write};
 use std::net::TcpStream;

@@ -195,31 +195,10 @@ fn nginx_spreads_searches_and_passes_over_a_front_end_that_cannot_answer() {
 }
 
 #[test]
-#[ignore = "needs systemd"]
-fn the_followers_unit_starts_a_follower() {
-    let (scratch, port) = (fen(), free_port());
-    std::fs::remove_dir_all(scratch.dir().join("poisk.db.index")).unwrap();
-    let text = shipped_file("etc/systemd/poisk-follow.service").replace("9881", &port.to_string());
-    let text = text.replace("/usr/bin/indexer", INDEXER).replace("/etc/poisk/", "");
-    let unit = scratch.write("poisk-follow.service", &text);
-    let verdict = Command::new("systemd-analyze").arg("verify").arg(unit).output().unwrap();
-    assert!(verdict.status.success() && verdict.stderr.is_empty(), "{verdict:?}");
-
-    let arguments =
-        text.lines().find_map(|line| line.strip_prefix("ExecStart=")?.strip_prefix(INDEXER)).unwrap();
-    let _follower = Daemon::start(scratch.command(INDEXER).args(arguments.split_whitespace()), port);
-    wait_until("the index", || get(port, "/health").status == 200);
-    assert!(scratch.cgi("q=bittern").1.contains("/birds/bittern.html"));
-}
-
-#[test]
 #[ignore = "needs nginx, systemd and root"]
 fn systemd_starts_it_at_the_first_request() {
     let host = Host::new();
     let units = ["socket", "service"].map(|kind| host.install(&format!("etc/systemd/poisk-search.{kind}")));
-    let verdict = Command::new("systemd-analyze").arg("verify").args(&units).output().unwrap();
-    assert!(verdict.status.success() && verdict.stderr.is_empty(), "{verdict:?}");
-
     let text = units.map(|unit| std::fs::read_to_string(unit).unwrap()).concat();
     let setting = |name| text.lines().find_map(|line| line.strip_prefix(name)).unwrap();
     let mut activate = Command::new("systemd-socket-activate");
