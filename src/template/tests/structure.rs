@@ -158,8 +158,9 @@ proptest! {
 
     #[test]
     fn no_damaged_template_prints_a_tag_of_a_value(
+        // Either step ends the loop, or one case in eleven would spend all of a loop's 10,000 rounds.
         text in mutated(
-            "<!SET NAME=n CONTENT=3><!WHILENOT NAME=n CONTENT=0><!DEC NAME=n><!ENDWHILE>\
+            "<!SET NAME=n CONTENT=3><!WHILE NAME=n CONTENT=3><!DEC NAME=n><!MUL NAME=n CONTENT=2><!ENDWHILE>\
              <!IF NAME=\"v\" CONTENT=\"$(v)\"><a href=\"?q=$%(v)\" title='$&(v:9)'>$(v)</a><!ELSE>$^(v)<!ENDIF>\
              <script>a = \"$(v)\" /* $(v) */</script><!-- $(v) --><style>p { color: $(v) }</style>",
             "<|>|\"|'|=|$(v)|$(|)|:|<!|<!--|-->|<!ENDIF>|<!COPY NAME=n CONTENT=v>|<!PUT NAME=v CONTENT=\"$(v)\">|\
