@@ -14,6 +14,11 @@ fn port(site: &Site) -> &str {
     site.url.rsplit(':').next().unwrap()
 }
 
+#[track_caller]
+fn assert_refused(Crawled { log, .. }: &Crawled, private: &Site) {
+    assert!(log.contains("loopback or private host") && private.take_requests().is_empty(), "{log}");
+}
+
 /// A site that points to `target` in every way that a site can.
 fn pointing_to(target: &str) -> Site {
     let target = target.to_owned();
@@ -54,11 +59,7 @@ fn a_redirect_of_robots_txt_does_not_either() {
     let location = format!("Location: http://localhost:{}/", port(&private));
     let site = Site::start(move |_, _| reply(302, &[&location], ""));
     let crawled = Crawled::with(&format!("Server http://shop.example/ {}/\nRealm *", site.url));
-    assert!(
-        crawled.log.contains("loopback or private host") && private.take_requests().is_empty(),
-        "{}",
-        crawled.log
-    );
+    assert_refused(&crawled, &private);
 }
 
 #[test]
@@ -91,11 +92,7 @@ fn an_alias_that_copies_its_host_from_a_link_names_none() {
     let site = pointing_to(&format!("http://go.example/localhost:{}/", port(&private)));
     let realm = "Realm Regex ^http://go.example/(.*) http://$1";
     let crawled = Crawled::with(&format!("Robots no\nServer http://shop.example/ {}/\n{realm}", site.url));
-    assert!(
-        crawled.log.contains("loopback or private host") && private.take_requests().is_empty(),
-        "{}",
-        crawled.log
-    );
+    assert_refused(&crawled, &private);
 }
 
 #[test]
