@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use similar::{Algorithm, ChangeTag, capture_diff_slices_deadline, group_diff_ops};
 
-use crate::document::Content;
+use crate::document::{Content, Role};
 
 /// After that, what is left counts as changed as a whole.
 const MAX_TIME: Duration = Duration::from_secs(2);
@@ -37,10 +37,16 @@ pub enum Change {
 
 /// A document's text, a line for each block. The sections other than `body` come first, with their names.
 pub fn text_of(content: &Content) -> String {
+    text_in_roles(content, |_| true)
+}
+
+/// The same, of some blocks only.
+pub fn text_in_roles(content: &Content, is_wanted: impl Fn(Role) -> bool) -> String {
     let mut text = String::new();
     for section in content.sections.iter().filter(|section| !section.is_body()).chain(content.body()) {
         let label = if section.is_body() { String::new() } else { format!("{}: ", section.name) };
-        section.spans().for_each(|(span, _)| text.extend([&label, &section.text[span], "\n"]));
+        let blocks = section.spans().filter(|(_, block)| is_wanted(block.role));
+        blocks.for_each(|(span, _)| text.extend([&label, &section.text[span], "\n"]));
     }
     text
 }

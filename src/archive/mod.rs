@@ -9,7 +9,7 @@ mod kept_open;
 
 use std::sync::Arc;
 
-pub use diff::{Change, Diff, DiffLine, text_of};
+pub use diff::{Change, Diff, DiffLine, text_in_roles, text_of};
 pub use kept_open::KeptOpen;
 
 use crate::config::{ArchiveSettings, BadValue, Config, local_zone, without_passwords};

@@ -2,7 +2,7 @@
 
 use askama::Template;
 
-use super::{Reply, Route, Tab, Visit};
+use super::{Reply, Route, Tab, Visit, link};
 use crate::config::without_passwords;
 use crate::why::{self, Report};
 
@@ -14,6 +14,12 @@ struct WhyPage<'a> {
     url: &'a str,
     report: Option<Report>,
     problem: Option<String>,
+}
+
+/// The page of the document, if the database knows it.
+fn document_page(report: &Report) -> Option<String> {
+    let document = report.record.as_ref()?.document.as_ref()?;
+    Some(link("document", &[("archive", report.archive.as_deref()?), ("url", &document.url)]))
 }
 
 fn explain(visit: &Visit) -> Reply {

@@ -5,8 +5,9 @@ use std::fmt;
 use jiff::Timestamp;
 
 use super::{Record, Report, RobotsVerdict};
-use crate::archive::text_of;
+use crate::archive::text_in_roles;
 use crate::config::{Origin, local_zone};
+use crate::document::Role;
 use crate::store::{Document, now};
 
 /// How much of the extracted text is quoted.
@@ -51,7 +52,8 @@ impl Record {
         let is_indexed = self.is_indexed.as_ref().map(|&yes| if yes { "yes" } else { "no" }.to_owned());
         facts.push(("In the index", is_indexed.unwrap_or_else(String::clone)));
         if let Some(content) = self.document.as_ref().and_then(|document| document.content.as_ref()) {
-            let text = text_of(content);
+            // Menus come first, and would fill the quotation.
+            let text = text_in_roles(content, |role| role != Role::Menu);
             let start = text[..text.floor_char_boundary(MAX_TEXT_BYTES)].trim_end();
             facts.push(("Text", format!("{start}{}", if text.len() > MAX_TEXT_BYTES { " …" } else { "" })));
         }

@@ -9,6 +9,7 @@ use crate::panel::format::{bytes, time};
 use crate::panel::reports::Choice;
 use crate::panel::{Csrf, Failure, Question, Reply, Tab, Visit, link};
 use crate::reports::archive_named;
+use crate::store::now;
 
 /// How much of a text a page shows.
 pub const MAX_SHOWN_BYTES: usize = 512 << 10;
@@ -169,7 +170,10 @@ fn metadata(_: &Visit, opened: &Opened) -> Result<String, Failure> {
             ("Status", format!("{} {}", document.status, document.reason)),
             ("Modified", when(document.modified)),
             ("Last fetched", when(document.fetched)),
-            ("Due again", when(document.next_due)),
+            (
+                "Due again",
+                if (1..=now()).contains(&document.next_due) { "Now".into() } else { when(document.next_due) },
+            ),
             ("Links from the start", document.hops.to_string()),
             ("Who may find it", access),
         ]);

@@ -123,3 +123,15 @@ fn an_index_that_is_kept_open_follows_commits_commands_and_its_deletion() {
     assert_eq!(state("burrow"), (0, false));
     assert_eq!(panel.get("browse?archive=*&sort=address").texts("main h2"), ["30 documents"]);
 }
+
+#[test]
+fn why_quotes_a_text_without_its_menus_and_leads_to_the_document() {
+    let panel = Panel::start(fen_with_notes());
+    panel
+        .scratch
+        .write("notes/vole.html", "<title>Vole</title><nav><a href=vole.html>Home</a></nav><p>It digs.");
+    panel.scratch.indexer(&[]);
+    let why = panel.get(&format!("why?url={VOLE}"));
+    assert_eq!(why.texts(".facts dd:last-child"), ["title: Vole It digs."]);
+    assert_eq!(panel.get(&why.attributes("main a.button", "href")[0]).texts("h1"), ["Vole"]);
+}
