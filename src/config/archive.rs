@@ -232,7 +232,7 @@ impl Config {
             (first.settings.archive != server.settings.archive).then(|| {
                 let (name, origin) = (&self.archive_of(&first.settings).name, &first.origin);
                 let text = format!(
-                    "the archive {name} has this source too, at {origin}; give one of the two its own DBAddr"
+                    "the archive {name} has this source too, at {origin}; give one of the two a database of its own, with DBAddr"
                 );
                 Error { origin: server.origin.clone(), problem: BadValue(text).into() }
             })

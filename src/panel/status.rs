@@ -1,8 +1,11 @@
 //! What an archive holds, and what it is doing.
 
-use super::Panel;
 use super::jobs::JobState;
-use crate::archive::{self, Archive, Counts, RunKind, RunRecord, RunState};
+use super::{Panel, format};
+use crate::archive::{self, Archive, Counts, Event, LogEntry, LogQuery, RunKind, RunRecord, RunState};
+
+/// How much of a run's log is searched for the reason of its trouble.
+const ENTRIES_READ: usize = 100;
 
 pub struct Status {
     pub counts: Counts,
@@ -10,6 +13,8 @@ pub struct Status {
     pub runs: Vec<RunRecord>,
     pub next_due: Option<i64>,
     pub job: Option<JobState>,
+    /// What went wrong in the last run, though it finished.
+    trouble: Option<String>,
 }
 
 impl Status {
@@ -17,7 +22,39 @@ impl Status {
         // First, so that a job which is seen to have ended has recorded its run.
         let job = panel.jobs.state(&archive.settings().name);
         let (runs, counts) = (archive.runs(runs).await?, archive.counts().await?);
-        Ok(Self { counts, runs, next_due: archive.next_due().await?, job })
+        let mut status = Self { counts, runs, next_due: archive.next_due().await?, job, trouble: None };
+        status.trouble = status.find_trouble(archive).await?;
+        Ok(status)
+    }
+
+    async fn find_trouble(&self, archive: &Archive) -> Result<Option<String>, archive::Error> {
+        let Some(run) = self.runs.first().filter(|run| run.state == RunState::Finished) else {
+            return Ok(None);
+        };
+        let (summary, events): (_, &[Event]) = match run.counts.failed {
+            _ if self.found_nothing() => {
+                ("Nothing was gathered".into(), &[Event::Failed, Event::Gone, Event::Dropped])
+            }
+            0 => return Ok(None),
+            failed => (format!("{} failed", format::counted(failed, "document")), &[Event::Failed]),
+        };
+        let log = archive.log(LogQuery { run: Some(run.number), after: None, limit: ENTRIES_READ }).await?;
+        Ok(Some(match log.entries.iter().find(|entry| events.contains(&entry.event)) {
+            Some(LogEntry { url, status, detail, .. }) if detail.is_empty() => {
+                format!("{summary}. {url} gave status {status}.")
+            }
+            Some(LogEntry { url, detail, .. }) => format!("{summary}. At {url}: {detail}."),
+            None => format!("{summary}."),
+        }))
+    }
+
+    /// It is empty although its last run finished, and not because it has been reset since.
+    fn found_nothing(&self) -> bool {
+        let is_fruitless = |run: &RunRecord| {
+            let has_none = run.counts.indexed + run.counts.unchanged == 0;
+            has_none && run.state == RunState::Finished && run.kind != RunKind::Reprocess
+        };
+        self.counts.documents == 0 && self.runs.first().is_some_and(is_fruitless)
     }
 
     /// The run in hand, whoever started it.
@@ -41,8 +78,8 @@ impl Status {
 
     /// What the operator should know about the last run.
     pub fn message(&self) -> Option<&str> {
-        let of_run = self.runs.first().map(|run| run.message.as_str());
-        self.false_start().or(of_run).filter(|text| !text.is_empty() && !self.is_busy())
+        let of_run = self.runs.first().map(|run| run.message.as_str()).filter(|text| !text.is_empty());
+        self.false_start().or(of_run).or(self.trouble.as_deref()).filter(|_| !self.is_busy())
     }
 
     /// A label, and its class.
@@ -51,6 +88,7 @@ impl Status {
             (Some(job), _) if job.is_running && job.is_stopping => ("Stopping", "busy"),
             _ if self.can_stop() && self.running().is_none() => ("Working", "busy"),
             _ if self.false_start().is_some() => ("Failed", "bad"),
+            _ if self.found_nothing() => ("Found nothing", "warn"),
             (_, Some(run)) => badge(run),
             (_, None) => ("Not gathered yet", ""),
         }

@@ -100,6 +100,34 @@ fn a_refused_file_gets_its_form_again_with_the_reason() {
     }
 }
 
+#[test]
+fn a_run_that_fails_or_finds_nothing_says_why() {
+    let panel = Panel::start(Scratch::new());
+    let site = Site::start(|path, _| match path {
+        "/open/" => page("Open. <a href=broken>Broken</a>"),
+        "/open/broken" => reply(500, &[], ""),
+        _ => reply(404, &[], ""),
+    });
+    for (name, badge, notice) in [
+        ("shut", "Found nothing", format!("Nothing was gathered. {}/shut/ gave status 404.", site.url)),
+        (
+            "open",
+            "Finished, with problems",
+            format!("1 document failed. {}/open/broken gave status 500.", site.url),
+        ),
+    ] {
+        let address = format!("{}/{name}/", site.url);
+        panel.post(
+            "save-source",
+            &[("kind", "web"), ("name", name), ("addresses", &address), ("do", "gather")],
+        );
+        let page = panel.after_runs(name, 1);
+        assert_eq!(page.texts("h2 .badge"), [badge]);
+        assert_eq!(page.texts(".notice.warn"), [format!("{notice} Read the log")]);
+        assert!(panel.get("").texts(".sources .notice").contains(&notice));
+    }
+}
+
 /// A site with no end, and a channel that hears of each request.
 fn endless() -> (Site, mpsc::Receiver<()>) {
     let (tell, requests) = mpsc::channel();
