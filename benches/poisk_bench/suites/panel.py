@@ -84,10 +84,11 @@ def run(options: Options) -> Iterator[Table]:
     if Poisk.name not in options.engines:
         return
     sizes = sorted(options.rows or corpus.SIZES)
+    # Before any panel starts, which would close a connection that stays idle so long.
+    indexed = {size: corpus.indexed(options, size)[1] for size in sizes}
     with ExitStack() as stack:
         clients, visitors = {}, {}
-        for size in sizes:
-            _, poisk = corpus.indexed(options, size)
+        for size, poisk in indexed.items():
             record_searches(poisk, size)
             stack.enter_context(notes(poisk))
             clients[f"{size:,}"] = stack.enter_context(panel(poisk))
