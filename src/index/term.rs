@@ -1,23 +1,51 @@
 //! The terms of an index: a word, and the slot in which it stands.
 //!
-//! A term is `BARE [0x01 WRITTEN] 0x00 SLOT`. BARE is the word without accents, so that all its
-//! spellings and slots lie together in the dictionary, and undeclared sections cost nothing.
+//! A word is spelt `BARE [0x01 WRITTEN]`. BARE is the word without accents, so that all its spellings
+//! lie together in the dictionary.
 
 use serde::{Deserialize, Serialize};
 
 use crate::text::without_accents;
 
-const BEFORE_SLOT: char = '\0';
 const BEFORE_WRITTEN: char = '\x01';
-const SLOT_BYTES: usize = 3;
 
-/// Marks stand at the position of the first, and of the last, word of a section, heading or link.
-pub const START_MARK: &str = "^";
-pub const END_MARK: &str = "$";
-/// Stands at the first word of each paragraph, cell or item of the body.
-pub const BLOCK_MARK: &str = "<";
+/// Marks are listed as words are, but no word starts as they do.
+const MARK: u8 = 2;
+/// These stand at the first, and at the last, position of a section, even if that is a stopword's.
+pub const START_MARK: &str = "\x02^";
+pub const END_MARK: &str = "\x02$";
+/// A clone has no words, but this mark, and another that goes on with its checksum.
+pub const CLONE_MARK: &str = "\x02=";
 
-pub const MARKS: [&str; 3] = [START_MARK, END_MARK, BLOCK_MARK];
+pub fn is_mark(spelling: &[u8]) -> bool {
+    spelling.first() == Some(&MARK)
+}
+
+/// A word's position, and whether a block begins or ends with it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Spot(pub u32);
+
+impl Spot {
+    /// It is the first word of a heading, a link, a section, or a paragraph, cell or item of the body.
+    pub const OPENS: u8 = 1;
+    /// It is the last word of a heading, a link, or a section other than the body.
+    pub const CLOSES: u8 = 2;
+
+    #[inline]
+    pub fn new(position: u32, marks: u8) -> Self {
+        Self(position << 2 | u32::from(marks))
+    }
+
+    #[inline]
+    pub fn position(self) -> u32 {
+        self.0 >> 2
+    }
+
+    #[inline]
+    pub fn marks(self) -> u8 {
+        self.0 as u8 & (Self::OPENS | Self::CLOSES)
+    }
+}
 
 /// The part that words play in their section.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -57,12 +85,6 @@ impl Slot {
     pub fn numbered(number: usize) -> Option<Self> {
         Some(Self { section: (number / 8) as u8, kind: *KINDS.get(number % 8)? })
     }
-
-    /// Appends what follows the word in a term. It is ASCII, and holds no white space.
-    pub fn push_suffix(self, term: &mut String) {
-        let digit = |value: usize| char::from(b'0' + value as u8);
-        term.extend([BEFORE_SLOT, digit(self.number() / 64), digit(self.number() % 64)]);
-    }
 }
 
 /// Appends a folded word as terms and the lexicon spell it.
@@ -97,11 +119,4 @@ impl<'a> Spelling<'a> {
             None => Self { bare: text, written: text },
         }
     }
-}
-
-/// A term's spelling and slot.
-pub fn split(term: &[u8]) -> Option<(&[u8], Slot)> {
-    let (spelling, &[_, high, low]) = term.split_last_chunk::<SLOT_BYTES>()?;
-    let number = usize::from(high.checked_sub(b'0')?) * 64 + usize::from(low.checked_sub(b'0')?);
-    Some((spelling, Slot::numbered(number)?))
 }

@@ -5,7 +5,7 @@ use std::hash::BuildHasher;
 use super::term_list::TermList;
 use crate::document::{Role, Section};
 use crate::index::body::BodyBuilder;
-use crate::index::term::{BLOCK_MARK, END_MARK, Kind, START_MARK, Slot};
+use crate::index::term::{END_MARK, Kind, START_MARK, Slot, Spot};
 use crate::text::{Analyzer, Token, camel_case_parts, decimal_word, symbol_name};
 
 /// No phrase, and no passage, reaches across so many positions.
@@ -34,7 +34,8 @@ impl<'a> Layout<'a> {
         if section.decimal {
             if let Some(number) = decimal_word(&section.text) {
                 self.terms.word(&number, whole);
-                self.terms.mark(START_MARK, whole);
+                self.terms.mark_word(Spot::OPENS | Spot::CLOSES);
+                self.terms.beside(START_MARK, whole);
                 self.close(whole);
             }
             return;
@@ -56,6 +57,9 @@ impl<'a> Layout<'a> {
             self.block(text, Slot { kind, ..whole }, &mut unopened, body.as_deref_mut());
         }
         if unopened.is_none() {
+            if body.is_none() {
+                self.terms.mark_word(Spot::CLOSES);
+            }
             self.close(whole);
         }
     }
@@ -67,7 +71,7 @@ impl<'a> Layout<'a> {
     }
 
     fn close(&mut self, section: Slot) {
-        self.terms.mark(END_MARK, section);
+        self.terms.beside(END_MARK, section);
         self.terms.skip(GAP);
     }
 
@@ -80,7 +84,6 @@ impl<'a> Layout<'a> {
         mut body: Option<&mut BodyBuilder>,
     ) {
         let (mut words, mut is_empty) = (self.analyzer.words(text), true);
-        let is_prose = slot.kind == Kind::Text && body.is_some();
         while let Some(token) = words.next_word() {
             if let Some(body) = &mut body {
                 body.add_word(token.span.start);
@@ -91,24 +94,24 @@ impl<'a> Layout<'a> {
                 self.terms.word(token.text, slot);
             }
             if std::mem::take(&mut is_empty) {
-                for opened in unopened.take().into_iter().chain((slot.kind != Kind::Text).then_some(slot)) {
-                    self.terms.mark(START_MARK, opened);
+                if slot.kind != Kind::Text || body.is_some() || unopened.is_some() {
+                    self.terms.mark_word(Spot::OPENS);
                 }
-                if is_prose {
-                    self.terms.mark(BLOCK_MARK, slot);
+                if let Some(section) = unopened.take() {
+                    self.terms.beside(START_MARK, section);
                 }
             }
             if let Some(name) =
                 symbol_name(text, &token.span, token.text).filter(|name| !self.analyzer.is_stopword(name))
             {
-                self.terms.alias(&name, Slot { kind: Kind::Alias, ..slot });
+                self.terms.beside(&name, Slot { kind: Kind::Alias, ..slot });
             }
             if self.split_identifiers {
                 self.identifier(text, &token, slot);
             }
         }
         if !is_empty && slot.kind != Kind::Text {
-            self.terms.mark(END_MARK, slot);
+            self.terms.mark_word(Spot::CLOSES);
         }
     }
 
@@ -139,7 +142,7 @@ impl<'a> Layout<'a> {
 
     fn alias(&mut self, word: &str, slot: Slot) {
         if !self.analyzer.is_stopword(word) {
-            self.terms.alias(word, Slot { kind: Kind::Alias, ..slot });
+            self.terms.beside(word, Slot { kind: Kind::Alias, ..slot });
         }
     }
 }

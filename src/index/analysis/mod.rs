@@ -8,7 +8,7 @@ use std::borrow::Cow;
 
 use percent_encoding::percent_decode_str;
 
-pub use term_list::TermList;
+pub use term_list::{Counted, TermList};
 
 use self::layout::Layout;
 use super::Attribute;

@@ -4,13 +4,13 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 use tantivy::DocId;
-use tantivy::HasLen;
 use tantivy::directory::{FileSlice, OwnedBytes};
 
 use super::codes::Pieces;
+use super::file::read;
 use crate::index::body::Body;
 use crate::index::entry::{Card, Entry};
-use crate::index::error::{Error, Result};
+use crate::index::error::Result;
 use crate::index::numbers::{Numbers, as_bytes};
 
 /// A text can be read from the start of each such chunk.
@@ -53,13 +53,6 @@ impl Entries {
             std::array::from_fn(|at| u64::from_le_bytes(places.as_chunks().0[at]) as usize);
         Ok(Shelved { entries: self, bulk: start..record, record: read(&self.file, record..end)? })
     }
-}
-
-fn read(file: &FileSlice, range: Range<usize>) -> Result<OwnedBytes> {
-    if range.start > range.end || range.end > file.len() {
-        return Err(Error::Damaged("an entry is cut off".into()));
-    }
-    Ok(file.read_bytes_slice(range)?)
 }
 
 impl Shelved<'_> {

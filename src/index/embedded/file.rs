@@ -12,9 +12,11 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use tantivy::HasLen;
-use tantivy::directory::{FileHandle, OwnedBytes};
+use tantivy::directory::{FileHandle, FileSlice, OwnedBytes};
 
-const MAX_COPIED_BYTES: usize = 24 << 10;
+use crate::index::error::{Error, Result};
+
+pub const MAX_COPIED_BYTES: usize = 24 << 10;
 const MAX_COPIES: u32 = 200;
 /// The footers, which tantivy reads in four pieces, lie within so many bytes of the end.
 const TAIL_BYTES: usize = 256;
@@ -71,6 +73,14 @@ impl FileHandle for SegmentFile {
             None => Ok(self.map()?.slice(range)),
         }
     }
+}
+
+/// A part of a file, at a place that a damaged index may have wrong.
+pub fn read(file: &FileSlice, range: Range<usize>) -> Result<OwnedBytes> {
+    if range.start > range.end || range.end > file.len() {
+        return Err(Error::Damaged("a part of a file is cut off".into()));
+    }
+    Ok(file.read_bytes_slice(range)?)
 }
 
 fn length_of(file: &File) -> io::Result<usize> {

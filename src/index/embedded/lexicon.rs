@@ -1,16 +1,14 @@
-//! A segment's words in order, each with the places of its posting lists.
+//! A segment's words in order, each with the place of its list.
 //!
 //! Scanning it for a word's forms, a substring or a typo is ten to a hundred times faster than
 //! walking tantivy's dictionary, and a word is found in two pages of memory rather than seven.
 
-use serde::{Deserialize, Serialize};
 use tantivy::directory::OwnedBytes;
-use tantivy::postings::TermInfo;
-use tantivy::termdict::TermDictionary;
 
+use super::lists::{Extent, Written};
 use crate::index::expand::has_forms;
-use crate::index::numbers::{Numbers, as_bytes, push_number};
-use crate::index::term::{self, MARKS, Slot, Spelling};
+use crate::index::numbers::{Numbers, push_number, push_varying, take_varying};
+use crate::index::term::{Spelling, is_mark};
 use crate::text::{Stemmer, without_accents};
 
 const BLOCK_WORDS: usize = 32;
@@ -18,7 +16,8 @@ const KEY_BYTES: usize = 8;
 
 #[derive(Default)]
 pub struct Lexicon<Bytes = OwnedBytes> {
-    /// Each is its [`Offsets`], and then so many [`Row`]s.
+    /// Each has where its first list starts, and then its words. A word is its spelling's length and
+    /// bytes, the hash of its stem, its documents, and the bytes of its list's two parts.
     pub blocks: Bytes,
     pub block_ends: Bytes,
     /// The start of each block's first word.
@@ -27,166 +26,102 @@ pub struct Lexicon<Bytes = OwnedBytes> {
     pub shapes: Bytes,
 }
 
-/// Where a block's first lists of documents and of positions start. All others follow them.
-type Offsets = (usize, usize);
-
-/// A term's slot, its documents, and the bytes of its two lists.
-type Sizes = (u16, u32, usize, usize);
-
-#[derive(Clone, Copy, Serialize, Deserialize)]
-struct Row<'a> {
-    #[serde(serialize_with = "as_bytes")]
-    spelling: &'a [u8],
-    stem_hash: u8,
-    documents: u32,
-    /// Of each of its terms.
-    #[serde(serialize_with = "as_bytes")]
-    sizes: &'a [u8],
-}
-
 impl Lexicon<Vec<u8>> {
-    /// Stems are hashed for one language.
-    pub fn build(dictionary: &TermDictionary, language: &str) -> std::io::Result<Self> {
-        let (mut lexicon, stemmer) = (Self::default(), Stemmer::of_language(language));
-        let (mut terms, mut spelling, mut of_word) = (dictionary.stream()?, Vec::new(), Vec::new());
-        while let Some((term, info)) = terms.next() {
-            let Some((next, slot)) = term::split(term) else { continue };
-            if next != spelling {
-                lexicon.add(&spelling, &of_word, stemmer).map_err(std::io::Error::other)?;
-                next.clone_into(&mut spelling);
-                of_word.clear();
-            }
-            of_word.push((slot, info.clone()));
-        }
-        lexicon.add(&spelling, &of_word, stemmer).map_err(std::io::Error::other)?;
-        push_number(&mut lexicon.block_ends, lexicon.blocks.len());
-        Ok(lexicon)
-    }
-
-    fn add(
-        &mut self,
-        spelling: &[u8],
-        terms: &[(Slot, TermInfo)],
-        stemmer: Option<Stemmer>,
-    ) -> postcard::Result<()> {
-        let Some((_, first)) = terms.first() else { return Ok(()) };
+    /// Words come in order, as their lists do. Stems are hashed for one language.
+    pub fn add(&mut self, spelling: &[u8], list: &Written, stemmer: Option<Stemmer>) {
         if Numbers::new(&self.shapes).len().is_multiple_of(BLOCK_WORDS) {
-            if !self.blocks.is_empty() {
-                push_number(&mut self.block_ends, self.blocks.len());
-            }
             self.keys.extend(key_of(spelling));
-            let offsets: Offsets = (first.postings_range.start, first.positions_range.start);
-            postcard::to_io(&offsets, &mut self.blocks)?;
+            push_varying(&mut self.blocks, list.extent.start as u64);
+        } else {
+            self.block_ends.truncate(self.block_ends.len() - size_of::<u32>());
         }
-        let (word, mut sizes) = (Spelling::parse(spelling), Vec::with_capacity(8 * terms.len()));
-        for (slot, TermInfo { doc_freq, postings_range, positions_range }) in terms {
-            let of_term: Sizes =
-                (slot.number() as u16, *doc_freq, postings_range.len(), positions_range.len());
-            postcard::to_io(&of_term, &mut sizes)?;
-        }
+        let (word, is_word) = (Spelling::parse(spelling), !is_mark(spelling));
         let stem = || stemmer.unwrap_or_else(|| Stemmer::of_script(word.written)).stem(word.written);
-        let shown = terms.iter().filter(|(slot, _)| slot.kind.is_shown());
-        let row = Row {
-            spelling,
-            stem_hash: if has_forms(word.written) { stem_hash(&stem()) } else { 0 },
-            documents: shown.map(|(_, info)| info.doc_freq).max().unwrap_or(0),
-            sizes: &sizes,
-        };
+        push_varying(&mut self.blocks, spelling.len() as u64);
+        self.blocks.extend_from_slice(spelling);
+        self.blocks.push(if is_word && has_forms(word.written) { stem_hash(&stem()) } else { 0 });
+        for number in [list.documents as usize, list.extent.outline_bytes, list.extent.position_bytes] {
+            push_varying(&mut self.blocks, number as u64);
+        }
+        push_number(&mut self.block_ends, self.blocks.len());
         push_number(&mut self.shapes, Shape::of(word.bare).0 as usize);
-        postcard::to_io(&row, &mut self.blocks).map(drop)
     }
 }
 
 /// A word of a lexicon.
 #[derive(Clone, Copy)]
 pub struct Listed<'a> {
-    row: Row<'a>,
-    /// Its block, as far as its row.
-    before: &'a [u8],
+    /// As a term spells it.
+    pub bytes: &'a [u8],
+    pub stem_hash: u8,
+    /// About how many show it; deleted ones count.
+    pub documents: usize,
+    pub list: Extent,
 }
 
 impl<'a> Listed<'a> {
+    #[inline]
+    fn take(rest: &mut &'a [u8], start: usize) -> Option<Self> {
+        let length = take_varying(rest)? as usize;
+        let (bytes, &stem_hash) = (rest.split_off(..length)?, rest.split_off_first()?);
+        let mut number = || take_varying(rest).map(|number| number as usize);
+        let (documents, outline_bytes, position_bytes) = (number()?, number()?, number()?);
+        Some(Self { bytes, stem_hash, documents, list: Extent { start, outline_bytes, position_bytes } })
+    }
+
     pub fn spelling(&self) -> Spelling<'a> {
-        Spelling::parse(self.row.spelling)
-    }
-
-    pub fn is_spelt(&self, spelling: &str) -> bool {
-        self.row.spelling == spelling.as_bytes()
-    }
-
-    pub fn stem_hash(&self) -> u8 {
-        self.row.stem_hash
-    }
-
-    /// About how many documents show it; deleted ones count.
-    pub fn documents(&self) -> usize {
-        self.row.documents as usize
-    }
-
-    pub fn terms(&self) -> impl Iterator<Item = (Slot, TermInfo)> + use<'a> {
-        let (mut starts, earlier) = postcard::take_from_bytes::<Offsets>(self.before).unwrap_or_default();
-        for (.., postings, positions) in values::<Row>(earlier).flat_map(|row| values::<Sizes>(row.sizes)) {
-            starts = (starts.0 + postings, starts.1 + positions);
-        }
-        values::<Sizes>(self.row.sizes).map_while(move |(slot, doc_freq, postings, positions)| {
-            let (postings_range, positions_range) =
-                (starts.0..starts.0 + postings, starts.1..starts.1 + positions);
-            starts = (postings_range.end, positions_range.end);
-            Some((Slot::numbered(slot.into())?, TermInfo { doc_freq, postings_range, positions_range }))
-        })
+        Spelling::parse(self.bytes)
     }
 
     fn is_word(&self) -> bool {
-        !MARKS.iter().any(|mark| self.is_spelt(mark))
+        !is_mark(self.bytes)
     }
-}
-
-/// The values that are packed one after another.
-fn values<'a, T: Deserialize<'a>>(mut bytes: &'a [u8]) -> impl Iterator<Item = T> {
-    std::iter::from_fn(move || {
-        let value;
-        (value, bytes) = postcard::take_from_bytes(bytes).ok()?;
-        Some(value)
-    })
 }
 
 impl Lexicon {
-    fn block_count(&self) -> usize {
-        self.keys.len() / KEY_BYTES
-    }
-
     fn block(&self, number: usize) -> impl Iterator<Item = Listed<'_>> {
-        let block = Numbers::new(&self.block_ends).piece(&self.blocks, number).unwrap_or_default();
-        let (_, mut rest) = postcard::take_from_bytes::<Offsets>(block).unwrap_or_default();
-        std::iter::from_fn(move || {
-            let (before, row) = (&block[..block.len() - rest.len()], postcard::take_from_bytes(rest).ok()?);
-            rest = row.1;
-            Some(Listed { row: row.0, before })
-        })
+        let mut rest = Numbers::new(&self.block_ends).piece(&self.blocks, number).unwrap_or_default();
+        let mut start = take_varying(&mut rest).unwrap_or(0) as usize;
+        std::iter::from_fn(move || Listed::take(&mut rest, start).inspect(|word| start = word.list.end()))
     }
 
-    pub fn all(&self) -> impl Iterator<Item = Listed<'_>> {
-        (0..self.block_count()).flat_map(|number| self.block(number)).filter(Listed::is_word)
+    fn blocks_from(&self, first: usize) -> impl Iterator<Item = Listed<'_>> {
+        (first..self.keys.len() / KEY_BYTES).flat_map(|number| self.block(number))
     }
 
-    /// The words, and marks, whose bare spelling starts so. The word itself and its spellings come first.
+    pub fn words_and_marks(&self) -> impl Iterator<Item = Listed<'_>> {
+        self.blocks_from(0)
+    }
+
+    pub fn words(&self) -> impl Iterator<Item = Listed<'_>> {
+        self.words_and_marks().filter(Listed::is_word)
+    }
+
+    pub fn mark(&self, mark: &str) -> Option<Listed<'_>> {
+        self.from(mark.as_bytes()).next().filter(|listed| listed.bytes == mark.as_bytes())
+    }
+
+    /// The words whose bare spelling starts so. The word itself and its spellings come first.
     pub fn starting_with<'a, 'b>(&'a self, bare: &'b str) -> impl Iterator<Item = Listed<'a>> + use<'a, 'b> {
-        let (bare, keys) = (bare.as_bytes(), self.keys.as_chunks::<KEY_BYTES>().0);
-        let sought = u64::from_be_bytes(key_of(bare));
+        self.from(bare.as_bytes())
+            .take_while(|word| word.bytes.starts_with(bare.as_bytes()))
+            .filter(Listed::is_word)
+    }
+
+    /// All that don't sort before a spelling.
+    fn from<'a, 'b>(&'a self, spelling: &'b [u8]) -> impl Iterator<Item = Listed<'a>> + use<'a, 'b> {
+        let (sought, keys) = (u64::from_be_bytes(key_of(spelling)), self.keys.as_chunks::<KEY_BYTES>().0);
         let (mut first, mut end) = (0, keys.len());
         // Finds the last block that starts no later. The keys settle most steps.
         while first + 1 < end {
             let middle = first.midpoint(end);
-            let in_full = || self.block(middle).next().map(|word| word.row.spelling).cmp(&Some(bare));
+            let in_full = || self.block(middle).next().map(|word| word.bytes).cmp(&Some(spelling));
             match u64::from_be_bytes(keys[middle]).cmp(&sought).then_with(in_full).is_le() {
                 true => first = middle,
                 false => end = middle,
             }
         }
-        let words = (first..keys.len()).flat_map(|number| self.block(number));
-        words
-            .skip_while(move |word| word.row.spelling < bare)
-            .take_while(move |word| word.row.spelling.starts_with(bare))
+        self.blocks_from(first).skip_while(move |word| word.bytes.iter().lt(spelling))
     }
 
     /// The words in which `bare` stands, with or without their accents.
@@ -195,8 +130,10 @@ impl Lexicon {
         let (mut words, mut number, mut from) = (Vec::new(), 0, 0);
         while let Some(found) = self.blocks.get(from..).and_then(|rest| finder.find(rest)) {
             number = ends.first_above(from + found, number);
-            let Some(end) = ends.get(number) else { break };
-            words.extend(self.block(number).filter(|word| finder.find(word.row.spelling).is_some()));
+            let Some(end) = ends.get(number).filter(|&end| end > from) else { break };
+            words.extend(
+                self.block(number).filter(|word| finder.find(word.bytes).is_some() && word.is_word()),
+            );
             from = end;
         }
         words

@@ -1,7 +1,7 @@
 //! The embedded back end, on tantivy.
 //!
-//! tantivy keeps the postings and the columns, and runs commits and merges. Each segment has two
-//! more files of ours: its documents' entries, and tables of its words and section lengths.
+//! tantivy keeps the columns and the deletions, and runs commits and merges. Each segment has two
+//! more files of ours: its documents' entries, and tables of its words, their lists and section lengths.
 //! Matching and scoring are our own, since tantivy has no BM25F.
 
 mod codes;
@@ -10,6 +10,7 @@ mod entries_writer;
 mod file;
 mod folder;
 mod lexicon;
+mod lists;
 mod read;
 mod schema;
 mod tables;

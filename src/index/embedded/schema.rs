@@ -1,20 +1,15 @@
 //! The fields of the index. tantivy fixes them when the index is made.
 
-use tantivy::schema::{FAST, Field, IndexRecordOption, Schema, TextFieldIndexing, TextOptions};
+use tantivy::schema::{FAST, Field, INDEXED, Schema};
 
 use crate::index::Attribute;
+use crate::index::term::CLONE_MARK;
 
-pub const WORDS: Field = Field::from_field_id(0);
-/// Terms by which a document is replaced, and by which clones are found.
-pub const KEYS: Field = Field::from_field_id(1);
 /// A JSON object, since each configuration has its own attributes.
-pub const ATTRIBUTES: Field = Field::from_field_id(2);
+pub const ATTRIBUTES: Field = Field::from_field_id(0);
 
 /// The key, among the attributes, of the `Access` rule of a document that is not public.
 pub const ACCESS_ATTRIBUTE: &str = "access";
-
-/// The key of every document that is a clone, and so has no words.
-pub const CLONE_KEY: &str = "clone";
 
 /// The columns of numbers.
 #[derive(Clone, Copy, Debug)]
@@ -42,26 +37,20 @@ impl Number {
 }
 
 pub fn schema() -> Schema {
-    let indexed = |option| {
-        let indexing = TextFieldIndexing::default().set_fieldnorms(false).set_index_option(option);
-        TextOptions::default().set_indexing_options(indexing)
-    };
     let mut builder = Schema::builder();
-    builder.add_text_field("words", indexed(IndexRecordOption::WithFreqsAndPositions));
-    builder.add_text_field("keys", indexed(IndexRecordOption::Basic));
     builder.add_json_field("attributes", FAST);
     for number in Number::ALL {
-        builder.add_i64_field(number.name(), FAST);
+        match number {
+            // A document is deleted by its term.
+            Number::Id => builder.add_i64_field(number.name(), FAST | INDEXED),
+            _ => builder.add_i64_field(number.name(), FAST),
+        };
     }
     builder.build()
 }
 
-pub fn id_key(id: i64) -> String {
-    id.to_string()
-}
-
-pub fn clone_key(crc32: i32) -> String {
-    format!("{CLONE_KEY} {crc32}")
+pub fn clone_mark(crc32: i32) -> String {
+    format!("{CLONE_MARK}{crc32}")
 }
 
 /// An attribute's key in the JSON object. `body` has none: its copy is too long for a column.
@@ -69,6 +58,7 @@ pub fn attribute_key(attribute: &Attribute) -> Option<String> {
     (!attribute.is_body()).then(|| attribute.key())
 }
 
+/// tantivy joins the parts of a path with the byte 1.
 pub fn attribute_column(key: &str) -> String {
-    format!("attributes.{key}")
+    ["attributes\x01", key].concat()
 }

@@ -1,4 +1,4 @@
-//! A segment's file of tables: its words, its documents' lengths and languages, and the way to its entries.
+//! A segment's file of tables: its words and their lists, its documents' lengths and languages, and the way to its entries.
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
@@ -6,21 +6,22 @@ use std::ops::Deref;
 use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
+use tantivy::Segment;
 use tantivy::directory::{CompositeFile, CompositeWrite, FileSlice, OwnedBytes};
 use tantivy::fieldnorm::FieldNormReader;
 use tantivy::index::SegmentComponent;
 use tantivy::schema::Field;
-use tantivy::{Segment, SegmentReader};
 
 use super::codes::Pieces;
 use super::entries::Entries;
 use super::entries_writer::EntriesWriter;
 use super::lexicon::Lexicon;
-use super::schema::WORDS;
+use super::lists::{ListWriter, PADDING};
 use crate::index::entry::Head;
 use crate::index::error::{Error, Result};
 use crate::index::ranking::scoring::SlotSize;
 use crate::index::term::Slot;
+use crate::text::Stemmer;
 
 pub const ENTRIES: &str = "entries";
 pub const TABLES: &str = "tables";
@@ -37,6 +38,7 @@ enum Part {
     WordBlockEnds,
     WordKeys,
     WordShapes,
+    Lists,
 }
 const PARTS: Field = Field::from_field_id(0);
 const LENGTHS: Field = Field::from_field_id(1);
@@ -60,11 +62,12 @@ pub struct Tables {
     /// For each document, its language's place in the summary.
     pub languages: Lazy,
     pub lexicon: Lexicon,
+    pub lists: FileSlice,
 }
 
 impl Tables {
-    pub fn open(segment: &SegmentReader) -> Result<Self> {
-        let open = |name: &str| segment.open_read(component(name)).map_err(tantivy::TantivyError::from);
+    /// `open` gives the segment's file of an extension.
+    pub fn open(mut open: impl FnMut(&str) -> Result<FileSlice>) -> Result<Self> {
         let file = CompositeFile::open(&open(TABLES)?)?;
         let part = |part: Part| Ok::<_, Error>(part_of(&file, PARTS, part as usize)?.read_bytes()?);
         let summary: Summary = postcard::from_bytes(&part(Part::Summary)?)?;
@@ -86,6 +89,7 @@ impl Tables {
                 keys: part(Part::WordKeys)?,
                 shapes: part(Part::WordShapes)?,
             },
+            lists: part_of(&file, PARTS, Part::Lists as usize)?,
             summary,
         })
     }
@@ -121,6 +125,25 @@ fn component(name: &str) -> SegmentComponent {
 fn part_of(file: &CompositeFile, field: Field, number: usize) -> Result<FileSlice> {
     let part = file.open_read_with_idx(field, number);
     part.ok_or_else(|| Error::Damaged(format!("table {number} is missing")))
+}
+
+/// Takes a segment's words in order.
+pub struct WordsWriter<'a> {
+    /// Of the word in hand.
+    pub list: ListWriter,
+    file: &'a mut dyn Write,
+    lexicon: Lexicon<Vec<u8>>,
+    stemmer: Option<Stemmer>,
+}
+
+impl WordsWriter<'_> {
+    /// One that no document has is left out.
+    pub fn end_word(&mut self, spelling: &[u8]) -> io::Result<()> {
+        if let Some(list) = self.list.finish(&mut self.file)? {
+            self.lexicon.add(spelling, &list, self.stemmer);
+        }
+        Ok(())
+    }
 }
 
 /// Writes the files of one segment.
@@ -175,22 +198,32 @@ impl TablesWriter {
         self.languages.len() * (size_of::<[u64; 2]>() + 1 + self.lengths.len())
     }
 
-    /// tantivy has written its own files of the segment by now.
-    pub fn finish(mut self, segment: &Segment) -> tantivy::Result<()> {
+    pub fn finish(
+        mut self,
+        segment: &Segment,
+        write_words: impl FnOnce(&mut WordsWriter) -> Result<()>,
+    ) -> Result<()> {
         let documents = self.languages.len();
-        let reader = SegmentReader::open(&segment.clone().with_max_doc(documents as u32))?;
         let speakers =
             |(number, _): &(usize, &String)| memchr::memchr_iter(*number as u8, &self.languages).count();
         let commonest = self.summary.languages.iter().enumerate().max_by_key(speakers);
         self.summary.main_language = commonest.map(|(_, language)| language.clone()).unwrap_or_default();
-        let lexicon = Lexicon::build(reader.inverted_index(WORDS)?.terms(), &self.summary.main_language)?;
         self.summary.slots = self.lengths.iter().map(|(&slot, &(size, _))| (slot, size)).collect();
         let summary = postcard::to_stdvec(&self.summary).map_err(io::Error::other)?;
 
-        let entries = self.entries.finish()?;
+        let mut file =
+            CompositeWrite::wrap(segment.open_write(component(TABLES)).map_err(tantivy::TantivyError::from)?);
+        let mut words = WordsWriter {
+            list: ListWriter::default(),
+            file: file.for_field_with_idx(PARTS, Part::Lists as usize),
+            lexicon: Lexicon::default(),
+            stemmer: Stemmer::of_language(&self.summary.main_language),
+        };
+        write_words(&mut words)?;
+        words.file.write_all(&[0; PADDING])?;
+        let (lexicon, entries) = (words.lexicon, self.entries.finish()?);
 
         // What every search reads lies together, at the end.
-        let mut file = CompositeWrite::wrap(segment.open_write(component(TABLES))?);
         for (part, bytes) in [
             (Part::WordShapes, lexicon.shapes),
             (Part::WordBlocks, lexicon.blocks),

@@ -2,12 +2,11 @@
 //!
 //! The same few are re-ranked whichever page is asked for, and a score only rises, so pages never overlap.
 
-use super::positions::{Focus, Seen, phrase_starts};
+use super::positions::{Focus, Seen, Sweep, phrase_starts};
 use super::scoring::saturate;
 use crate::index::Origin;
-use crate::index::error::Result;
 use crate::index::plan::Plan;
-use crate::index::term::{BLOCK_MARK, END_MARK, Kind, START_MARK, Slot};
+use crate::index::term::{Kind, Spot};
 
 /// How many documents are re-ranked.
 pub const DEPTH: usize = 24;
@@ -115,28 +114,20 @@ impl Reranker {
         signals.shares().map(|(name, share)| (name.to_owned(), share * self.worth))
     }
 
-    /// `lists` has the occurrences of each of `typed` in a document, and `stands` tells whether the
-    /// document has a mark at a position.
-    pub fn signals(
-        &self,
-        lists: &[Vec<Seen>],
-        popularity: f32,
-        mut stands: impl FnMut(&'static str, Slot, u32) -> Result<bool>,
-    ) -> Result<Signals> {
+    /// `lists` has the occurrences of each of `typed` in a document.
+    pub fn signals(&self, lists: &[Vec<Seen>], popularity: f32) -> Signals {
         let mut signals = Signals { popularity, ..Signals::default() };
-        let span = self.places.last().map_or(0, |place| place.1);
         let (mut in_a_row, mut opens_name, mut is_name, mut opens_block) = (0.0, 0.0, 0.0, 0.0);
-        for (start, Seen { slot, weight, is_exact, .. }) in phrase_starts(lists, &self.places) {
+        for (_, Seen { slot, weight, is_exact, marks, .. }) in phrase_starts(lists, &self.places) {
             in_a_row += weight;
+            if marks & Spot::OPENS == 0 {
+                continue;
+            }
             if slot.kind == Kind::Text && Some(slot.section) == self.body_section {
-                if is_exact && stands(BLOCK_MARK, slot, start)? {
-                    opens_block += 1.0;
-                }
-            } else if stands(START_MARK, slot, start)? {
+                opens_block += f32::from(is_exact);
+            } else {
                 opens_name += weight;
-                if stands(END_MARK, slot, start + span)? {
-                    is_name += weight;
-                }
+                is_name += if marks & Spot::CLOSES == 0 { 0.0 } else { weight };
             }
         }
         signals.opens_name = saturate(opens_name);
@@ -151,7 +142,7 @@ impl Reranker {
                 signals.neighbours += self.shares[at - 1].min(self.shares[at]) * saturate(2.0 * count);
             }
         }
-        Ok(signals)
+        signals
     }
 }
 
@@ -162,9 +153,11 @@ fn near_count(first: &[Seen], second: &[Seen], gap: u32) -> f32 {
     } else {
         (second, first, -i64::from(gap))
     };
+    let mut many = Sweep(many);
     let closeness = |seen: &Seen| {
         let slip = |other: &Seen| (i64::from(other.position) - i64::from(seen.position) - gap).unsigned_abs();
-        let near = around(many, seen.position, NEAR)
+        let near = many
+            .around(seen.position, NEAR)
             .map(|other| seen.weight.min(other.weight) / (1 + slip(other)) as f32);
         near.fold(0.0, f32::max)
     };
@@ -175,18 +168,17 @@ fn near_count(first: &[Seen], second: &[Seen], gap: u32) -> f32 {
 fn best_passage(lists: &[Vec<Seen>], shares: &[f32]) -> f32 {
     let present = (0..lists.len()).filter(|&word| !lists[word].is_empty());
     let Some(lead) = present.min_by_key(|&word| lists[word].len()) else { return 0.0 };
-    let held = |seen: &Seen| {
-        let near = |&word: &usize| {
-            word != lead && around(&lists[word], seen.position, PASSAGE_REACH).next().is_some()
-        };
-        (0..lists.len()).filter(near).map(|word| shares[word]).sum::<f32>()
-    };
-    let most = lists[lead].iter().map(held).fold(0.0, f32::max);
+    let others = lists.iter().zip(shares).enumerate().filter(|&(word, _)| word != lead);
+    let mut others: Vec<_> = others.map(|(_, (list, &share))| (Sweep(list), share)).collect();
+    let (all, mut most) = (others.iter().map(|(_, share)| share).sum::<f32>(), 0.0);
+    for seen in &lists[lead] {
+        let near = others
+            .iter_mut()
+            .filter_map(|(list, share)| list.around(seen.position, PASSAGE_REACH).next().and(Some(*share)));
+        most = near.sum::<f32>().max(most);
+        if most >= all {
+            break;
+        }
+    }
     if most > 0.0 { most + shares[lead] } else { 0.0 }
-}
-
-/// The occurrences within `reach` of a position.
-fn around(list: &[Seen], position: u32, reach: u32) -> impl Iterator<Item = &Seen> {
-    let from = list.partition_point(|seen| seen.position + reach < position);
-    list[from..].iter().take_while(move |seen| seen.position <= position + reach)
 }

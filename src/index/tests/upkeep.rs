@@ -66,10 +66,13 @@ fn other_settings_rebuild_the_index() {
 #[test]
 fn a_lost_or_cut_file_is_noticed_and_the_index_rebuilt() {
     let fixture = Fixture::new("", &[page("a", "", "reed")]);
-    for extension in ["json", "pos", "idx", "term", "fast", "entries", "tables"] {
+    let (searched, others) =
+        (["json", "fast", "entries", "tables"], ["pos", "idx", "term", "store", "fieldnorm"]);
+    for extension in searched.into_iter().chain(others) {
         for damage in [|path| fs::remove_file(path), |path| fs::write(path, "cut")] {
             damage(files(&fixture, extension).remove(0)).unwrap();
-            assert!(Index::new(fixture.folder()).searcher(&Visitor::default()).is_err(), "{extension}");
+            let searcher = Index::new(fixture.folder()).searcher(&Visitor::default());
+            assert_eq!(searcher.is_err(), searched.contains(&extension), "{extension}");
             assert!(fixture.update().rebuilt, "{extension}");
             assert_eq!(fixture.find("reed"), ["a"]);
         }

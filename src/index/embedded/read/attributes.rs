@@ -2,7 +2,7 @@
 
 use tantivy::columnar::StrColumn;
 
-use super::snapshot::Segment;
+use super::segment::Segment;
 use crate::index::Attribute;
 use crate::index::embedded::schema::attribute_key;
 use crate::index::error::Result;

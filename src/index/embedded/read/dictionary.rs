@@ -1,27 +1,33 @@
 //! Looks up a query's words in the segments.
 
 use std::cmp::Reverse;
-
-use tantivy::postings::TermInfo;
+use std::sync::Arc;
 
 use super::view::View;
 use crate::index::commit::Settings;
 use crate::index::embedded::lexicon::stem_hash;
+use crate::index::embedded::lists::List;
 use crate::index::error::Result;
 use crate::index::expand::{Dictionary, Stem};
 use crate::index::term::{Slot, Spelling};
 use crate::index::{Matching, Word, plan};
 use crate::text::{Stemmer, without_accents};
 
-pub type Plan = plan::Plan<TermInfo>;
-pub type Node = plan::Node<TermInfo>;
-pub type PhrasePlan = plan::PhrasePlan<TermInfo>;
-pub type Sought = plan::Sought<TermInfo>;
-pub type Form = plan::Form<TermInfo>;
-pub type Term = plan::Term<TermInfo>;
+pub type Plan = plan::Plan<Postings>;
+pub type Node = plan::Node<Postings>;
+pub type PhrasePlan = plan::PhrasePlan<Postings>;
+pub type Sought = plan::Sought<Postings>;
+pub type Form = plan::Form<Postings>;
+pub type Term = plan::Term<Postings>;
+
+/// A word's list, and the place of one of its slots.
+pub struct Postings {
+    pub list: Arc<List>,
+    pub slot: usize,
+}
 
 impl Dictionary for View {
-    type Postings = TermInfo;
+    type Postings = Postings;
 
     fn settings(&self) -> &Settings {
         &self.commit.settings
@@ -40,14 +46,17 @@ impl Dictionary for View {
         segment: usize,
         word: &str,
         any_accents: bool,
-        mut each: impl FnMut(&str, Slot, TermInfo),
+        mut each: impl FnMut(&str, Slot, Postings),
     ) -> Result<()> {
-        let bare = without_accents(word);
-        for listed in self.segments[segment].tables.lexicon.starting_with(&bare) {
+        let (tables, bare) = (&self.segments[segment].tables, without_accents(word));
+        for listed in tables.lexicon.starting_with(&bare) {
             match listed.spelling() {
                 spelling if spelling.bare != bare => break,
                 Spelling { written, .. } if any_accents || written == word => {
-                    listed.terms().for_each(|(slot, info)| each(written, slot, info))
+                    let list = Arc::new(List::open(&tables.lists, listed.list)?);
+                    for (place, &slot) in list.slots.iter().enumerate() {
+                        each(written, slot, Postings { list: list.clone(), slot: place });
+                    }
                 }
                 _ => {}
             }
@@ -61,7 +70,7 @@ impl Dictionary for View {
             .unwrap_or_else(|| Stemmer::of_script(stem.word));
         let (lexicon, hash) = (&tables.lexicon, (stem.stemmer == hashed_by).then(|| stem_hash(stem.bare)));
         let words = lexicon.starting_with(stem.start);
-        words.filter(move |word| hash.is_none_or(|hash| word.stem_hash() == hash)).map(|word| word.spelling())
+        words.filter(move |word| hash.is_none_or(|hash| word.stem_hash == hash)).map(|word| word.spelling())
     }
 
     fn covered(&self, segment: usize, word: &Word, fold_accents: bool, most: usize) -> Vec<&str> {
@@ -70,7 +79,7 @@ impl Dictionary for View {
             Matching::Whole | Matching::Prefix => lexicon.starting_with(&bare).collect(),
             Matching::Suffix | Matching::Substring => lexicon.containing(&bare),
             Matching::Between(..) | Matching::Below(_) | Matching::Above(_) => lexicon
-                .all()
+                .words()
                 .filter(|other| word.covers(other.spelling(), fold_accents.then_some(&bare)))
                 .collect(),
         };
@@ -81,9 +90,9 @@ impl Dictionary for View {
         }
         let mut places: Vec<usize> = (0..words.len()).collect();
         if places.len() > most {
-            let itself = words.iter().position(|other| other.is_spelt(&bare));
+            let itself = words.iter().position(|other| other.bytes == bare.as_bytes());
             places.select_nth_unstable_by_key(most, |&at| {
-                (Some(at) != itself, Reverse(words[at].documents()), at)
+                (Some(at) != itself, Reverse(words[at].documents), at)
             });
             places.truncate(most);
             places.sort_unstable();

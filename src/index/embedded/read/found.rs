@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use super::dictionary::Plan;
 use super::limits::matches_within;
 use super::matcher::Matches;
-use super::positions::{Marks, Positions};
+use super::positions::Positions;
 use super::searcher::Searcher;
 use super::view::View;
 use super::{facets, order};
@@ -51,17 +51,15 @@ pub fn search(searcher: &Searcher, request: &Request) -> Result<Found> {
     leaders.sort_unstable();
     let reranker = Reranker::new(&plan, &worths, view.commit.settings.body_section);
     let typed = reranker.typed.iter().map(|&number| &plan.words[number]);
-    let (mut positions, mut marks) =
-        (Positions::new(view, typed, Some(&leaders), rerank::FOCUS), Marks::new(view));
+    let mut positions = Positions::new(view, typed, Some(&leaders), rerank::FOCUS);
     let (spotter, mut spotted) = (Spotter::new(&plan, &worths), Vec::new());
     let most_spotted =
         if request.is_by_score() && spotter.words == reranker.typed { request.ranks.end } else { 0 };
     let mut signals = Vec::with_capacity(leaders.len());
     for &number in &leaders {
         let popularity = view.number(Number::Popularity, number)? as f32 / POPULARITY_SCALE;
-        let stands = |mark, slot, position| marks.stands(mark, slot, number, position);
         let lists = positions.read(number)?;
-        let found = reranker.signals(lists, popularity, stands)?;
+        let found = reranker.signals(lists, popularity);
         let score = &mut scores[number as usize];
         *score += reranker.worth * found.bonus();
         if make_room(&mut spotted, most_spotted, *score) {

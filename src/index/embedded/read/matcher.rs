@@ -3,21 +3,17 @@
 //! It goes a word at a time: each posting list is read once, from end to end, into arrays that
 //! cover all documents. That gives exact totals and word counts for nothing.
 
-use std::ops::RangeInclusive;
-
 use fixedbitset::FixedBitSet;
-use tantivy::schema::IndexRecordOption;
 
-use super::dictionary::{Form, Node, PhrasePlan, Plan, Sought, Term};
-use super::phrase::PhraseFinder;
-use super::positions::Marks;
+use super::dictionary::{Form, Node, PhrasePlan, Plan, Sought};
+use super::opened::{Opened, Searched};
+use super::phrase::{Edges, PhraseFinder};
 use super::view::View;
 use crate::index::WordCount;
-use crate::index::embedded::schema::CLONE_KEY;
 use crate::index::error::Result;
 use crate::index::ranking::rerank::symbol_lead;
 use crate::index::ranking::scoring::{IDENTIFIER_COUNT, IDENTIFIER_SHARE, rarity, saturate};
-use crate::index::term::{END_MARK, Kind, START_MARK, Slot};
+use crate::index::term::{CLONE_MARK, END_MARK, START_MARK};
 
 /// A word with so many terms gets witnesses. They take memory, so only a query's first words do.
 const WITNESSED_TERMS: std::ops::Range<usize> = 48..1 << 16;
@@ -56,12 +52,10 @@ pub fn matches(view: &View, plan: &Plan) -> Result<Matches> {
 }
 
 /// The live documents that have a form.
-pub fn documents_with(view: &View, form: &Form) -> Result<usize> {
+pub fn documents_with(view: &View, form: &Form) -> usize {
     let mut documents = FixedBitSet::with_capacity(view.span);
-    for term in &form.terms {
-        read_postings(view, term, |number, _, _| documents.insert(number))?;
-    }
-    Ok(documents.count_ones(..))
+    read_entries(view, form, |number, _, _, _| documents.insert(number));
+    documents.count_ones(..)
 }
 
 fn numbers(set: &FixedBitSet) -> Vec<u32> {
@@ -70,23 +64,19 @@ fn numbers(set: &FixedBitSet) -> Vec<u32> {
     numbers
 }
 
-/// Passes on each live document of a term: its number, the count, and the code of the slot's length.
+/// Passes on each entry of a form that counts: the document's number, its slot, the count, and the length's norm.
 #[inline]
-fn read_postings(view: &View, term: &Term, mut each: impl FnMut(usize, u32, u8)) -> Result<()> {
-    let segment = &view.segments[term.segment];
-    let (first, lengths) = (segment.numbers.start as usize, segment.tables.lengths(term.slot));
-    let filtered = view.omits_any() || term.languages.is_some();
-    let mut blocks =
-        segment.words.read_block_postings_from_terminfo(&term.info, IndexRecordOption::WithFreqs)?;
-    while !blocks.docs().is_empty() {
-        for (&doc, &count) in blocks.docs().iter().zip(blocks.freqs()) {
-            if !filtered || term.counts_in(view, segment, doc) {
-                each(first + doc as usize, count, lengths.get(doc as usize).copied().unwrap_or(0));
+fn read_entries(view: &View, form: &Form, mut each: impl FnMut(usize, &Searched, u32, f32)) {
+    for opened in Opened::all(view, form.terms.iter()) {
+        let (first, end) = (opened.segment.numbers.start, opened.segment.docs().end);
+        opened.list.for_each(|doc, slot, size| {
+            if doc < end
+                && let Some(searched) = opened.searched(doc, slot)
+            {
+                each((first + doc) as usize, searched, size.count(), searched.length_norm(doc));
             }
-        }
-        blocks.advance();
+        });
     }
-    Ok(())
 }
 
 struct Matcher<'a> {
@@ -115,7 +105,7 @@ impl Matcher<'_> {
             Node::Nothing => Ok(self.none()),
             Node::Everything => self.everything(),
             Node::Stopword(_) => Ok(self.all()),
-            Node::Word(number) => self.word(*number),
+            Node::Word(number) => Ok(self.word(*number)),
             Node::Phrase(phrase) => self.phrase(phrase),
             Node::AtLeast(count, nodes) => self.at_least(*count, nodes),
             Node::Not(inner) => {
@@ -129,10 +119,10 @@ impl Matcher<'_> {
     fn everything(&mut self) -> Result<FixedBitSet> {
         let mut found = self.none();
         for segment in &self.view.segments {
-            let shown = (0..segment.reader.max_doc()).filter(|&doc| self.view.shows(segment, doc));
+            let shown = segment.docs().filter(|&doc| self.view.shows(segment, doc));
             found.extend(shown.map(|doc| (segment.numbers.start + doc) as usize));
         }
-        self.view.with_key(CLONE_KEY)?.into_iter().for_each(|clone| found.remove(clone as usize));
+        self.view.with_mark(CLONE_MARK)?.into_iter().for_each(|clone| found.remove(clone as usize));
         found.ones().for_each(|number| self.counts[number] = 1.0);
         self.add_scores(&found, 1.0);
         self.considered.union_with(&found);
@@ -157,19 +147,21 @@ impl Matcher<'_> {
         Ok(found)
     }
 
-    fn word(&mut self, number: usize) -> Result<FixedBitSet> {
+    fn word(&mut self, number: usize) -> FixedBitSet {
         let sought = &self.plan.words[number];
         let mut found = self.none();
         for (place, form) in sought.forms.iter().enumerate() {
             let is_witnessed =
                 place == 0 && number < MAX_WITNESSED_WORDS && WITNESSED_TERMS.contains(&form.terms.len());
             let (with_form, hits) = if is_witnessed {
-                let mut witnesses = vec![0; self.view.span];
-                let counted = self.count_and(form, |document, term| witnesses[document] = term as u16)?;
+                let mut witnesses = vec![0u16; self.view.span];
+                let counted = self.count_and(form, |document, term| {
+                    witnesses[document] = witnesses[document].max(term as u16)
+                });
                 sought.witnesses.get_or_init(|| witnesses);
                 counted
             } else {
-                self.count(form)?
+                self.count(form)
             };
             let (order, documents) = (sought.word.order, with_form.count_ones(..) as u64);
             // A form that only hidden or deleted documents have must not be named.
@@ -189,35 +181,32 @@ impl Matcher<'_> {
         self.add_scores(&found, worth);
         self.result.worths[number] = worth;
         if let Some(name) = &sought.symbol_name {
-            let (named, _) = self.count(name)?;
+            let (named, _) = self.count(name);
             let lead = symbol_lead(worth);
             named.ones().for_each(|number| self.result.scores[number] += lead);
             self.result.ceiling += lead;
             self.add_scores(&named, importance * self.rarity(&named));
         }
         self.considered.union_with(&found);
-        Ok(found)
+        found
     }
 
     /// Adds a form's weighted counts to `counts`. Returns its documents, and its hits.
-    fn count(&mut self, form: &Form) -> Result<(FixedBitSet, u64)> {
+    fn count(&mut self, form: &Form) -> (FixedBitSet, u64) {
         self.count_and(form, |_, _| {})
     }
 
     /// Also passes on each document with the place of each term that it has.
-    fn count_and(&mut self, form: &Form, mut each: impl FnMut(usize, usize)) -> Result<(FixedBitSet, u64)> {
+    fn count_and(&mut self, form: &Form, mut each: impl FnMut(usize, usize)) -> (FixedBitSet, u64) {
         let (mut documents, mut hits) = (self.none(), 0);
         let counts = &mut self.counts[..];
-        for (place, term) in form.terms.iter().enumerate() {
-            let norm = self.view.length_norm(term.slot);
-            read_postings(self.view, term, |number, count, length| {
-                counts[number] += count as f32 * term.weight * norm.of(length);
-                hits += u64::from(count);
-                documents.insert(number);
-                each(number, place);
-            })?;
-        }
-        Ok((documents, hits))
+        read_entries(self.view, form, |number, searched, count, norm| {
+            counts[number] += count as f32 * searched.term.weight * norm;
+            hits += u64::from(count);
+            documents.insert(number);
+            each(number, searched.place);
+        });
+        (documents, hits)
     }
 
     fn rarity(&self, documents: &FixedBitSet) -> f32 {
@@ -241,7 +230,7 @@ impl Matcher<'_> {
         let (mut candidates, mut words) = (self.all(), Vec::<(&Sought, Vec<u32>)>::new());
         for (offset, place) in (0..).zip(&phrase.places) {
             let Node::Word(number) = *place else { continue };
-            candidates.intersect_with(&self.word(number)?);
+            candidates.intersect_with(&self.word(number));
             let sought = &self.plan.words[number];
             match words.iter_mut().find(|(known, _)| known.is_like(sought)) {
                 Some((_, offsets)) => offsets.push(offset),
@@ -250,22 +239,34 @@ impl Matcher<'_> {
         }
         let Some(&(first, _)) = words.first() else { return Ok(candidates) };
 
-        let (mut found, mut marks) = (self.none(), Marks::new(self.view));
-        let last = phrase.places.len() as u32 - 1;
+        let (mut found, last) = (self.none(), phrase.places.len() as u32 - 1);
         for (segment, candidates) in self.view.by_segment(&numbers(&candidates)) {
-            let mut finder = PhraseFinder::new(self.view, segment, &words)?;
+            let mut finder = PhraseFinder::new(self.view, segment, &words, candidates.len())?;
+            let marks = if phrase.whole_section {
+                segment.mark(START_MARK)?.zip(segment.mark(END_MARK)?)
+            } else {
+                None
+            };
+            let mut edges =
+                marks.as_ref().map(|(starts, ends)| [starts, ends].map(|list| Edges::new(segment, list)));
             for &number in candidates {
-                let starts = finder.starts(number - segment.numbers.start);
-                let mut stands = !phrase.whole_section && !starts.is_empty();
-                for &start in starts.iter().filter(|_| phrase.whole_section) {
-                    stands |= fills_section(&mut marks, first, number, start..=start + last)?;
-                }
+                let doc = number - segment.numbers.start;
+                let stands = match (finder.starts(doc, phrase.whole_section)?, &mut edges) {
+                    ([], _) => false,
+                    (_, None) => !phrase.whole_section,
+                    (starts, Some([openings, closings])) => {
+                        let (openings, closings) = (openings.of(doc)?, closings.of(doc)?);
+                        let fills =
+                            |it: &(u32, u8)| openings.contains(it) && closings.contains(&(it.0 + last, it.1));
+                        starts.iter().any(fills)
+                    }
+                };
                 found.set(number as usize, stands);
             }
         }
         if let Some(joined) = &phrase.joined {
             // Pages that have the name come before those that have only its words in a row.
-            let (named, _) = self.count(joined)?;
+            let (named, _) = self.count(joined);
             named.ones().for_each(|number| self.counts[number] *= IDENTIFIER_COUNT);
             self.add_scores(&named, first.importance() * self.rarity(&named) * IDENTIFIER_SHARE);
             self.considered.union_with(&named);
@@ -273,21 +274,4 @@ impl Matcher<'_> {
         }
         Ok(found)
     }
-}
-
-/// Whether the positions are all of one of the sections in which a word is sought.
-fn fills_section(
-    marks: &mut Marks,
-    word: &Sought,
-    number: u32,
-    positions: RangeInclusive<u32>,
-) -> Result<bool> {
-    for term in word.forms.iter().flat_map(|form| &form.terms) {
-        let mut stands =
-            |mark, position| marks.stands(mark, Slot { kind: Kind::Text, ..term.slot }, number, position);
-        if stands(START_MARK, *positions.start())? && stands(END_MARK, *positions.end())? {
-            return Ok(true);
-        }
-    }
-    Ok(false)
 }

@@ -3,7 +3,7 @@
 use std::cmp::{Ordering, Reverse};
 
 use super::attributes::Values;
-use super::snapshot::Segment;
+use super::segment::Segment;
 use super::view::View;
 use crate::index::embedded::schema::Number;
 use crate::index::error::Result;

@@ -106,7 +106,7 @@ impl Reader for Searcher {
 
     fn clones(&self, hit: &Hit, most: usize) -> Result<Vec<Document>> {
         let clones =
-            self.view.with_key(&schema::clone_key(self.entry(hit)?.with_card(|card| card.crc32)?))?;
+            self.view.with_mark(&schema::clone_mark(self.entry(hit)?.with_card(|card| card.crc32)?))?;
         clones.into_iter().take(most).map(|number| self.document(&self.hit(number)?)).collect()
     }
 }
@@ -123,12 +123,8 @@ impl Searcher {
             let Some(column) = segment.attribute(&key)? else { continue };
             let Some(ordinal) = column.dictionary().term_ord(url)? else { continue };
             let mut docs = Vec::new();
-            column.ords().get_docids_for_value_range(
-                ordinal..=ordinal,
-                0..segment.reader.max_doc(),
-                &mut docs,
-            );
-            if let Some(doc) = docs.into_iter().find(|&doc| !segment.reader.is_deleted(doc)) {
+            column.ords().get_docids_for_value_range(ordinal..=ordinal, segment.docs(), &mut docs);
+            if let Some(doc) = docs.into_iter().find(|&doc| !segment.is_deleted(doc)) {
                 return Ok(Some(segment.numbers.start + doc));
             }
         }

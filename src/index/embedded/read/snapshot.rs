@@ -2,24 +2,19 @@
 
 use std::fs::{File, Metadata};
 use std::io::{ErrorKind, Read};
-use std::ops::Range;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 
 use serde::Deserialize;
-use tantivy::columnar::{ColumnValues, StrColumn};
+use tantivy::DocId;
 use tantivy::fieldnorm::FieldNormReader;
-use tantivy::index::SegmentId;
-use tantivy::{DocId, InvertedIndexReader, SegmentReader};
 
-use super::pinned::Pinned;
+use super::segment::{Listed, Segment};
 use super::view::Screens;
 use crate::index::commit::Commit;
-use crate::index::embedded::file::SegmentFile;
 use crate::index::embedded::folder::META_FILE;
-use crate::index::embedded::schema::{self, Number, WORDS};
-use crate::index::embedded::tables::Tables;
+use crate::index::embedded::schema::Number;
 use crate::index::error::{Error, Result};
 use crate::index::ranking::scoring::{LengthEffect, SlotSize};
 use crate::index::term::Slot;
@@ -47,32 +42,8 @@ struct Meta {
     payload: Option<String>,
 }
 
-#[derive(Deserialize)]
-struct Listed {
-    segment_id: SegmentId,
-    max_doc: u32,
-    deletes: Option<Deletes>,
-}
-
-#[derive(Deserialize)]
-struct Deletes {
-    num_deleted_docs: u32,
-    opstamp: u64,
-}
-
-impl Listed {
-    fn open(self, index: &tantivy::Index, first: u32) -> Result<Segment> {
-        let mut meta = index.new_segment_meta(self.segment_id, self.max_doc);
-        if let Some(deletes) = self.deletes {
-            meta = meta.with_delete_meta(deletes.num_deleted_docs.min(self.max_doc), deletes.opstamp);
-        }
-        Segment::open(SegmentReader::open(&index.segment(meta))?, first)
-    }
-}
-
 pub struct Snapshot {
     stamp: Stamp,
-    files: Vec<Arc<SegmentFile>>,
     pub commit: Commit,
     pub analyzer: Arc<Analyzer>,
     /// Their documents are numbered through, in this order.
@@ -98,23 +69,21 @@ impl Snapshot {
             let metadata = file.metadata()?;
             let (stamp, mut meta) = (Stamp::of(&metadata), vec![0; metadata.len() as usize]);
             file.read_exact(&mut meta)?;
-            let snapshot = Self::open_commit(folder, meta, stamp);
+            let snapshot = Self::open_commit(folder, &meta, stamp);
             if stamp.is_current(folder) {
                 return snapshot;
             }
         }
     }
 
-    fn open_commit(folder: &Path, file: Vec<u8>, stamp: Stamp) -> Result<Self> {
+    fn open_commit(folder: &Path, file: &[u8], stamp: Stamp) -> Result<Self> {
         let damaged = |error: serde_json::Error| Error::Damaged(error.to_string());
-        let meta: Meta = serde_json::from_slice(&file).map_err(damaged)?;
+        let meta: Meta = serde_json::from_slice(file).map_err(damaged)?;
         let commit = Commit::parse(meta.payload.as_deref().ok_or(Error::Missing)?)?;
-        let pinned = Pinned::new(folder, file);
-        let index = tantivy::Index::open(pinned.clone())?;
         let (mut segments, mut span) = (Vec::new(), 0);
         let mut norms = Vec::<(Slot, SlotSize, _)>::new();
         for listed in meta.segments {
-            let segment = listed.open(&index, span)?;
+            let segment = Segment::open(folder, &listed, span)?;
             for &(slot, size) in &segment.tables.summary.slots {
                 let at = norms.binary_search_by_key(&slot, |norm| norm.0).unwrap_or_else(|at| {
                     norms.insert(at, (slot, SlotSize::default(), OnceLock::new()));
@@ -129,11 +98,10 @@ impl Snapshot {
         }
         Ok(Self {
             stamp,
-            files: pinned.into_files(),
             analyzer: Arc::new(Analyzer::new(&commit.settings.text)),
             commit,
             screens: Screens::default(),
-            live: segments.iter().map(|segment| u64::from(segment.reader.num_docs())).sum(),
+            live: segments.iter().map(|segment| u64::from(segment.live)).sum(),
             segments,
             span: span as usize,
             norms,
@@ -141,7 +109,7 @@ impl Snapshot {
     }
 
     pub fn is_cut_short(&self) -> bool {
-        self.files.iter().any(|file| file.is_cut_short())
+        self.segments.iter().any(Segment::is_cut_short)
     }
 
     pub fn is_current(&self, folder: &Path) -> bool {
@@ -197,51 +165,13 @@ impl LengthNorm {
         Self(std::array::from_fn(|code| effect.of(FieldNormReader::id_to_fieldnorm(code as u8))))
     }
 
+    /// Whether all lengths are alike to it.
+    pub fn is_flat(&self) -> bool {
+        self.0[0] == self.0[255]
+    }
+
     #[inline]
     pub fn of(&self, code: u8) -> f32 {
         self.0[usize::from(code)]
-    }
-}
-
-pub struct Segment {
-    pub reader: SegmentReader,
-    pub words: Arc<InvertedIndexReader>,
-    pub tables: Tables,
-    /// Its documents' numbers in the snapshot.
-    pub numbers: Range<u32>,
-    columns: [OnceLock<Arc<dyn ColumnValues<i64>>>; Number::ALL.len()],
-    attributes: Mutex<Vec<(String, StrColumn)>>,
-}
-
-impl Segment {
-    fn open(reader: SegmentReader, first: u32) -> Result<Self> {
-        Ok(Self {
-            words: reader.inverted_index(WORDS)?,
-            tables: Tables::open(&reader)?,
-            numbers: first..first + reader.max_doc(),
-            columns: Default::default(),
-            attributes: Mutex::default(),
-            reader,
-        })
-    }
-
-    pub fn column(&self, number: Number) -> Result<&dyn ColumnValues<i64>> {
-        let cell = &self.columns[number as usize];
-        if let Some(column) = cell.get() {
-            return Ok(column.as_ref());
-        }
-        let column = self.reader.fast_fields().column_first_or_default(number.name())?;
-        Ok(cell.get_or_init(|| column).as_ref())
-    }
-
-    /// An attribute's column, if any document here has a value.
-    pub fn attribute(&self, key: &str) -> Result<Option<StrColumn>> {
-        let mut opened = self.attributes.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some((_, column)) = opened.iter().find(|(name, _)| name == key) {
-            return Ok(Some(column.clone()));
-        }
-        let column = self.reader.fast_fields().str(&schema::attribute_column(key))?;
-        opened.extend(column.clone().map(|column| (key.to_owned(), column)));
-        Ok(column)
     }
 }

@@ -5,12 +5,12 @@ use std::ops::Deref;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use fixedbitset::FixedBitSet;
-use tantivy::schema::IndexRecordOption;
-use tantivy::{DocId, DocSet, TERMINATED, Term};
+use tantivy::DocId;
 
-use super::snapshot::{Segment, Snapshot};
+use super::segment::Segment;
+use super::snapshot::Snapshot;
 use crate::index::Visitor;
-use crate::index::embedded::schema::{ACCESS_ATTRIBUTE, KEYS};
+use crate::index::embedded::schema::ACCESS_ATTRIBUTE;
 use crate::index::error::{Error, Result};
 
 /// How many different sets of hidden documents a commit keeps.
@@ -75,7 +75,7 @@ impl View {
     #[inline]
     pub fn shows(&self, segment: &Segment, doc: DocId) -> bool {
         let is_hidden = |screen: &Arc<Screen>| screen.hidden.contains((segment.numbers.start + doc) as usize);
-        !segment.reader.is_deleted(doc) && !self.screen.as_ref().is_some_and(is_hidden)
+        !segment.is_deleted(doc) && !self.screen.as_ref().is_some_and(is_hidden)
     }
 
     /// The indexed documents that it shows.
@@ -88,18 +88,16 @@ impl View {
         self.commit.public_rows + self.screen.as_ref().map_or(0, |screen| screen.restricted_shown)
     }
 
-    /// The documents that have a key.
-    pub fn with_key(&self, key: &str) -> Result<Vec<u32>> {
-        let (term, mut numbers) = (Term::from_field_text(KEYS, key), Vec::new());
+    /// The documents that have a mark.
+    pub fn with_mark(&self, mark: &str) -> Result<Vec<u32>> {
+        let mut numbers = Vec::new();
         for segment in &self.segments {
-            let keys = segment.reader.inverted_index(KEYS)?;
-            let Some(mut postings) = keys.read_postings(&term, IndexRecordOption::Basic)? else { continue };
-            while postings.doc() != TERMINATED {
-                if self.shows(segment, postings.doc()) {
-                    numbers.push(segment.numbers.start + postings.doc());
+            let Some(list) = segment.mark(mark)? else { continue };
+            list.for_each(|doc, _, _| {
+                if segment.docs().contains(&doc) && self.shows(segment, doc) {
+                    numbers.push(segment.numbers.start + doc);
                 }
-                postings.advance();
-            }
+            });
         }
         Ok(numbers)
     }
@@ -121,7 +119,7 @@ impl Screen {
         let (mut hidden, mut restricted_shown) = (FixedBitSet::with_capacity(snapshot.span), 0);
         for (segment, admitted) in snapshot.segments.iter().zip(&admitted) {
             let Some(column) = segment.attribute(ACCESS_ATTRIBUTE)? else { continue };
-            if !admitted.contains(&false) && !segment.reader.has_deletes() {
+            if !admitted.contains(&false) && !segment.has_deletes() {
                 restricted_shown += u64::from(column.ords().values.num_vals());
                 continue;
             }
@@ -130,7 +128,7 @@ impl Screen {
             let mut docs = Vec::new();
             column.ords().get_docids_for_value_range(
                 0..=column.ords().max_value(),
-                0..segment.reader.max_doc(),
+                segment.docs(),
                 &mut docs,
             );
             if docs.len() != column.ords().values.num_vals() as usize {
@@ -138,7 +136,7 @@ impl Screen {
             }
             for (doc, rule) in docs.into_iter().zip(column.ords().values.iter()) {
                 match admitted.get(rule as usize) {
-                    _ if segment.reader.is_deleted(doc) => {}
+                    _ if segment.is_deleted(doc) => {}
                     Some(true) => restricted_shown += 1,
                     _ => hidden.insert((segment.numbers.start + doc) as usize),
                 }

@@ -14,7 +14,7 @@ use crate::text::without_accents;
 impl Vocabulary for Searcher {
     fn frequency(&self, word: &str) -> Result<u64> {
         let form = Expander::new(&self.view, &Weights::default(), &Forms::default()).exactly(word, None)?;
-        Ok(documents_with(&self.view, &form)? as u64)
+        Ok(documents_with(&self.view, &form) as u64)
     }
 
     fn similar(&self, word: &str, max_edits: u8) -> Result<Vec<KnownWord>> {
@@ -24,7 +24,7 @@ impl Vocabulary for Searcher {
                 let other = listed.spelling().written;
                 let edits = strsim::osa_distance(word, other);
                 if (1..=max_edits.into()).contains(&edits) {
-                    near.push((other, edits as u8, listed.documents()));
+                    near.push((other, edits as u8, listed.documents));
                 }
             }
         }
@@ -34,11 +34,11 @@ impl Vocabulary for Searcher {
     fn completions(&self, start: &str, count: usize) -> Result<Vec<KnownWord>> {
         let (bare, mut words) = (without_accents(start), Vec::new());
         for lexicon in self.view.segments.iter().map(|segment| &segment.tables.lexicon) {
-            let shown = lexicon.starting_with(&bare).filter(|word| word.documents() > 0).enumerate();
+            let shown = lexicon.starting_with(&bare).filter(|word| word.documents > 0).enumerate();
             let commonest = least(shown, self.contenders(count), |(a, first), (b, second)| {
-                (Reverse(first.documents()), a).cmp(&(Reverse(second.documents()), b))
+                (Reverse(first.documents), a).cmp(&(Reverse(second.documents), b))
             });
-            words.extend(commonest.iter().map(|(_, word)| (word.spelling().written, 0, word.documents())));
+            words.extend(commonest.iter().map(|(_, word)| (word.spelling().written, 0, word.documents)));
         }
         self.commonest(words, count)
     }

@@ -6,13 +6,13 @@ use tantivy::schema::{Field, OwnedValue};
 
 use super::inverter::Runs;
 use crate::index::analysis::Analysed;
-use crate::index::embedded::schema::{self, ACCESS_ATTRIBUTE, ATTRIBUTES, CLONE_KEY, Number};
+use crate::index::embedded::schema::{self, ACCESS_ATTRIBUTE, ATTRIBUTES, Number};
+use crate::index::term::{CLONE_MARK, Kind, Slot, Spot};
 
 pub struct Prepared {
     /// Only the columns.
     fields: Vec<FieldValue>,
     pub(super) words: Runs,
-    pub(super) keys: Runs,
     /// The packed entry.
     pub(super) entry: Arc<Vec<u8>>,
     /// About how much memory it takes.
@@ -35,16 +35,16 @@ impl tantivy::Document for Prepared {
 
 impl From<Analysed<'_>> for Prepared {
     fn from(document: Analysed) -> Self {
-        let (words, mut keys) = (Runs::of_words(&document.terms), Runs::default());
-        let bytes = words.memory() + document.entry.capacity();
-        keys.push(&schema::id_key(document.id), &[0]);
+        let mut words = Runs::of_words(&document.terms);
         if document.record.is_clone {
-            keys.push(CLONE_KEY, &[0]);
-            keys.push(&schema::clone_key(document.record.crc32 as i32), &[0]);
+            for mark in [CLONE_MARK, &schema::clone_mark(document.record.crc32 as i32)] {
+                words.push(mark, Slot { section: 0, kind: Kind::Text }, &[Spot::default()]);
+            }
         }
+        let bytes = words.memory() + document.entry.capacity();
         let mut fields = vec![(ATTRIBUTES, attributes(&document))];
         fields.extend(Number::ALL.map(|number| (number.field(), value_of(number, &document).into())));
-        Self { fields, words, keys, bytes, entry: document.entry.into(), room: None }
+        Self { fields, words, bytes, entry: document.entry.into(), room: None }
     }
 }
 

@@ -9,17 +9,18 @@ mod plugin;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use tantivy::index::SegmentComponent;
 use tantivy::indexer::{IndexWriterOptions, NoMergePolicy};
 use tantivy::store::Compressor;
-use tantivy::{IndexSettings, IndexWriter, Term};
+use tantivy::{IndexSettings, IndexWriter, SegmentReader, Term};
 use tokio::sync::Semaphore;
 
 use self::document::Prepared;
 use self::lock::{Lock, Tidying};
 use self::plugin::TablesPlugin;
-use super::folder::{META_FILE, replace_file};
+use super::folder::{Folder, META_FILE, replace_file};
 use super::read::Snapshot;
-use super::schema::{self, KEYS, Number};
+use super::schema::{self, Number};
 use crate::index::backend::{self, Scrutiny, blocking};
 use crate::index::commit::Commit;
 use crate::index::error::{Error, Result};
@@ -47,13 +48,7 @@ impl Writer {
     /// Waits for any other writer. A damaged index counts as none.
     pub fn open(path: &Path, scrutiny: Scrutiny) -> Result<Self> {
         let lock = Lock::take(path)?;
-        let folder = &lock.folder;
-        let verified = |snapshot| match scrutiny {
-            Scrutiny::Thorough if !tantivy::Index::open(folder.clone())?.validate_checksum()?.is_empty() => {
-                Err(Error::Damaged("a checksum is wrong".into()))
-            }
-            _ => Ok(snapshot),
-        };
+        let verified = |snapshot| verify(&lock.folder, scrutiny).map(|()| snapshot);
         let found = match Snapshot::open(path).and_then(verified) {
             Ok(snapshot) => Some(snapshot),
             Err(Error::Missing) => None,
@@ -67,6 +62,20 @@ impl Writer {
         lock.remove_leftovers()?;
         Ok(Self { lock, menus_file: path.join(MENUS_FILE), found })
     }
+}
+
+/// Also looks at the files that only tantivy's writer reads.
+fn verify(folder: &Folder, scrutiny: Scrutiny) -> Result<()> {
+    let index = tantivy::Index::open(folder.clone())?;
+    for segment in index.searchable_segments()? {
+        // It would take a lost file of positions for an empty one.
+        segment.open_read(SegmentComponent::Positions).map_err(tantivy::TantivyError::from)?;
+        SegmentReader::open(&segment)?;
+    }
+    if scrutiny == Scrutiny::Thorough && !index.validate_checksum()?.is_empty() {
+        return Err(Error::Damaged("a checksum is wrong".into()));
+    }
+    Ok(())
 }
 
 impl backend::Writer for Writer {
@@ -141,7 +150,7 @@ impl backend::Batch for Batch {
         let (added, bit) = (self.added.entry(id >> 6).or_default(), 1 << (id & 63));
         // tantivy keeps each deletion in memory and tries it on each segment.
         if id <= self.highest_id || *added & bit != 0 {
-            self.writer.delete_term(Term::from_field_text(KEYS, &schema::id_key(id)));
+            self.writer.delete_term(Term::from_field_i64(Number::Id.field(), id));
         }
         let Some(mut document) = document else { return Ok(()) };
         *added |= bit;

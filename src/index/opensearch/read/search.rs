@@ -123,7 +123,7 @@ impl<'a> Ranking<'a> {
         for leader in leaders.iter_mut() {
             let Some(places) = leader.packed().map(|packed| packed.places()).transpose()? else { continue };
             let lists = places.read(&words, rerank::FOCUS, &self.view.state.summary);
-            let signals = self.reranker.signals(&lists, leader.hit.popularity, places.marks())?;
+            let signals = self.reranker.signals(&lists, leader.hit.popularity);
             let bonus = self.reranker.worth * signals.bonus();
             leader.hit.score += bonus;
             bonuses.insert(leader.hit.id, bonus);

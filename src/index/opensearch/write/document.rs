@@ -4,7 +4,7 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde_json::{Map, Value, json};
 
-use crate::index::analysis::Analysed;
+use crate::index::analysis::{Analysed, Counted};
 use crate::index::expand::has_forms;
 use crate::index::matching::number;
 use crate::index::opensearch::places::Places;
@@ -13,7 +13,7 @@ use crate::index::opensearch::schema::{
 };
 use crate::index::opensearch::state::Summary;
 use crate::index::ranking::scoring::SlotSize;
-use crate::index::term::{self, END_MARK, Kind, MARKS, START_MARK, Slot, Spelling};
+use crate::index::term::{END_MARK, Kind, START_MARK, Slot, Spelling, Spot};
 use crate::text::{Stemmer, without_accents};
 
 /// A request has at most 100 MB (`http.max_content_length`), and other documents may share it.
@@ -51,7 +51,7 @@ struct Spelled {
 impl From<Analysed<'_>> for Prepared {
     fn from(document: Analysed) -> Self {
         let (record, lengths) = (document.record, document.terms.lengths());
-        let terms: Vec<Spelled> = document.terms.terms().map(|(term, _)| spell(term)).collect();
+        let terms: Vec<Spelled> = document.terms.terms().map(spell).collect();
         let texts: Vec<&str> = terms.iter().map(|it| it.term.as_str()).collect();
         let language = schema::language(&document.language);
         let places = Places::pack(language, lengths.clone(), &texts, document.terms.occurrences());
@@ -100,14 +100,13 @@ impl From<Analysed<'_>> for Prepared {
     }
 }
 
-fn spell(term: &str) -> Spelled {
-    let (spelling, slot) = term::split(term.as_bytes()).expect("a term of our own");
-    let word = Spelling::parse(spelling).written;
+fn spell(Counted { spelling, slot, .. }: Counted) -> Spelled {
+    let word = Spelling::parse(spelling.as_bytes()).written;
     let term = schema::term(word, slot);
     let part = match (word, slot.kind) {
-        (START_MARK, Kind::Text) => Part::SectionStart,
-        (END_MARK, Kind::Text) => Part::SectionEnd,
-        _ if MARKS.contains(&word) || term.len() > MAX_TERM_BYTES => Part::Omitted,
+        (START_MARK, _) => Part::SectionStart,
+        (END_MARK, _) => Part::SectionEnd,
+        _ if term.len() > MAX_TERM_BYTES => Part::Omitted,
         (_, Kind::Alias) => Part::Alias,
         _ => Part::Word,
     };
@@ -116,11 +115,11 @@ fn spell(term: &str) -> Spelled {
 
 /// The values of `words`: runs of terms, one to a position. A section's marks stand just outside it,
 /// and the aliases come last, since no phrase has them.
-fn in_order(terms: &[Spelled], occurrences: &[(u32, u32)]) -> Vec<String> {
+fn in_order(terms: &[Spelled], occurrences: &[(u32, Spot)]) -> Vec<String> {
     let (mut runs, mut run, mut aliases, mut next) = (Vec::new(), String::new(), String::new(), 0);
     let push = |text: &mut String, token: &str| text.extend([token, " "]);
-    for here in occurrences.chunk_by(|a, b| a.1 == b.1) {
-        let position = here[0].1;
+    for here in occurrences.chunk_by(|a, b| a.1.position() == b.1.position()) {
+        let position = here[0].1.position();
         let parts =
             |part| here.iter().map(|&(place, _)| &terms[place as usize]).filter(move |it| it.part == part);
         if position - next >= GAP {

@@ -1,0 +1,106 @@
+//! A plan's terms, gathered by the lists that they share, so that each list is read once.
+
+use std::sync::Arc;
+
+use tantivy::DocId;
+
+use super::dictionary::Term;
+use super::segment::Segment;
+use super::snapshot::LengthNorm;
+use super::view::View;
+use crate::index::embedded::lists::{Cursor, List, Run};
+use crate::index::error::Result;
+
+/// A list, and those of its slots that are searched.
+pub struct Opened<'a> {
+    pub segment: &'a Segment,
+    pub list: &'a List,
+    /// For each of the list's slots.
+    pub slots: Vec<Option<Searched<'a>>>,
+    /// Some of its documents may not count.
+    pub is_filtered: bool,
+    view: &'a View,
+}
+
+#[derive(Clone, Copy)]
+pub struct Searched<'a> {
+    pub term: &'a Term,
+    /// Among the terms that were given.
+    pub place: usize,
+    lengths: &'a [u8],
+    norm: &'a LengthNorm,
+}
+
+impl Searched<'_> {
+    #[inline]
+    pub fn length_norm(&self, doc: DocId) -> f32 {
+        self.norm.of(self.lengths.get(doc as usize).copied().unwrap_or(0))
+    }
+}
+
+impl<'a> Opened<'a> {
+    /// In the order of the segments.
+    pub fn all(view: &'a View, terms: impl Iterator<Item = &'a Term>) -> Vec<Self> {
+        let mut terms: Vec<_> = terms.enumerate().collect();
+        let order = |(_, term): &(usize, &Term)| (term.segment, term.info.list.place());
+        if !terms.is_sorted_by_key(order) {
+            terms.sort_unstable_by_key(order);
+        }
+        let of_lists = terms.chunk_by(|a, b| Arc::ptr_eq(&a.1.info.list, &b.1.info.list));
+        let open = |terms: &[(usize, &'a Term)]| {
+            let (segment, list) = (&view.segments[terms[0].1.segment], &*terms[0].1.info.list);
+            let (mut slots, mut is_filtered) = (vec![None; list.slots.len()], view.omits_any());
+            for &(place, term) in terms {
+                let norm = view.length_norm(term.slot);
+                let lengths = if norm.is_flat() { &[] } else { segment.tables.lengths(term.slot) };
+                slots[term.info.slot] = Some(Searched { term, place, lengths, norm });
+                is_filtered |= term.languages.is_some();
+            }
+            Self { segment, list, slots, is_filtered, view }
+        };
+        of_lists.map(open).collect()
+    }
+
+    /// An entry's slot, if that is searched, and the document is shown and of a language in which this is a form.
+    #[inline]
+    pub fn searched(&self, doc: DocId, slot: usize) -> Option<&Searched<'a>> {
+        self.slots.get(slot)?.as_ref().filter(|searched| !self.is_filtered || self.counts(searched.term, doc))
+    }
+
+    fn counts(&self, term: &Term, doc: DocId) -> bool {
+        let in_language = |counts: &[bool]| {
+            let language = self.segment.tables.languages.get(doc as usize);
+            language.and_then(|&language| counts.get(usize::from(language))) == Some(&true)
+        };
+        self.view.shows(self.segment, doc) && term.languages.as_deref().is_none_or(in_language)
+    }
+}
+
+/// Reads an opened list for ascending documents.
+pub struct Walk<'a> {
+    pub opened: Opened<'a>,
+    cursor: Cursor<'a>,
+    /// The searched entries of the document reached.
+    pub runs: Vec<Run>,
+}
+
+impl<'a> Walk<'a> {
+    pub fn new(opened: Opened<'a>) -> Self {
+        Self { cursor: opened.list.cursor(), runs: Vec::with_capacity(opened.slots.len()), opened }
+    }
+
+    pub fn reach(&mut self, doc: DocId) {
+        self.runs.clear();
+        self.cursor.find(doc, &mut self.runs);
+        self.runs.retain(|run| self.opened.searched(doc, run.slot).is_some());
+    }
+
+    /// Passes on each run, with its slot and the bytes that begin with its positions.
+    #[inline]
+    pub fn read(&self, mut each: impl FnMut(&Searched, Run, &[u8])) -> Result<()> {
+        let Opened { segment, list, slots, .. } = &self.opened;
+        list.read_runs(&segment.tables.lists, &self.runs, |run, bytes| {
+            slots[run.slot].iter().for_each(|searched| each(searched, run, bytes))
+        })
+    }
+}

@@ -1,0 +1,129 @@
+//! One segment, opened for reading. A search needs three of its eight files, and none of tantivy's readers
+//! but that of the columns.
+
+use std::ops::Range;
+use std::path::Path;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use serde::Deserialize;
+use tantivy::columnar::{Column, ColumnValues, ColumnarReader, DynamicColumn, StrColumn};
+use tantivy::directory::FileSlice;
+use tantivy::directory::error::OpenReadError;
+use tantivy::directory::footer::Footer;
+use tantivy::fastfield::AliveBitSet;
+use tantivy::{DocId, TantivyError};
+
+use crate::index::embedded::file::SegmentFile;
+use crate::index::embedded::lists::List;
+use crate::index::embedded::schema::{self, Number};
+use crate::index::embedded::tables::Tables;
+use crate::index::error::{Error, Result};
+
+/// A segment in `meta.json`.
+#[derive(Deserialize)]
+pub struct Listed {
+    segment_id: String,
+    max_doc: u32,
+    deletes: Option<Deletes>,
+}
+
+#[derive(Deserialize)]
+struct Deletes {
+    num_deleted_docs: u32,
+    opstamp: u64,
+}
+
+pub struct Segment {
+    pub tables: Tables,
+    /// Its documents' numbers in the snapshot.
+    pub numbers: Range<u32>,
+    /// How many of them are not deleted.
+    pub live: u32,
+    alive: Option<AliveBitSet>,
+    files: Vec<Arc<SegmentFile>>,
+    columnar: ColumnarReader,
+    columns: [OnceLock<Arc<dyn ColumnValues<i64>>>; Number::ALL.len()],
+    attributes: Mutex<Vec<(String, StrColumn)>>,
+}
+
+impl Segment {
+    pub fn open(folder: &Path, listed: &Listed, first: u32) -> Result<Self> {
+        let (id, mut files) = (listed.segment_id.split('-').collect::<String>(), Vec::new());
+        let mut open = |extension: &str| {
+            let path = folder.join([&id, ".", extension].concat());
+            let opened = SegmentFile::open(&path).map(Arc::new).and_then(|file| {
+                files.push(file.clone());
+                Ok(Footer::extract_footer(FileSlice::new(file))?.1)
+            });
+            // As an `IoError`, a lost file counts as damage.
+            opened.map_err(|error| Error::from(TantivyError::from(OpenReadError::wrap_io_error(error, path))))
+        };
+        let (tables, columnar) = (Tables::open(&mut open)?, ColumnarReader::open(open("fast")?)?);
+        let deletes = listed.deletes.as_ref().filter(|deletes| deletes.num_deleted_docs > 0);
+        let alive = deletes
+            .map(|it| Ok::<_, Error>(AliveBitSet::open(open(&format!("{}.del", it.opstamp))?.read_bytes()?)));
+        let alive = alive.transpose()?;
+        let end = first.checked_add(listed.max_doc).filter(|_| listed.max_doc == columnar.num_docs());
+        Ok(Self {
+            numbers: first
+                ..end.ok_or_else(|| Error::Damaged("a segment's count of documents is wrong".into()))?,
+            live: listed.max_doc.saturating_sub(deletes.map_or(0, |deletes| deletes.num_deleted_docs)),
+            tables,
+            alive,
+            files,
+            columnar,
+            columns: Default::default(),
+            attributes: Mutex::default(),
+        })
+    }
+
+    /// Deleted ones too.
+    pub fn docs(&self) -> Range<DocId> {
+        0..self.numbers.end - self.numbers.start
+    }
+
+    pub fn has_deletes(&self) -> bool {
+        self.alive.is_some()
+    }
+
+    #[inline]
+    pub fn is_deleted(&self, doc: DocId) -> bool {
+        self.alive.as_ref().is_some_and(|alive| alive.is_deleted(doc))
+    }
+
+    pub fn is_cut_short(&self) -> bool {
+        self.files.iter().any(|file| file.is_cut_short())
+    }
+
+    /// A mark's list, if any document here has it.
+    pub fn mark(&self, mark: &str) -> Result<Option<List>> {
+        self.tables.lexicon.mark(mark).map(|mark| List::open(&self.tables.lists, mark.list)).transpose()
+    }
+
+    pub fn column(&self, number: Number) -> Result<&dyn ColumnValues<i64>> {
+        let cell = &self.columns[number as usize];
+        if let Some(column) = cell.get() {
+            return Ok(column.as_ref());
+        }
+        let column: Option<Column<i64>> = self.open_column(number.name())?.and_then(Into::into);
+        let column =
+            column.ok_or_else(|| Error::Damaged(format!("the column {} is missing", number.name())))?;
+        Ok(cell.get_or_init(|| column.first_or_default_col(0)).as_ref())
+    }
+
+    /// An attribute's column, if any document here has a value.
+    pub fn attribute(&self, key: &str) -> Result<Option<StrColumn>> {
+        let mut opened = self.attributes.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, column)) = opened.iter().find(|(name, _)| name == key) {
+            return Ok(Some(column.clone()));
+        }
+        let column: Option<StrColumn> =
+            self.open_column(&schema::attribute_column(key))?.and_then(Into::into);
+        opened.extend(column.clone().map(|column| (key.to_owned(), column)));
+        Ok(column)
+    }
+
+    fn open_column(&self, name: &str) -> Result<Option<DynamicColumn>> {
+        Ok(self.columnar.read_columns(name)?.first().map(|column| column.open()).transpose()?)
+    }
+}
