@@ -7,7 +7,7 @@ use super::error::Result;
 use crate::text::Analyzer;
 
 /// A checkpoint is the first byte of every so many words.
-pub const CHECKPOINT_STRIDE: u32 = 64;
+pub const CHECKPOINT_STRIDE: u32 = 32;
 const MAX_PIECES: usize = 4;
 /// The most words from the first match of a piece to its last.
 const MAX_PIECE_SPAN: u32 = 24;

@@ -1,5 +1,6 @@
 //! The forms of numbers in an index, which are read where they lie.
 
+use bitpacking::{BitPacker as _, BitPacker1x};
 use tantivy_bitpacker::BitPacker;
 
 /// The little-endian `u32`s in some bytes.
@@ -73,35 +74,29 @@ pub fn take_varying(bytes: &mut &[u8]) -> Option<u64> {
 
 /// Appends numbers of so many bits each, and fills up the last byte.
 #[inline]
-pub fn push_bits(bytes: &mut Vec<u8>, mut numbers: impl Iterator<Item = u64>, bits: u8) {
+pub fn push_bits(bytes: &mut Vec<u8>, mut numbers: impl Iterator<Item = u32>, bits: u8) {
     let mut packer = BitPacker::new();
-    (numbers.try_for_each(|number| packer.write(number, bits, bytes)))
+    (numbers.try_for_each(|number| packer.write(number.into(), bits, bytes)))
         .and_then(|()| packer.flush(bytes))
         .expect("writing to memory can't fail");
 }
 
-/// Reads such numbers in turn. Eight more bytes must follow them, or the last are read as 0.
-#[derive(Clone, Copy, Default)]
-pub struct Bits<'a> {
-    bytes: &'a [u8],
-    at: usize,
-    bits: u8,
-    mask: u64,
-}
+/// So many such numbers are read at a time. They fill whole bytes.
+pub const GROUP: usize = BitPacker1x::BLOCK_LEN;
+pub type Group = [u32; GROUP];
 
-impl<'a> Bits<'a> {
-    #[inline]
-    pub fn new(bytes: &'a [u8], bits: u8) -> Self {
-        Self { bytes, at: 0, bits, mask: (1 << bits.min(56)) - 1 }
-    }
-
-    #[inline]
-    pub fn take(&mut self) -> u64 {
-        let (byte, bit) = (self.at / 8, self.at % 8);
-        self.at += usize::from(self.bits);
-        let word = self.bytes.get(byte..byte + 8).and_then(|word| word.try_into().ok());
-        word.map_or(0, u64::from_le_bytes) >> bit & self.mask
-    }
+/// Reads the next group, and moves past `count` of its numbers. Those past the end of `bytes` are 0.
+pub fn take_bits(bytes: &mut &[u8], count: usize, bits: u8, group: &mut Group) {
+    let (bits, mut words) = (bits.min(32), None);
+    let size = GROUP / 8 * usize::from(bits);
+    let whole = bytes.get(..size).filter(|_| cfg!(target_endian = "little")).unwrap_or_else(|| {
+        let (words, size) = (words.insert([0; size_of::<Group>()]), size.min(bytes.len()));
+        words[..size].copy_from_slice(&bytes[..size]);
+        words.as_chunks_mut().0.iter_mut().for_each(|word| *word = u32::from_le_bytes(*word).to_ne_bytes());
+        words
+    });
+    BitPacker1x::new().decompress(whole, group, bits);
+    *bytes = bytes.get((count * usize::from(bits)).div_ceil(8)..).unwrap_or_default();
 }
 
 /// Has serde write a slice in one piece rather than byte by byte.

@@ -149,12 +149,12 @@ pub(super) struct Shortcut(OnceLock<Route>);
 #[derive(Debug)]
 struct Route {
     from: Footing,
-    /// `None` if it ends in the attribute value in which it began. Offsets are in the text.
+    /// `None` if it ends as it began, and in the same attribute value if in any. Offsets are in the text.
     to: Option<Place>,
 }
 
-/// A state whose future doesn't depend on earlier output: between tags, or in a quoted value.
-type Footing = (Language, Option<(AttributeKind, u8)>);
+/// A state whose future doesn't depend on earlier output. Any offset in it is 0.
+type Footing = (Language, Place);
 
 impl Context {
     pub fn new(language: Language) -> Self {
@@ -199,14 +199,15 @@ impl Context {
     }
 
     fn footing(&self, end: usize) -> Option<Footing> {
-        match self.place {
-            _ if self.read != end => None,
-            Place::Text => Some((self.language, None)),
-            Place::Value { kind, quote: Some(quote), .. } if self.raw_element.is_none() => {
-                Some((self.language, Some((kind, quote))))
-            }
-            _ => None,
-        }
+        let is_firm = match self.place {
+            Place::Text => true,
+            Place::Raw(element) => element != "script",
+            Place::Value { quote: Some(_), .. } => self.raw_element.is_none(),
+            // In XML, the `/` of `/>` may have come before.
+            Place::BetweenAttributes => self.raw_element.is_none() && !self.language.is_xml(),
+            _ => false,
+        };
+        (is_firm && self.read == end).then(|| (self.language, self.place.moved(|_| 0)))
     }
 
     /// Where the first `<` stands that opens more than a plain tag with ordinary content.

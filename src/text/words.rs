@@ -201,7 +201,8 @@ impl Words<'_> {
         let mut chars = self.text[start..].char_indices();
         let (_, first) = chars.next()?;
         self.at = start + first.len_utf8();
-        if !first.is_alphanumeric() {
+        // Dashes, quotes and spaces are common, and slow to look up.
+        if matches!(first, '\u{a0}' | '\u{2000}'..='\u{206f}') || !first.is_alphanumeric() {
             return None;
         }
         let unspaced = is_unspaced(first);

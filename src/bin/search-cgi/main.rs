@@ -4,6 +4,10 @@
 mod arena;
 #[cfg(static_cgi)]
 mod early;
+#[cfg(static_cgi)]
+mod memory;
+#[cfg(static_cgi)]
+mod spares;
 
 fn main() -> std::process::ExitCode {
     poisk::web::transport::main()

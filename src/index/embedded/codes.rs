@@ -4,10 +4,9 @@
 
 use onpair::{Config, MaxDictBits, Parser, Threshold};
 use tantivy::directory::OwnedBytes;
-use tantivy_bitpacker::{BitPacker, BitUnpacker};
 
 use crate::index::error::{Error, Result};
-use crate::index::numbers::push_number;
+use crate::index::numbers::{GROUP, push_bits, push_number, take_bits};
 
 /// More pieces would gain nothing on a site, and cost a CGI run more page faults.
 const CODE_BITS: u8 = 14;
@@ -38,18 +37,20 @@ impl Encoder {
     }
 
     pub fn pieces(&self) -> Pieces<Vec<u8>> {
-        let mut pieces = Pieces { bytes: self.parser.dict.bytes().to_vec(), starts: Vec::new() };
+        let mut pieces = Pieces { bytes: self.parser.dict.bytes().to_vec(), places: Vec::new() };
         pieces.bytes.extend([0; MAX_PIECE_BYTES]);
-        self.parser.dict.offsets().iter().for_each(|&start| push_number(&mut pieces.starts, start as usize));
+        for ends in self.parser.dict.offsets().windows(2) {
+            push_number(
+                &mut pieces.places,
+                ends[0] as usize * MAX_PIECE_BYTES + (ends[1] - ends[0] - 1) as usize,
+            );
+        }
         pieces
     }
 }
 
 pub fn push_codes(packed: &mut Vec<u8>, codes: &[u16]) {
-    let mut packer = BitPacker::new();
-    (codes.iter().try_for_each(|&code| packer.write(code.into(), CODE_BITS, packed)))
-        .and_then(|()| packer.flush(packed))
-        .expect("writing to memory can't fail");
+    push_bits(packed, codes.iter().map(|&code| code.into()), CODE_BITS);
 }
 
 /// What the codes stand for.
@@ -57,30 +58,34 @@ pub fn push_codes(packed: &mut Vec<u8>, codes: &[u16]) {
 pub struct Pieces<Bytes = OwnedBytes> {
     /// Padded, so that each piece can be copied as one of the greatest length.
     pub bytes: Bytes,
-    /// Of each piece, and then the end of the last.
-    pub starts: Bytes,
+    /// For each piece, its start times the greatest length, plus its length less one.
+    pub places: Bytes,
 }
 
 impl Pieces {
     /// Appends the text that some codes stand for, or stops once `text` has `enough` bytes.
-    pub fn decode(&self, packed: &[u8], text: &mut Vec<u8>, enough: usize) -> Result<()> {
-        let (starts, unpacker) = (self.starts.as_chunks().0, BitUnpacker::new(CODE_BITS));
-        let (codes, mut end) = (packed.len() * 8 / usize::from(CODE_BITS), text.len());
-        text.resize(enough.max(end).min(end + codes * MAX_PIECE_BYTES) + MAX_PIECE_BYTES, 0);
-        for at in 0..codes as u32 {
-            let Some(room) = text.get_mut(end..).and_then(<[u8]>::first_chunk_mut) else { break };
-            let code = unpacker.get(at, packed) as usize;
-            let piece = starts.get(code..code + 2).and_then(|starts| {
-                let [start, next] = [0, 1].map(|at| u32::from_le_bytes(starts[at]) as usize);
-                Some((self.bytes.get(start..)?.first_chunk::<MAX_PIECE_BYTES>()?, next.checked_sub(start)?))
-            });
-            let Some((padded, length)) = piece else {
-                return Err(Error::Damaged("a text has an unknown code".into()));
-            };
-            *room = *padded;
-            end += length;
+    pub fn decode(&self, mut packed: &[u8], text: &mut Vec<u8>, enough: usize) -> Result<()> {
+        let (mut left, mut codes) = (packed.len() * 8 / usize::from(CODE_BITS), [0; GROUP]);
+        let (places, bytes, mut room) =
+            (self.places.as_chunks().0, &self.bytes[..], [0; 2 * GROUP * MAX_PIECE_BYTES]);
+        while left > 0 && text.len() < enough {
+            let (count, mut end) = (left.min(GROUP), 0);
+            take_bits(&mut packed, count, CODE_BITS, &mut codes);
+            for &code in &codes[..count] {
+                let place =
+                    places.get(code as usize).map_or(u32::MAX, |&place| u32::from_le_bytes(place)) as usize;
+                let Some(padded) =
+                    bytes.get(place / MAX_PIECE_BYTES..place / MAX_PIECE_BYTES + MAX_PIECE_BYTES)
+                else {
+                    return Err(Error::Damaged("a text has an unknown code".into()));
+                };
+                // The remainder changes nothing, and spares a check.
+                room[end % (GROUP * MAX_PIECE_BYTES)..][..MAX_PIECE_BYTES].copy_from_slice(padded);
+                end += place % MAX_PIECE_BYTES + 1;
+            }
+            text.extend_from_slice(&room[..end]);
+            left -= count;
         }
-        text.truncate(end);
         Ok(())
     }
 }
@@ -94,8 +99,8 @@ mod tests {
         let known = "The grey heron stands in the reeds. ".repeat(40);
         let unknown: Vec<u8> = (0..=255).collect();
         let mut encoder = Encoder::learn(&vec![known.as_bytes(); 20]);
-        let Pieces { bytes, starts } = encoder.pieces();
-        let pieces = Pieces { bytes: OwnedBytes::new(bytes), starts: OwnedBytes::new(starts) };
+        let Pieces { bytes, places } = encoder.pieces();
+        let pieces = Pieces { bytes: OwnedBytes::new(bytes), places: OwnedBytes::new(places) };
         for text in [known.as_bytes(), &unknown, b"x", b""] {
             let (mut packed, mut unpacked) = (Vec::new(), Vec::new());
             encoder.encode(&[text]).for_each(|codes| push_codes(&mut packed, codes));

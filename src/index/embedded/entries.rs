@@ -14,7 +14,7 @@ use crate::index::error::Result;
 use crate::index::numbers::{Numbers, as_bytes};
 
 /// A text can be read from the start of each such chunk.
-pub const CHUNK_BYTES: usize = 512;
+pub const CHUNK_BYTES: usize = 256;
 pub const PLACE_BYTES: usize = size_of::<u64>();
 
 /// The small parts of an entry. A packed `Head` follows it.
@@ -62,7 +62,7 @@ impl Shelved<'_> {
 
     pub fn with_card<T>(&self, read: impl FnOnce(Card) -> T) -> Result<T> {
         let codes = self.record()?.card;
-        let mut packed = Vec::new();
+        let mut packed = Vec::with_capacity(4 * codes.len());
         self.entries.pieces.decode(codes, &mut packed, usize::MAX)?;
         Ok(read(postcard::from_bytes(&packed)?))
     }
@@ -75,7 +75,7 @@ impl Shelved<'_> {
             &self.entries.file,
             self.bulk.start + first..self.bulk.start + record.codes_before(chunks.end),
         )?;
-        let mut text = Vec::with_capacity(range.end - skipped + 2 * onpair::MAX_TOKEN_SIZE);
+        let mut text = Vec::with_capacity(chunks.len() * CHUNK_BYTES);
         for chunk in chunks {
             let [start, end] = [chunk, chunk + 1].map(|chunk| record.codes_before(chunk).wrapping_sub(first));
             self.entries.pieces.decode(

@@ -11,7 +11,7 @@ use crate::index::numbers::{Numbers, push_number, push_varying, take_varying};
 use crate::index::term::{Spelling, is_mark};
 use crate::text::{Stemmer, without_accents};
 
-const BLOCK_WORDS: usize = 32;
+const BLOCK_WORDS: usize = 16;
 const KEY_BYTES: usize = 8;
 
 #[derive(Default)]
@@ -78,19 +78,41 @@ impl<'a> Listed<'a> {
     }
 }
 
+/// Words and marks in order, to the end of the lexicon.
+#[derive(Clone, Copy)]
+pub struct Reading<'a> {
+    lexicon: &'a Lexicon,
+    next_block: usize,
+    rest: &'a [u8],
+    /// Of the next list.
+    start: usize,
+}
+
+impl<'a> Iterator for Reading<'a> {
+    type Item = Listed<'a>;
+
+    #[inline]
+    fn next(&mut self) -> Option<Listed<'a>> {
+        if self.rest.is_empty() {
+            self.rest =
+                Numbers::new(&self.lexicon.block_ends).piece(&self.lexicon.blocks, self.next_block)?;
+            (self.next_block, self.start) = (self.next_block + 1, take_varying(&mut self.rest)? as usize);
+        }
+        Listed::take(&mut self.rest, self.start).inspect(|word| self.start = word.list.end())
+    }
+}
+
 impl Lexicon {
+    fn read_from(&self, block: usize) -> Reading<'_> {
+        Reading { lexicon: self, next_block: block, rest: &[], start: 0 }
+    }
+
     fn block(&self, number: usize) -> impl Iterator<Item = Listed<'_>> {
-        let mut rest = Numbers::new(&self.block_ends).piece(&self.blocks, number).unwrap_or_default();
-        let mut start = take_varying(&mut rest).unwrap_or(0) as usize;
-        std::iter::from_fn(move || Listed::take(&mut rest, start).inspect(|word| start = word.list.end()))
+        self.read_from(number).take(BLOCK_WORDS)
     }
 
-    fn blocks_from(&self, first: usize) -> impl Iterator<Item = Listed<'_>> {
-        (first..self.keys.len() / KEY_BYTES).flat_map(|number| self.block(number))
-    }
-
-    pub fn words_and_marks(&self) -> impl Iterator<Item = Listed<'_>> {
-        self.blocks_from(0)
+    pub fn words_and_marks(&self) -> Reading<'_> {
+        self.read_from(0)
     }
 
     pub fn words(&self) -> impl Iterator<Item = Listed<'_>> {
@@ -98,18 +120,18 @@ impl Lexicon {
     }
 
     pub fn mark(&self, mark: &str) -> Option<Listed<'_>> {
-        self.from(mark.as_bytes()).next().filter(|listed| listed.bytes == mark.as_bytes())
+        self.seek(mark.as_bytes()).next().filter(|listed| listed.bytes == mark.as_bytes())
     }
 
     /// The words whose bare spelling starts so. The word itself and its spellings come first.
     pub fn starting_with<'a, 'b>(&'a self, bare: &'b str) -> impl Iterator<Item = Listed<'a>> + use<'a, 'b> {
-        self.from(bare.as_bytes())
+        self.seek(bare.as_bytes())
             .take_while(|word| word.bytes.starts_with(bare.as_bytes()))
             .filter(Listed::is_word)
     }
 
     /// All that don't sort before a spelling.
-    fn from<'a, 'b>(&'a self, spelling: &'b [u8]) -> impl Iterator<Item = Listed<'a>> + use<'a, 'b> {
+    fn seek(&self, spelling: &[u8]) -> Reading<'_> {
         let (sought, keys) = (u64::from_be_bytes(key_of(spelling)), self.keys.as_chunks::<KEY_BYTES>().0);
         let (mut first, mut end) = (0, keys.len());
         // Finds the last block that starts no later. The keys settle most steps.
@@ -121,7 +143,13 @@ impl Lexicon {
                 false => end = middle,
             }
         }
-        self.blocks_from(first).skip_while(move |word| word.bytes.iter().lt(spelling))
+        let mut words = self.read_from(first);
+        loop {
+            let before = words;
+            if !words.next().is_some_and(|word| word.bytes.iter().lt(spelling)) {
+                return before;
+            }
+        }
     }
 
     /// The words in which `bare` stands, with or without their accents.

@@ -16,7 +16,7 @@ use super::codes::Pieces;
 use super::entries::Entries;
 use super::entries_writer::EntriesWriter;
 use super::lexicon::Lexicon;
-use super::lists::{ListWriter, PADDING};
+use super::lists::ListWriter;
 use crate::index::entry::Head;
 use crate::index::error::{Error, Result};
 use crate::index::ranking::scoring::SlotSize;
@@ -32,7 +32,7 @@ enum Part {
     Summary,
     EntryPlaces,
     PieceBytes,
-    PieceStarts,
+    PiecePlaces,
     Languages,
     WordBlocks,
     WordBlockEnds,
@@ -80,7 +80,7 @@ impl Tables {
             entries: Entries {
                 file: open(ENTRIES)?,
                 places: part_of(&file, PARTS, Part::EntryPlaces as usize)?,
-                pieces: Pieces { bytes: part(Part::PieceBytes)?, starts: part(Part::PieceStarts)? },
+                pieces: Pieces { bytes: part(Part::PieceBytes)?, places: part(Part::PiecePlaces)? },
             },
             languages: Lazy::new(part_of(&file, PARTS, Part::Languages as usize)?),
             lexicon: Lexicon {
@@ -220,7 +220,6 @@ impl TablesWriter {
             stemmer: Stemmer::of_language(&self.summary.main_language),
         };
         write_words(&mut words)?;
-        words.file.write_all(&[0; PADDING])?;
         let (lexicon, entries) = (words.lexicon, self.entries.finish()?);
 
         // What every search reads lies together, at the end.
@@ -230,7 +229,7 @@ impl TablesWriter {
             (Part::WordBlockEnds, lexicon.block_ends),
             (Part::WordKeys, lexicon.keys),
             (Part::PieceBytes, entries.pieces.bytes),
-            (Part::PieceStarts, entries.pieces.starts),
+            (Part::PiecePlaces, entries.pieces.places),
             (Part::EntryPlaces, entries.places),
             (Part::Languages, self.languages),
             (Part::Summary, summary),

@@ -78,7 +78,7 @@ impl Places<'_> {
             let mut list = Vec::new();
             for (term, spots) in terms {
                 let like = Seen::of(term, self.length_norm(term.slot, summary));
-                focus.keep(spots.into_iter(), like, (word != rarest).then(|| &lists[rarest][..]), &mut list);
+                focus.keep(&spots, like, (word != rarest).then(|| &lists[rarest][..]), &mut list);
             }
             list.sort_by_key(|seen| seen.position);
             lists[word] = list;

@@ -47,31 +47,43 @@ impl Focus {
     pub const ALL: Self = Self { most: usize::MAX, reach: u32::MAX };
     const FIRST_FEW: usize = 16;
 
-    /// Appends those wanted of one term's occurrences. Only the rarest word itself has no `rarest`.
+    /// How many of a term's occurrences may be wanted, and up to which position any further ones.
+    /// Only the rarest word itself has no `rarest`.
     #[inline]
-    pub fn keep(
-        self,
-        mut spots: impl Iterator<Item = Spot>,
-        like: Seen,
-        rarest: Option<&[Seen]>,
-        kept: &mut Vec<Seen>,
-    ) {
-        let seen = |spot: Spot| Seen { position: spot.position(), marks: spot.marks(), ..like };
-        kept.extend(
-            spots.by_ref().take(if rarest.is_some() { Self::FIRST_FEW } else { self.most }).map(seen),
-        );
-        let mut leads = rarest.into_iter().flatten().map(|lead| lead.position);
-        let Some(mut lead) = leads.next() else { return };
-        for spot in spots {
-            while lead.saturating_add(self.reach) < spot.position() {
-                let Some(next) = leads.next() else { return };
-                lead = next;
-            }
-            if lead <= spot.position().saturating_add(self.reach) {
-                kept.push(seen(spot));
+    pub fn bounds(self, rarest: Option<&[Seen]>) -> (usize, u32) {
+        match rarest.and_then(<[Seen]>::last) {
+            Some(last) => (Self::FIRST_FEW, last.position.saturating_add(self.reach)),
+            None => (self.most, 0),
+        }
+    }
+
+    /// Appends those that are wanted.
+    pub fn keep(self, spots: &[Spot], like: Seen, rarest: Option<&[Seen]>, kept: &mut Vec<Seen>) {
+        let mut keep = |spots: &[Spot]| {
+            kept.extend(spots.iter().map(|spot| Seen {
+                position: spot.position(),
+                marks: spot.marks(),
+                ..like
+            }))
+        };
+        let (first, mut rest) = spots.split_at(spots.len().min(self.bounds(rarest).0));
+        keep(first);
+        for lead in rarest.unwrap_or_default() {
+            rest = spots_from(rest, lead.position.saturating_sub(self.reach));
+            let later = spots_from(rest, lead.position.saturating_add(self.reach).saturating_add(1));
+            keep(&rest[..rest.len() - later.len()]);
+            rest = later;
+            if rest.is_empty() {
+                break;
             }
         }
     }
+}
+
+/// The spots from a position on.
+#[inline]
+pub fn spots_from(spots: &[Spot], position: u32) -> &[Spot] {
+    &spots[spots.iter().position(|spot| spot.position() >= position).unwrap_or(spots.len())..]
 }
 
 /// A word's occurrences, for questions about ascending positions.

@@ -6,9 +6,10 @@
 //! An entry is one slot of one document. A block is:
 //!
 //! - unless it is the last, how far it advances the document number, and the bytes of its positions;
-//! - a byte each for the bits that the numbers of two arrays take;
-//! - for each entry, the distance from the document before, and the slot's place in the outline;
-//! - for each entry, its [`Size`].
+//! - a byte each for the bits that the numbers of three arrays take;
+//! - for each entry, the distance from the document before;
+//! - for each entry, its count less one;
+//! - for each entry, the place of its slot in the outline, and its [`Size::widths`].
 
 mod read;
 #[cfg(test)]
@@ -16,11 +17,7 @@ mod tests;
 mod write;
 
 pub use read::{Cursor, List, Run};
-pub use write::{ListWriter, Written, pack_spots};
-
-const BLOCK_ENTRIES: u32 = 64;
-/// So many bytes follow the last list, so that any number can be read as a word of memory.
-pub const PADDING: usize = 8;
+pub use write::{ListWriter, Written, pack_spots, take_spots};
 
 /// Where a list lies among all of a segment's.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -39,35 +36,27 @@ impl Extent {
 /// How an entry's positions are packed: each as its distance from the one before and then its marks,
 /// all in the same number of bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Size(pub u64);
+pub struct Size {
+    pub count: u32,
+    /// Five bits for a position's bits less one, and then two for those of them that its marks take.
+    pub widths: u8,
+}
+
+const WIDTHS_BITS: u32 = 7;
 
 impl Size {
-    fn new(count: usize, bits: u8, mark_bits: u8) -> Self {
-        Self((count as u64 - 1) << 7 | u64::from(mark_bits) << 5 | u64::from(bits - 1))
-    }
-
-    #[inline]
-    pub fn count(self) -> u32 {
-        ((self.0 >> 7) as u32).saturating_add(1)
-    }
-
     #[inline]
     fn bits(self) -> u8 {
-        (self.0 as u8 & 31) + 1
+        (self.widths & 31) + 1
     }
 
     #[inline]
     fn mark_bits(self) -> u8 {
-        self.0 as u8 >> 5 & 3
+        self.widths >> 5 & 3
     }
 
     #[inline]
     pub fn bytes(self) -> usize {
-        (self.count() as usize * usize::from(self.bits())).div_ceil(8)
+        (self.count as usize * usize::from(self.bits())).div_ceil(8)
     }
-}
-
-/// The bits that tell so many slots apart.
-fn slot_bits(slots: usize) -> u8 {
-    slots.next_power_of_two().ilog2() as u8
 }

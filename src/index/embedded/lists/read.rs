@@ -6,10 +6,10 @@ use std::sync::OnceLock;
 use tantivy::DocId;
 use tantivy::directory::{FileSlice, OwnedBytes};
 
-use super::{BLOCK_ENTRIES, Extent, PADDING, Size, slot_bits};
+use super::{Extent, Size, WIDTHS_BITS};
 use crate::index::embedded::file::{MAX_COPIED_BYTES, read};
 use crate::index::error::{Error, Result};
-use crate::index::numbers::{Bits, take_varying};
+use crate::index::numbers::{GROUP, Group, take_bits, take_varying};
 use crate::index::term::{Slot, Spot};
 
 pub struct List {
@@ -40,16 +40,21 @@ impl Run {
         self.start + self.size.bytes()
     }
 
-    /// `bytes` begin with its positions.
-    #[inline]
-    pub fn spots(self, bytes: &[u8]) -> impl Iterator<Item = Spot> {
-        let (mark_bits, mut position) = (self.size.mark_bits(), 0u32);
-        let mut numbers = Bits::new(bytes, self.size.bits());
-        (0..self.size.count()).map(move |_| {
-            let number = numbers.take() as u32;
-            position = position.wrapping_add(number >> mark_bits);
-            Spot::new(position, (number & ((1 << mark_bits) - 1)) as u8)
-        })
+    /// Reads at least the first so many of its spots, and all up to a position. `bytes` begin with them.
+    pub fn unpack(self, mut bytes: &[u8], (least, until): (usize, u32), spots: &mut Vec<Spot>) {
+        let (mut left, mut group, mut position) = (self.size.count as usize, [0; GROUP], 0u32);
+        let (mark_bits, marks) = (self.size.mark_bits(), (1 << self.size.mark_bits()) - 1);
+        spots.clear();
+        while left > 0 && (spots.len() < least || position <= until) {
+            let count = left.min(GROUP);
+            take_bits(&mut bytes, count, self.size.bits(), &mut group);
+            let mut reached = position;
+            spots.extend(group[..count].iter().map(move |number| {
+                reached = reached.wrapping_add(number >> mark_bits);
+                Spot::new(reached, (number & marks) as u8)
+            }));
+            (left, position) = (left - count, spots[spots.len() - 1].position());
+        }
     }
 }
 
@@ -61,9 +66,9 @@ impl List {
     /// `file` has all the lists.
     pub fn open(file: &FileSlice, extent: Extent) -> Result<Self> {
         let positions = extent.start.saturating_add(extent.outline_bytes)..extent.end();
-        let is_short = extent.end() - extent.start + PADDING <= MAX_COPIED_BYTES;
+        let is_short = extent.end() - extent.start <= MAX_COPIED_BYTES;
         let end = if is_short { positions.end } else { positions.start };
-        let mut bytes = read(file, extent.start..end.saturating_add(PADDING))?;
+        let mut bytes = read(file, extent.start..end)?;
         let mut rest = &bytes[..extent.outline_bytes];
         let mut head = || {
             let slots =
@@ -84,17 +89,17 @@ impl List {
         self.positions.len()
     }
 
-    /// Passes on each entry's document, the place of its slot, and its size.
-    #[inline]
-    pub fn for_each(&self, mut each: impl FnMut(DocId, usize, Size)) {
+    #[inline(always)]
+    pub fn for_each_block(&self, mut each: impl FnMut(&Block)) {
         let mut cursor = self.cursor();
         while cursor.enter_block(0).is_some() {
-            let mut block = cursor.block;
-            for _ in 0..block.left {
-                let (doc, slot, size) = block.take();
-                each(doc, slot, size);
-            }
+            each(&cursor.block);
         }
+    }
+
+    /// Passes on each entry's document, the place of its slot, and its size.
+    pub fn for_each(&self, mut each: impl FnMut(DocId, usize, Size)) {
+        self.for_each_block(|block| block.entries().for_each(|(doc, slot, size)| each(doc, slot, size)));
     }
 
     /// Likewise, with the slot itself and the packed positions.
@@ -109,18 +114,25 @@ impl List {
             (Some(&slot), Some(positions)) => each(doc, slot, size, positions),
             _ => is_whole = false,
         });
-        (is_whole && rest.len() == PADDING).then_some(()).ok_or_else(damaged)
+        (is_whole && rest.is_empty()).then_some(()).ok_or_else(damaged)
     }
 
     pub fn cursor(&self) -> Cursor<'_> {
-        let block = Block { slot_bits: slot_bits(self.slots.len()), ..Block::default() };
-        Cursor { block, rest: &self.bytes, rest_entries: self.entries, next: (0, 0), start: 0 }
+        let block = Block { length: 0, docs: [0; GROUP], counts: [0; GROUP], slots: [0; GROUP] };
+        Cursor {
+            block,
+            at: 0,
+            start: 0,
+            rest: &self.bytes,
+            rest_entries: self.entries as usize,
+            next: (0, 0),
+        }
     }
 
     /// For those who will read the positions of many documents.
     pub fn load_positions(&self, file: &FileSlice) -> Result<()> {
         if self.loaded_positions().is_none() {
-            let all = read(file, self.positions.start..self.positions.end + PADDING)?;
+            let all = read(file, self.positions.clone())?;
             self.all_positions.get_or_init(|| all);
         }
         Ok(())
@@ -128,7 +140,7 @@ impl List {
 
     #[inline]
     fn loaded_positions(&self) -> Option<&[u8]> {
-        let beside = self.bytes.get(self.positions_start..).filter(|bytes| bytes.len() > PADDING);
+        let beside = self.bytes.get(self.positions_start..).filter(|bytes| !bytes.is_empty());
         beside.or_else(|| self.all_positions.get().map(|bytes| &bytes[..]))
     }
 
@@ -144,84 +156,98 @@ impl List {
         let (start, part) = (self.positions.start + first.start, &mut None);
         let bytes = match self.loaded_positions() {
             Some(all) => &all[first.start..],
-            None => part.insert(read(file, start..self.positions.start + last.end() + PADDING)?),
+            None => part.insert(read(file, start..self.positions.start + last.end())?),
         };
         runs.iter().for_each(|&run| each(run, &bytes[run.start - first.start..]));
         Ok(())
     }
 }
 
-/// What is left of a block's entries.
-#[derive(Clone, Copy, Default)]
-struct Block<'a> {
-    left: u32,
-    /// Of the entry before.
-    doc: DocId,
-    slot_bits: u8,
-    steps: Bits<'a>,
-    sizes: Bits<'a>,
+/// Some entries, unpacked.
+pub struct Block {
+    length: usize,
+    docs: Group,
+    /// These two as they are packed.
+    counts: Group,
+    slots: Group,
 }
 
-impl Block<'_> {
+impl Block {
+    /// Each one's document, the place of its slot, and its size.
     #[inline]
-    fn take(&mut self) -> (DocId, usize, Size) {
-        let step = self.steps.take();
-        self.doc = self.doc.wrapping_add((step >> self.slot_bits) as u32);
-        self.left -= 1;
-        (self.doc, (step & ((1 << self.slot_bits) - 1)) as usize, Size(self.sizes.take()))
+    pub fn entries(&self) -> impl Iterator<Item = (DocId, usize, Size)> {
+        (0..self.length.min(GROUP)).map(|at| self.entry(at))
+    }
+
+    #[inline]
+    fn entry(&self, at: usize) -> (DocId, usize, Size) {
+        let size = Size {
+            count: self.counts[at].wrapping_add(1),
+            widths: self.slots[at] as u8 & !(1 << WIDTHS_BITS),
+        };
+        (self.docs[at], (self.slots[at] >> WIDTHS_BITS) as usize, size)
     }
 }
 
 /// Finds the entries of ascending documents.
 pub struct Cursor<'a> {
-    block: Block<'a>,
-    /// Where the positions of the block's next entry start.
+    block: Block,
+    /// The block's next entry, and where its positions start.
+    at: usize,
     start: usize,
     /// The blocks that follow.
     rest: &'a [u8],
-    rest_entries: u32,
+    rest_entries: usize,
     /// The document before the next block, and where that block's positions start.
     next: (DocId, usize),
 }
 
 impl Cursor<'_> {
     /// Appends a document's entries.
-    #[inline]
     pub fn find(&mut self, sought: DocId, runs: &mut Vec<Run>) {
         if self.rest_entries > 0 && self.next.0 < sought {
-            self.block.left = 0;
+            self.at = GROUP;
         }
-        while self.block.left > 0 || self.enter_block(sought).is_some() {
-            let mut block = self.block;
-            let (doc, slot, size) = block.take();
-            if doc > sought {
-                return;
-            } else if doc == sought {
-                runs.push(Run { slot, size, start: self.start });
+        while self.at < self.block.length || self.enter_block(sought).is_some() {
+            let mut start = self.start;
+            for at in self.at..self.block.length.min(GROUP) {
+                let (doc, slot, size) = self.block.entry(at);
+                if doc > sought {
+                    return (self.at, self.start) = (at, start);
+                } else if doc == sought {
+                    runs.push(Run { slot, size, start });
+                }
+                start += size.bytes();
             }
-            (self.block, self.start) = (block, self.start.saturating_add(size.bytes()));
+            self.at = GROUP;
         }
     }
 
     /// Moves to the next block that doesn't end before a document.
     fn enter_block(&mut self, sought: DocId) -> Option<()> {
         loop {
-            let entries = Some(self.rest_entries.min(BLOCK_ENTRIES)).filter(|&entries| entries > 0)?;
-            self.rest_entries -= entries;
-            let (doc, start) = self.next;
+            let length = Some(self.rest_entries.min(GROUP)).filter(|&entries| entries > 0)?;
+            self.rest_entries -= length;
+            let (mut doc, start) = self.next;
             if self.rest_entries > 0 {
                 let (advance, bytes) = (take_varying(&mut self.rest)?, take_varying(&mut self.rest)?);
                 self.next = (doc.checked_add(advance as u32)?, start.checked_add(bytes as u32 as usize)?);
             }
-            let (&[step_bits, size_bits], steps) = self.rest.split_first_chunk()?;
-            let after = |bits: u8| (entries as usize * usize::from(bits)).div_ceil(8)..;
-            let sizes = steps.get(after(step_bits))?;
-            self.rest = sizes.get(after(size_bits))?;
-            if self.rest_entries == 0 || self.next.0 >= sought {
-                let (steps, sizes) = (Bits::new(steps, step_bits), Bits::new(sizes, size_bits));
-                (self.block, self.start) = (Block { left: entries, doc, steps, sizes, ..self.block }, start);
-                return Some(());
+            let (bits, arrays) = self.rest.split_first_chunk::<3>()?;
+            if self.rest_entries > 0 && self.next.0 < sought {
+                self.rest = arrays.get(bits.iter().map(|&bits| GROUP / 8 * usize::from(bits)).sum()..)?;
+                continue;
             }
+            (self.rest, self.at, self.start, self.block.length) = (arrays, 0, start, length);
+            let Block { docs, counts, slots, .. } = &mut self.block;
+            for (array, &bits) in [&mut *docs, counts, slots].into_iter().zip(bits) {
+                take_bits(&mut self.rest, length, bits, array);
+            }
+            for step in docs {
+                doc = doc.wrapping_add(*step);
+                *step = doc;
+            }
+            return Some(());
         }
     }
 }

@@ -6,7 +6,6 @@ use proptest::test_runner::RngSeed;
 use tantivy::directory::FileSlice;
 
 use super::*;
-use crate::index::numbers::take_varying;
 use crate::index::term::{Slot, Spot};
 
 /// By document and slot number.
@@ -26,12 +25,10 @@ fn written(entries: &Entries) -> (Vec<u8>, Extent) {
     for (&(doc, slot), spots) in entries {
         let mut packed = Vec::new();
         pack_spots(&mut packed, spots);
-        let mut positions = &packed[..];
-        let size = Size(take_varying(&mut positions).unwrap());
+        let (size, positions) = take_spots(&mut &packed[..]).unwrap();
         writer.add(doc, Slot::numbered(slot).unwrap(), size, positions);
     }
     let extent = writer.finish(&mut file).unwrap().unwrap().extent;
-    file.extend([0; PADDING]);
     (file, extent)
 }
 
@@ -42,9 +39,9 @@ fn found(file: &FileSlice, list: &List, documents: &[u32]) -> Option<Entries> {
         let mut runs = Vec::new();
         cursor.find(doc, &mut runs);
         list.read_runs(file, &runs, |run, bytes| {
-            found.extend(
-                list.slots.get(run.slot).map(|slot| ((doc, slot.number()), run.spots(bytes).collect())),
-            );
+            let mut spots = Vec::new();
+            run.unpack(bytes, (usize::MAX, 0), &mut spots);
+            found.extend(list.slots.get(run.slot).map(|slot| ((doc, slot.number()), spots)));
         })
         .ok()?;
     }
@@ -59,7 +56,7 @@ proptest! {
         let (file, extent) = written(&entries);
         let file = FileSlice::from(file);
         let (list, mut all) = (List::open(&file, extent).unwrap(), Vec::new());
-        list.for_each(|doc, slot, size| all.push(((doc, list.slots[slot].number()), size.count() as usize)));
+        list.for_each(|doc, slot, size| all.push(((doc, list.slots[slot].number()), size.count as usize)));
         prop_assert_eq!(all, Vec::from_iter(entries.iter().map(|(&place, spots)| (place, spots.len()))));
 
         let mut sought: Vec<u32> = entries.keys().step_by(stride).flat_map(|&(doc, _)| [doc, doc + 1]).collect();

@@ -1,12 +1,13 @@
 //! Packs lists.
 
 use std::io::{self, Write};
+use std::ops::BitOr;
 
 use tantivy::DocId;
 use tantivy_bitpacker::compute_num_bits;
 
-use super::{BLOCK_ENTRIES, Extent, Size, slot_bits};
-use crate::index::numbers::{push_bits, push_varying};
+use super::{Extent, Size, WIDTHS_BITS};
+use crate::index::numbers::{GROUP, push_bits, push_varying, take_varying};
 use crate::index::term::{Slot, Spot};
 
 /// Appends the size of an entry, and then its positions, which ascend and are at least one.
@@ -20,8 +21,16 @@ pub fn pack_spots(bytes: &mut Vec<u8>, spots: &[Spot]) {
     let (all_steps, all_marks) = steps().fold((1, 0), |all, (step, marks)| (all.0 | step, all.1 | marks));
     let mark_bits = compute_num_bits(all_marks.into());
     let bits = compute_num_bits(all_steps.into()) + mark_bits;
-    push_varying(bytes, Size::new(spots.len(), bits, mark_bits).0);
-    push_bits(bytes, steps().map(|(step, marks)| u64::from(step << mark_bits | u32::from(marks))), bits);
+    push_varying(bytes, spots.len() as u64);
+    bytes.push(mark_bits << 5 | (bits - 1));
+    push_bits(bytes, steps().map(|(step, marks)| step << mark_bits | u32::from(marks)), bits);
+}
+
+/// Moves past what [`pack_spots`] has appended.
+#[inline]
+pub fn take_spots<'a>(bytes: &mut &'a [u8]) -> Option<(Size, &'a [u8])> {
+    let size = Size { count: take_varying(bytes)? as u32, widths: *bytes.split_off_first()? };
+    Some((size, bytes.split_off(..size.bytes())?))
 }
 
 /// Writes lists one after another.
@@ -84,31 +93,27 @@ impl ListWriter {
     }
 
     fn pack_outline(&mut self) {
-        let (outline, slot_bits) = (&mut self.outline, slot_bits(self.slots.len()));
+        let outline = &mut self.outline;
         outline.clear();
         push_varying(outline, self.slots.len() as u64);
         self.slots.iter().for_each(|(slot, _)| push_varying(outline, slot.number() as u64));
         push_varying(outline, self.entries.len() as u64);
-        let (mut blocks, mut before) = (self.entries.chunks(BLOCK_ENTRIES as usize), 0);
+        let (mut blocks, mut before) = (self.entries.chunks(GROUP), 0);
         while let Some(block @ [.., last]) = blocks.next() {
             if blocks.len() > 0 {
                 push_varying(outline, (last.doc - before).into());
                 push_varying(outline, block.iter().map(|entry| entry.size.bytes() as u64).sum());
             }
-            let mut previous = std::mem::replace(&mut before, last.doc);
-            let steps = block.iter().map(move |entry| {
-                let step = entry.doc - std::mem::replace(&mut previous, entry.doc);
-                u64::from(step) << slot_bits | u64::from(entry.slot)
-            });
-            let sizes = block.iter().map(|entry| entry.size.0);
-            let (step_bits, size_bits) = (bits_of(steps.clone()), bits_of(sizes.clone()));
-            outline.extend([step_bits, size_bits]);
-            push_bits(outline, steps, step_bits);
-            push_bits(outline, sizes, size_bits);
+            let mut arrays = [[0; GROUP]; 3];
+            for (at, &Entry { doc, slot, size }) in block.iter().enumerate() {
+                arrays[0][at] = doc - std::mem::replace(&mut before, doc);
+                arrays[1][at] = size.count - 1;
+                arrays[2][at] = slot << WIDTHS_BITS | u32::from(size.widths);
+            }
+            let arrays = arrays.each_ref().map(|array| array[..block.len()].iter().copied());
+            let bits = arrays.clone().map(|array| compute_num_bits(array.fold(0, BitOr::bitor).into()));
+            outline.extend(bits);
+            arrays.into_iter().zip(bits).for_each(|(array, bits)| push_bits(outline, array, bits));
         }
     }
-}
-
-fn bits_of(numbers: impl Iterator<Item = u64>) -> u8 {
-    compute_num_bits(numbers.fold(0, |all, number| all | number))
 }

@@ -6,14 +6,14 @@
 use fixedbitset::FixedBitSet;
 
 use super::dictionary::{Form, Node, PhrasePlan, Plan, Sought};
-use super::opened::{Opened, Searched};
+use super::opened::Opened;
 use super::phrase::{Edges, PhraseFinder};
 use super::view::View;
-use crate::index::WordCount;
 use crate::index::error::Result;
 use crate::index::ranking::rerank::symbol_lead;
 use crate::index::ranking::scoring::{IDENTIFIER_COUNT, IDENTIFIER_SHARE, rarity, saturate};
 use crate::index::term::{CLONE_MARK, END_MARK, START_MARK};
+use crate::index::{Matching, WordCount};
 
 /// A word with so many terms gets witnesses. They take memory, so only a query's first words do.
 const WITNESSED_TERMS: std::ops::Range<usize> = 48..1 << 16;
@@ -54,7 +54,7 @@ pub fn matches(view: &View, plan: &Plan) -> Result<Matches> {
 /// The live documents that have a form.
 pub fn documents_with(view: &View, form: &Form) -> usize {
     let mut documents = FixedBitSet::with_capacity(view.span);
-    read_entries(view, form, |number, _, _, _| documents.insert(number));
+    read_entries(view, form, |number, _| documents.insert(number));
     documents.count_ones(..)
 }
 
@@ -64,16 +64,13 @@ fn numbers(set: &FixedBitSet) -> Vec<u32> {
     numbers
 }
 
-/// Passes on each entry of a form that counts: the document's number, its slot, the count, and the length's norm.
-#[inline]
-fn read_entries(view: &View, form: &Form, mut each: impl FnMut(usize, &Searched, u32, f32)) {
+/// Passes on the number of each document that has a form, with the place of each term that it has.
+fn read_entries(view: &View, form: &Form, mut each: impl FnMut(usize, usize)) {
     for opened in Opened::all(view, form.terms.iter()) {
         let (first, end) = (opened.segment.numbers.start, opened.segment.docs().end);
-        opened.list.for_each(|doc, slot, size| {
-            if doc < end
-                && let Some(searched) = opened.searched(doc, slot)
-            {
-                each((first + doc) as usize, searched, size.count(), searched.length_norm(doc));
+        opened.for_each(|doc, searched, _| {
+            if doc < end {
+                each((first + doc) as usize, searched.place);
             }
         });
     }
@@ -151,18 +148,18 @@ impl Matcher<'_> {
         let sought = &self.plan.words[number];
         let mut found = self.none();
         for (place, form) in sought.forms.iter().enumerate() {
-            let is_witnessed =
-                place == 0 && number < MAX_WITNESSED_WORDS && WITNESSED_TERMS.contains(&form.terms.len());
-            let (with_form, hits) = if is_witnessed {
+            let is_witnessed = place == 0
+                && number < MAX_WITNESSED_WORDS
+                && WITNESSED_TERMS.contains(&form.terms.len())
+                && sought.word.matching != Matching::Whole;
+            if is_witnessed {
                 let mut witnesses = vec![0u16; self.view.span];
-                let counted = self.count_and(form, |document, term| {
+                read_entries(self.view, form, |document, term| {
                     witnesses[document] = witnesses[document].max(term as u16)
                 });
                 sought.witnesses.get_or_init(|| witnesses);
-                counted
-            } else {
-                self.count(form)
-            };
+            }
+            let (with_form, hits) = self.count(form);
             let (order, documents) = (sought.word.order, with_form.count_ones(..) as u64);
             // A form that only hidden or deleted documents have must not be named.
             if documents > 0 || sought.was_given(form) {
@@ -193,19 +190,8 @@ impl Matcher<'_> {
 
     /// Adds a form's weighted counts to `counts`. Returns its documents, and its hits.
     fn count(&mut self, form: &Form) -> (FixedBitSet, u64) {
-        self.count_and(form, |_, _| {})
-    }
-
-    /// Also passes on each document with the place of each term that it has.
-    fn count_and(&mut self, form: &Form, mut each: impl FnMut(usize, usize)) -> (FixedBitSet, u64) {
-        let (mut documents, mut hits) = (self.none(), 0);
-        let counts = &mut self.counts[..];
-        read_entries(self.view, form, |number, searched, count, norm| {
-            counts[number] += count as f32 * searched.term.weight * norm;
-            hits += u64::from(count);
-            documents.insert(number);
-            each(number, searched.place);
-        });
+        let (mut documents, lists) = (self.none(), Opened::all(self.view, form.terms.iter()));
+        let hits = lists.iter().map(|list| list.add_counts(&mut self.counts, &mut documents)).sum();
         (documents, hits)
     }
 

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use fixedbitset::FixedBitSet;
 use tantivy::DocId;
 
 use super::dictionary::Term;
@@ -67,12 +68,46 @@ impl<'a> Opened<'a> {
         self.slots.get(slot)?.as_ref().filter(|searched| !self.is_filtered || self.counts(searched.term, doc))
     }
 
+    /// Passes on each entry that is searched: its document, its slot and its count.
+    #[inline]
+    pub fn for_each(&self, mut each: impl FnMut(DocId, &Searched, u32)) {
+        self.list.for_each_block(|block| {
+            let (slots, is_filtered) = (&self.slots[..], self.is_filtered);
+            for (doc, slot, size) in block.entries() {
+                if let Some(Some(searched)) = slots.get(slot)
+                    && (!is_filtered || self.counts(searched.term, doc))
+                {
+                    each(doc, searched, size.count);
+                }
+            }
+        });
+    }
+
+    /// Adds the weighted count of each entry to `counts`, and its document to `documents`. Both cover all
+    /// segments. Returns the sum of the plain counts.
+    #[inline(never)]
+    pub fn add_counts(&self, counts: &mut [f32], documents: &mut FixedBitSet) -> u64 {
+        let (first, end) = (self.segment.numbers.start as usize, self.segment.numbers.end as usize);
+        let (counts, documents, mut hits) = (&mut counts[first..end], documents.as_mut_slice(), 0);
+        self.for_each(|doc, searched, count| {
+            if let Some(sum) = counts.get_mut(doc as usize) {
+                *sum += count as f32 * searched.term.weight * searched.length_norm(doc);
+                let (number, bits) = (first + doc as usize, usize::BITS as usize);
+                documents[number / bits] |= 1 << (number % bits);
+                hits += u64::from(count);
+            }
+        });
+        hits
+    }
+
     fn counts(&self, term: &Term, doc: DocId) -> bool {
         let in_language = |counts: &[bool]| {
             let language = self.segment.tables.languages.get(doc as usize);
             language.and_then(|&language| counts.get(usize::from(language))) == Some(&true)
         };
-        self.view.shows(self.segment, doc) && term.languages.as_deref().is_none_or(in_language)
+        self.segment.docs().contains(&doc)
+            && self.view.shows(self.segment, doc)
+            && term.languages.as_deref().is_none_or(in_language)
     }
 }
 

@@ -5,6 +5,7 @@ use super::opened::{Opened, Walk};
 use super::view::View;
 use crate::index::error::Result;
 use crate::index::ranking::positions::{Focus, Seen};
+use crate::index::term::Spot;
 
 const USUAL_OCCURRENCES: usize = 128;
 
@@ -30,6 +31,7 @@ pub struct Positions<'a> {
     /// For each word, in the order of the segments.
     walks: Vec<Vec<Walk<'a>>>,
     lists: Vec<Vec<Seen>>,
+    spots: Vec<Spot>,
     spare: Vec<Seen>,
 }
 
@@ -48,6 +50,7 @@ impl<'a> Positions<'a> {
             focus,
             lists: walks.iter().map(|_| Vec::with_capacity(USUAL_OCCURRENCES)).collect(),
             walks,
+            spots: Vec::with_capacity(USUAL_OCCURRENCES),
             spare: Vec::new(),
         }
     }
@@ -64,7 +67,7 @@ impl<'a> Positions<'a> {
                 } else {
                     walk.runs.clear()
                 }
-                count += walk.runs.iter().map(|run| u64::from(run.size.count())).sum::<u64>();
+                count += walk.runs.iter().map(|run| u64::from(run.size.count)).sum::<u64>();
             }
             if count > 0 && rarest.is_none_or(|(least, _)| count < least) {
                 rarest = Some((count, word));
@@ -78,7 +81,8 @@ impl<'a> Positions<'a> {
             for walk in &self.walks[word] {
                 walk.read(|searched, run, bytes| {
                     let (like, sorted) = (Seen::of(searched.term, searched.length_norm(doc)), list.len());
-                    self.focus.keep(run.spots(bytes), like, leads, &mut list);
+                    run.unpack(bytes, self.focus.bounds(leads), &mut self.spots);
+                    self.focus.keep(&self.spots, like, leads, &mut list);
                     merge(&mut list, sorted, &mut self.spare);
                 })?;
             }
@@ -90,6 +94,9 @@ impl<'a> Positions<'a> {
 
 /// Merges the two ascending parts of a list. Most runs of a word are short, or come after those before.
 fn merge(list: &mut [Seen], middle: usize, spare: &mut Vec<Seen>) {
+    if middle == 0 || list.get(middle).is_none_or(|first| first.position >= list[middle - 1].position) {
+        return;
+    }
     spare.clear();
     spare.extend_from_slice(&list[middle..]);
     let mut unmoved = middle;

@@ -8,7 +8,7 @@ use tantivy::DocId;
 use tantivy_stacker::{ArenaHashMap, ExpUnrolledLinkedList, MemoryArena};
 
 use crate::index::analysis::TermList;
-use crate::index::embedded::lists::{Size, pack_spots};
+use crate::index::embedded::lists::{Size, pack_spots, take_spots};
 use crate::index::embedded::tables::WordsWriter;
 use crate::index::numbers::{push_varying, take_varying};
 use crate::index::term::{Slot, Spot};
@@ -118,6 +118,6 @@ impl Inverter {
 #[inline]
 fn take_entry<'a>(rest: &mut &'a [u8]) -> Option<(DocId, Slot, Size, &'a [u8])> {
     let (distance, slot) = (take_varying(rest)? as DocId, Slot::numbered(take_varying(rest)? as usize)?);
-    let size = Size(take_varying(rest)?);
-    Some((distance, slot, size, rest.split_off(..size.bytes())?))
+    let (size, positions) = take_spots(rest)?;
+    Some((distance, slot, size, positions))
 }

@@ -1,0 +1,54 @@
+//! Where memory comes from: the arena of a CGI run, else a thread's spare blocks, else the system.
+#![allow(unsafe_code)]
+
+use std::alloc::{GlobalAlloc, Layout, System};
+
+use super::arena;
+use super::spares::Size;
+
+#[global_allocator]
+static MEMORY: Memory = Memory;
+
+struct Memory;
+
+// SAFETY: a block goes back to where it came from, which its address and then its layout tell.
+unsafe impl GlobalAlloc for Memory {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        let elsewhere = || Size::of(layout).map_or_else(|| unsafe { System.alloc(layout) }, Size::take);
+        arena::take(layout).unwrap_or_else(elsewhere)
+    }
+
+    unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
+        arena::take(layout).unwrap_or_else(|| match Size::of(layout).map(Size::take) {
+            None => unsafe { System.alloc_zeroed(layout) },
+            Some(block) if block.is_null() => block,
+            Some(block) => {
+                unsafe { block.write_bytes(0, layout.size()) };
+                block
+            }
+        })
+    }
+
+    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+        match Size::of(layout) {
+            _ if arena::owns(block) => {}
+            Some(size) => unsafe { size.give_back(block) },
+            None => unsafe { System.dealloc(block, layout) },
+        }
+    }
+
+    unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
+        unsafe {
+            let wanted = Layout::from_size_align_unchecked(size, layout.align());
+            if !arena::owns(block) && Size::of(layout) == Size::of(wanted) {
+                return if Size::of(layout).is_some() { block } else { System.realloc(block, layout, size) };
+            }
+            let moved = self.alloc(wanted);
+            if !moved.is_null() {
+                moved.copy_from_nonoverlapping(block, size.min(layout.size()));
+                self.dealloc(block, layout);
+            }
+            moved
+        }
+    }
+}
