@@ -85,10 +85,26 @@ pub fn push_bits(bytes: &mut Vec<u8>, mut numbers: impl Iterator<Item = u32>, bi
 pub const GROUP: usize = BitPacker1x::BLOCK_LEN;
 pub type Group = [u32; GROUP];
 
-/// Reads the next group, and moves past `count` of its numbers. Those past the end of `bytes` are 0.
+/// Reads the next `count` numbers into a group, and moves past them. Those past the end of `bytes` are 0.
+#[inline]
 pub fn take_bits(bytes: &mut &[u8], count: usize, bits: u8, group: &mut Group) {
-    let (bits, mut words) = (bits.min(32), None);
-    let size = GROUP / 8 * usize::from(bits);
+    let (bits, size) = (bits.min(32), count * usize::from(bits));
+    match bytes.first_chunk() {
+        // Most lists are short, and most words stand once or twice in a document.
+        Some(&word) if count <= 4 && size <= 64 => {
+            let (mut word, mask) = (u64::from_le_bytes(word), (1 << bits) - 1);
+            for number in &mut group[..4] {
+                (*number, word) = ((word & mask) as u32, word >> bits);
+            }
+        }
+        _ => unpack(bytes, bits, group),
+    }
+    *bytes = bytes.get(size.div_ceil(8)..).unwrap_or_default();
+}
+
+/// The library reads a whole group, as words in the machine's order.
+fn unpack(bytes: &[u8], bits: u8, group: &mut Group) {
+    let (size, mut words) = (GROUP / 8 * usize::from(bits), None);
     let whole = bytes.get(..size).filter(|_| cfg!(target_endian = "little")).unwrap_or_else(|| {
         let (words, size) = (words.insert([0; size_of::<Group>()]), size.min(bytes.len()));
         words[..size].copy_from_slice(&bytes[..size]);
@@ -96,7 +112,6 @@ pub fn take_bits(bytes: &mut &[u8], count: usize, bits: u8, group: &mut Group) {
         words
     });
     BitPacker1x::new().decompress(whole, group, bits);
-    *bytes = bytes.get((count * usize::from(bits)).div_ceil(8)..).unwrap_or_default();
 }
 
 /// Has serde write a slice in one piece rather than byte by byte.

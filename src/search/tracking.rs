@@ -64,15 +64,25 @@ impl Engine {
 }
 
 impl Tracking {
-    pub fn record(self) {
-        // After a CGI page, standard output is closed, and no database may take its descriptor.
-        let _placeholder = (!self.is_anonymous).then(|| File::open("/dev/null"));
-        for database in &self.databases {
-            let recorded =
-                if self.is_anonymous { database.spool(&self.query) } else { database.track(&self.query) };
-            if let Err(error) = recorded {
-                tracing::warn!("a query was not tracked: {error}");
+    /// Those for the same place are written together.
+    pub fn record(all: &[Self]) {
+        for alike in all.chunk_by(Self::goes_with) {
+            let Self { databases, is_anonymous, .. } = &alike[0];
+            let queries: Vec<_> = alike.iter().map(|tracking| tracking.query.clone()).collect();
+            // After a CGI page, standard output is closed, and no database may take its descriptor.
+            let _placeholder = (!is_anonymous).then(|| File::open("/dev/null"));
+            for database in databases {
+                let recorded =
+                    if *is_anonymous { database.spool(&queries) } else { database.track(&queries) };
+                if let Err(error) = recorded {
+                    tracing::warn!("a query was not tracked: {error}");
+                }
             }
         }
+    }
+
+    fn goes_with(&self, other: &Self) -> bool {
+        self.is_anonymous == other.is_anonymous
+            && self.databases.iter().map(Arc::as_ptr).eq(other.databases.iter().map(Arc::as_ptr))
     }
 }

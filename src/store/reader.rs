@@ -67,29 +67,29 @@ impl Reader {
             .collect()
     }
 
-    /// Logs a query: in the spool folder if there is one or the database can't be written, else at once.
-    pub fn track(&self, query: &Tracked) -> Result<()> {
+    /// Logs queries: in the spool folder if there is one or the database can't be written, else at once.
+    pub fn track(&self, queries: &[Tracked]) -> Result<()> {
         let spool = spool::spool_dir(&self.address, &self.var_dir);
-        if spool.is_dir() && spool::append(&spool, query).is_ok() {
+        if spool.is_dir() && spool::append(&spool, queries).is_ok() {
             return Ok(());
         }
         let written = self.with_connection(Access::WriteBriefly, &|connection| {
-            let query = query.clone();
+            let queries = queries.to_vec();
             Box::pin(async move {
                 connection.run(connection.dialect().begin()).await?;
-                tracking::insert(connection, &[query]).await?;
+                tracking::insert(connection, &queries).await?;
                 Ok(connection.run("COMMIT").await?)
             })
         });
         written.map(drop).or_else(|error| {
-            spool::append(&spool, query).map_err(|_| Error::Untracked { cause: Box::new(error), spool })
+            spool::append(&spool, queries).map_err(|_| Error::Untracked { cause: Box::new(error), spool })
         })
     }
 
-    /// Logs a query in the spool folder, with one open and one write.
-    pub fn spool(&self, query: &Tracked) -> Result<()> {
+    /// Logs queries in the spool folder, with one open and one write.
+    pub fn spool(&self, queries: &[Tracked]) -> Result<()> {
         let spool = spool::spool_dir(&self.address, &self.var_dir);
-        spool::append(&spool, query)
+        spool::append(&spool, queries)
             .map_err(|cause| Error::Untracked { cause: Box::new(cause.into()), spool })
     }
 

@@ -15,7 +15,7 @@ use crate::config::DbAddr;
 const MAX_FILE_BYTES: u64 = 16 << 20;
 
 /// One search in so many looks at the file's size; the others only open and append.
-const SIZE_CHECK_ODDS: u8 = 64;
+const SIZE_CHECK_ODDS: usize = 64;
 
 /// Others may write in the folder: no link is followed, and no pipe is waited for.
 const PLAIN_FILE: i32 = libc::O_NOFOLLOW | libc::O_NONBLOCK;
@@ -41,10 +41,13 @@ pub fn create_spool(dir: &Path) -> io::Result<()> {
     }
 }
 
-/// Appends a line of JSON.
-pub(super) fn append(dir: &Path, query: &Tracked) -> io::Result<()> {
-    let mut line = serde_json::to_vec(query)?;
-    line.push(b'\n');
+/// Appends a line of JSON for each, with one write.
+pub(super) fn append(dir: &Path, queries: &[Tracked]) -> io::Result<()> {
+    let mut lines = Vec::with_capacity(128 * queries.len());
+    for query in queries {
+        serde_json::to_writer(&mut lines, query)?;
+        lines.push(b'\n');
+    }
     let mut options = OpenOptions::new();
     options.append(true).create(true).mode(FILE_MODE).custom_flags(PLAIN_FILE);
     let mut path = dir.join("searches.jsonl");
@@ -56,8 +59,8 @@ pub(super) fn append(dir: &Path, query: &Tracked) -> io::Result<()> {
         }
         options.open(&path)
     })?;
-    file.write_all(&line)?;
-    if fastrand::u8(..SIZE_CHECK_ODDS) == 0 && file.metadata()?.len() > MAX_FILE_BYTES {
+    file.write_all(&lines)?;
+    if fastrand::usize(..SIZE_CHECK_ODDS) < queries.len() && file.metadata()?.len() > MAX_FILE_BYTES {
         fs::rename(&path, path.with_extension("old"))?;
     }
     Ok(())
@@ -123,7 +126,7 @@ mod tests {
     fn a_spool_that_nobody_imports_stays_bounded_and_private() {
         let scratch = tempfile::tempdir().unwrap();
         let dir = scratch.path().join("poisk.db.spool");
-        let query = Tracked { words: "heron ".repeat(1000), ..Tracked::default() };
+        let query = [Tracked { words: "heron ".repeat(1000), ..Tracked::default() }];
         fastrand::seed(1);
         (0..10_000).for_each(|_| append(&dir, &query).unwrap());
         let files: Vec<_> = fs::read_dir(&dir).unwrap().map(|it| it.unwrap().metadata().unwrap()).collect();

@@ -19,6 +19,7 @@ use super::{Request, Response};
 use crate::config::LogSettings;
 use crate::index::{Searcher, Visitor};
 use crate::log;
+use crate::search::Tracking;
 use choice::Choice;
 use environment::Environment;
 use parameters::QueryString;
@@ -30,15 +31,15 @@ pub struct Pages {
     setups: Setups,
 }
 
-/// A response, and the work that can wait until it has been sent.
+/// A response, and the query to record once that has been sent.
 pub struct Answer {
     pub response: Response,
-    pub afterwards: Option<Box<dyn FnOnce() + Send>>,
+    pub tracking: Option<Tracking>,
 }
 
 impl From<Response> for Answer {
     fn from(response: Response) -> Self {
-        Self { response, afterwards: None }
+        Self { response, tracking: None }
     }
 }
 

@@ -87,7 +87,7 @@ impl<'a> Visit<'a> {
         match reply.outcome {
             api::Outcome::Searched(total) => {
                 (self.page.results.total, self.page.search_time) = (total, Some(started.elapsed()));
-                answer.afterwards = self.tracking();
+                answer.tracking = self.tracking();
             }
             api::Outcome::Untracked => {}
             api::Outcome::Failed(error) => self.log(&error),
@@ -110,12 +110,12 @@ impl<'a> Visit<'a> {
                 self.page.results.page = search::Page::new(&self.parameters, self.page.settings.results_limit)
             }
         }
-        let afterwards = self.tracking();
+        let tracking = self.tracking();
         let response = self.print_page(200, |visit, output| match has_query {
             true => visit.print_results(output),
             false => visit.print(Section::NoQuery, output),
         });
-        Answer { response, afterwards }
+        Answer { response, tracking }
     }
 
     /// Spares the search what no section can print.
@@ -146,15 +146,14 @@ impl<'a> Visit<'a> {
         Some(assigned.or_else(|| self.page.get(name))?.text().to_owned())
     }
 
-    fn tracking(&self) -> Option<Box<dyn FnOnce() + Send>> {
+    fn tracking(&self) -> Option<search::Tracking> {
         let page = &self.page;
         let sent = page.sent.iter().map(|parameter| (&parameter.name, &parameter.value)).collect();
         let address = page.environment.text("REMOTE_ADDR").unwrap_or_default();
         let elapsed = page.search_time.unwrap_or_default();
-        let tracking = self.with_request(|request| {
+        self.with_request(|request| {
             page.setup.engine.tracking(request, &sent, &address, page.results.total, elapsed)
-        })?;
-        Some(Box::new(|| tracking.record()))
+        })
     }
 
     fn print_results(&mut self, output: &mut Output) {

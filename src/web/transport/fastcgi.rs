@@ -18,7 +18,7 @@ use socket2::{SockRef, TcpKeepalive};
 use super::crew::Crew;
 use super::front::{self, Front, Variables};
 use super::gate::Gate;
-use super::{Error, PATIENCE, chores, http, message};
+use super::{Error, PATIENCE, http, message, tracker};
 use crate::web::{Response, page};
 
 const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
@@ -74,7 +74,7 @@ pub fn serve(listener: OwnedFd, front: Arc<Front>) -> Result<(), Error> {
     thread::Builder::new().spawn(move || accept(&listener, &accepting)).map_err(Error::Start)?;
     signals.forever().next();
     server.gate.close(PATIENCE);
-    chores::finish();
+    tracker::finish();
     Ok(())
 }
 

@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::time::Instant;
 
-use super::chores;
+use super::tracker;
 use crate::web::monitoring::{Metrics, Requests, Subject};
 use crate::web::page::{self, Answer, Pages};
 use crate::web::{Request, Response, assets};
@@ -40,9 +40,9 @@ impl Front {
     /// For a server, which does later what can wait.
     pub(super) fn respond(&self, variables: Variables) -> Response {
         let start = Instant::now();
-        let Answer { response, afterwards } = self.answer(variables);
-        if let Some(afterwards) = afterwards {
-            chores::add(afterwards);
+        let Answer { response, tracking } = self.answer(variables);
+        if let Some(tracking) = tracking {
+            tracker::add(tracking);
         }
         self.counted(response, start)
     }

@@ -20,7 +20,7 @@ use tokio::task::JoinHandle;
 use super::connection::Connections;
 use super::front::{self, Front};
 use super::relief::Relief;
-use super::{Error, PATIENCE, chores, message};
+use super::{Error, PATIENCE, message, tracker};
 use crate::web::{self, assets};
 
 /// What answers a server's GET and HEAD requests. It may block, but may drive a runtime of its own only
@@ -77,7 +77,7 @@ impl Server {
     /// Returns after SIGTERM or SIGINT, once the requests in hand are answered.
     pub fn wait(self) -> Result<(), Error> {
         let served = self.runtime.block_on(self.serving).map_err(io::Error::from);
-        chores::finish();
+        tracker::finish();
         served.flatten().map_err(Error::Start)
     }
 }

@@ -2,7 +2,6 @@
 //! turns its request into CGI variables, hands them to a [`Front`], and sends back the answer.
 
 mod arguments;
-mod chores;
 mod connection;
 mod crew;
 mod fastcgi;
@@ -13,6 +12,7 @@ mod inherited;
 mod message;
 mod once;
 mod relief;
+mod tracker;
 
 use std::io;
 use std::process::ExitCode;

@@ -7,6 +7,7 @@ use std::os::unix::ffi::{OsStrExt, OsStringExt};
 
 use super::front::{Front, Variables};
 use super::{Error, inherited, message};
+use crate::search::Tracking;
 use crate::web::Response;
 use crate::web::page::{self, Answer};
 
@@ -59,9 +60,7 @@ fn read_get(input: impl BufRead) -> Option<Variables> {
 fn send(answer: Answer, encode: fn(Response) -> Vec<u8>) -> Result<(), Error> {
     // Closing the output lets the web server finish the page before the rest is done.
     let sent = print(&encode(answer.response));
-    if let Some(afterwards) = answer.afterwards {
-        afterwards();
-    }
+    Tracking::record(answer.tracking.as_slice());
     sent
 }
 

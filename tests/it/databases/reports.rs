@@ -27,7 +27,7 @@ pub async fn queries_are_counted_once_and_expire(server: &Server) {
         Tracked { words: words.into(), time, found, ..Tracked::default() }
     };
     reader
-        .track(&Tracked { parameters: vec![("np".into(), "1".into())], ..search("grey heron", 0, 30) })
+        .track(&[Tracked { parameters: vec![("np".into(), "1".into())], ..search("grey heron", 0, 30) }])
         .unwrap();
     let searches = [
         ("Grey  Heron", 0, 30),
@@ -37,7 +37,7 @@ pub async fn queries_are_counted_once_and_expire(server: &Server) {
         ("vole", 200, 1),
     ];
     for (words, days_ago, found) in searches {
-        reader.spool(&search(words, days_ago, found)).unwrap();
+        reader.spool(&[search(words, days_ago, found)]).unwrap();
         store.refresh_queries(None).await.unwrap();
     }
     assert_eq!(ranked(&fixture, Window::Week, Ranking::Searches).await, ["grey heron 0/1", "ötter 1/1"]);

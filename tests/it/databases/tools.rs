@@ -171,9 +171,9 @@ pub async fn a_template_reads_lists_and_rows_and_logs_queries(server: &Server) {
     let query =
         Tracked { words: "it's".into(), parameters: vec![("m".into(), "any".into())], ..Tracked::default() };
     let logged = || fixture.sql("SELECT qwords, value FROM qtrack JOIN qinfo ON q_id = rec_id");
-    reader.track(&query).unwrap();
+    reader.track(std::slice::from_ref(&query)).unwrap();
     std::fs::create_dir(store::spool_dir(address, var_dir)).unwrap();
-    reader.track(&query).unwrap();
+    reader.track(std::slice::from_ref(&query)).unwrap();
     assert_eq!(logged(), ["it's any"]);
     for _ in 0..2 {
         fixture.store().refresh(&fixture.config).await.unwrap();

@@ -243,7 +243,7 @@ impl Cursor<'_> {
             for (array, &bits) in [&mut *docs, counts, slots].into_iter().zip(bits) {
                 take_bits(&mut self.rest, length, bits, array);
             }
-            for step in docs {
+            for step in &mut docs[..length] {
                 doc = doc.wrapping_add(*step);
                 *step = doc;
             }
