@@ -9,6 +9,8 @@ use std::process::Command;
 use std::{env, fs};
 
 const LAYOUT: &str = "search-cgi.ld";
+/// The functions that `src/bin/search-cgi/` stands in for.
+const REPLACED: [&str; 4] = ["main", "_dl_get_origin", "__register_frame_info", "__deregister_frame_info"];
 
 fn main() -> std::io::Result<()> {
     println!("cargo::rerun-if-changed={LAYOUT}");
@@ -28,7 +30,8 @@ fn main() -> std::io::Result<()> {
     // A search never uses ODBC, so an empty script stands in for that library.
     fs::write(folder.join("libodbc.so"), "/* nothing */\n")?;
     let link = |argument: &str| println!("cargo::rustc-link-arg-bin=search-cgi={argument}");
-    [&format!("-L{}", folder.display()), "-static", "-no-pie", "-Wl,--wrap=main"].into_iter().for_each(link);
+    [&format!("-L{}", folder.display()), "-static", "-no-pie"].into_iter().for_each(link);
+    REPLACED.iter().for_each(|function| link(&format!("-Wl,--wrap={function}")));
     println!("cargo::rustc-cfg=static_cgi");
 
     // GNU ld and LLD read the script, but gold and mold don't.

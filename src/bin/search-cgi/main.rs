@@ -7,7 +7,9 @@ mod early;
 #[cfg(static_cgi)]
 mod memory;
 #[cfg(static_cgi)]
-mod spares;
+mod skipped;
+#[cfg(static_cgi)]
+mod spare_blocks;
 
 fn main() -> std::process::ExitCode {
     poisk::web::transport::main()

@@ -4,7 +4,7 @@
 use std::alloc::{GlobalAlloc, Layout, System};
 
 use super::arena;
-use super::spares::Size;
+use super::spare_blocks::Size;
 
 #[global_allocator]
 static MEMORY: Memory = Memory;
