@@ -23,20 +23,19 @@ pub struct Body<'a> {
     heading_starts: &'a [u8],
     #[serde(serialize_with = "as_bytes")]
     heading_ends: &'a [u8],
+    /// Counted from the text's end, which the anchors follow.
     #[serde(serialize_with = "as_bytes")]
     anchor_ends: &'a [u8],
-    #[serde(serialize_with = "as_bytes")]
-    anchors: &'a [u8],
 }
 
 impl Body<'_> {
-    /// The anchor nearest above a byte, and the place of its heading; none at the top of the page.
-    pub fn anchor_above(&self, offset: usize) -> Option<(String, Range<usize>)> {
+    /// The places of the anchor nearest above a byte, and of its heading; none at the top of the page.
+    pub fn anchor_above(&self, offset: usize) -> Option<[Range<usize>; 2]> {
         let starts = Numbers::new(self.heading_starts);
-        let at = starts.first_above(offset, 0).checked_sub(1)?;
-        let anchor = Numbers::new(self.anchor_ends).piece(self.anchors, at)?;
+        let at = starts.first_above(offset).checked_sub(1)?;
+        let anchor = Numbers::new(self.anchor_ends).span(at)?;
         let heading = starts.get(at).filter(|&start| start > 0)?..Numbers::new(self.heading_ends).get(at)?;
-        Some((String::from_utf8_lossy(anchor).into_owned(), heading))
+        Some([self.length + anchor.start..self.length + anchor.end, heading])
     }
 }
 
@@ -63,14 +62,14 @@ impl Text for BodyText<'_> {
 /// Collects a body, block by block.
 #[derive(Default)]
 pub struct BodyBuilder {
-    pub text: String,
+    text: String,
     block_start: usize,
     words: u32,
     checkpoints: Vec<u8>,
     heading_starts: Vec<u8>,
     heading_ends: Vec<u8>,
     anchor_ends: Vec<u8>,
-    anchors: Vec<u8>,
+    anchors: String,
 }
 
 impl BodyBuilder {
@@ -87,7 +86,7 @@ impl BodyBuilder {
         if let Some(anchor) = anchor {
             push_number(&mut self.heading_starts, self.block_start);
             push_number(&mut self.heading_ends, if is_heading { self.text.len() } else { self.block_start });
-            self.anchors.extend_from_slice(anchor.as_bytes());
+            self.anchors.push_str(anchor);
             push_number(&mut self.anchor_ends, self.anchors.len());
         }
     }
@@ -101,15 +100,18 @@ impl BodyBuilder {
         self.words += 1;
     }
 
-    pub fn body(&self) -> Body<'_> {
-        Body {
-            length: self.text.len(),
+    /// The tables, and the text with the anchors after it.
+    pub fn finish(&mut self) -> (Body<'_>, &str) {
+        let length = self.text.len();
+        self.text.push_str(&self.anchors);
+        let body = Body {
+            length,
             words: self.words,
             checkpoints: &self.checkpoints,
             heading_starts: &self.heading_starts,
             heading_ends: &self.heading_ends,
             anchor_ends: &self.anchor_ends,
-            anchors: &self.anchors,
-        }
+        };
+        (body, &self.text)
     }
 }

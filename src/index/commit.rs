@@ -49,8 +49,13 @@ impl Commit {
             format: u32,
         }
         let damaged = |error: serde_json::Error| Error::Damaged(error.to_string());
-        match serde_json::from_str::<Version>(json).map_err(damaged)?.format {
-            FORMAT => serde_json::from_str(json).map_err(damaged),
+        let commit = serde_json::from_str::<Self>(json);
+        let format = commit
+            .as_ref()
+            .map(|it| it.format)
+            .or_else(|_| serde_json::from_str(json).map(|it: Version| it.format));
+        match format.map_err(damaged)? {
+            FORMAT => commit.map_err(damaged),
             newer if newer > FORMAT => Err(Error::NewerFormat(newer)),
             older => Err(Error::Damaged(format!("format {older} is out of date"))),
         }

@@ -14,7 +14,7 @@ pub struct Entry<'a> {
     pub head: Head<'a>,
     pub card: Card<'a>,
     pub body: Body<'a>,
-    /// Of the body.
+    /// Of the body, and then its anchors.
     #[serde(serialize_with = "as_bytes")]
     pub text: &'a [u8],
     /// In Base64; empty if there is none.

@@ -1,5 +1,7 @@
 //! The forms of numbers in an index, which are read where they lie.
 
+use std::ops::Range;
+
 use bitpacking::{BitPacker as _, BitPacker1x};
 use tantivy_bitpacker::BitPacker;
 
@@ -25,28 +27,26 @@ impl<'a> Numbers<'a> {
         self.0.iter().map(|&bytes| u32::from_le_bytes(bytes))
     }
 
-    /// Piece number `at` of `bytes`, where the numbers are the pieces' ends.
+    /// The place of piece number `at`, where the numbers are the pieces' ends.
     #[inline]
-    pub fn piece(self, bytes: &[u8], at: usize) -> Option<&[u8]> {
+    pub fn span(self, at: usize) -> Option<Range<usize>> {
         let start = at.checked_sub(1).map_or(Some(0), |before| self.get(before))?;
-        bytes.get(start..self.get(at)?)
+        Some(start..self.get(at)?).filter(|span| span.start <= span.end)
     }
 
-    /// The place of the first of these ascending numbers that exceeds `value`. It lies at `from` or
-    /// later, and is found the sooner the nearer it is.
-    pub fn first_above(self, value: usize, from: usize) -> usize {
-        let mut reach = 1;
-        while self.get(from + reach).is_some_and(|number| number <= value) {
-            reach *= 4;
-        }
-        let near = self.0.get(from..self.len().min(from + reach)).unwrap_or_default();
-        from + near.partition_point(|&bytes| u32::from_le_bytes(bytes) as usize <= value)
+    /// The place of the first of these ascending numbers that exceeds `value`.
+    pub fn first_above(self, value: usize) -> usize {
+        self.0.partition_point(|&bytes| u32::from_le_bytes(bytes) as usize <= value)
     }
 }
 
 /// Adds a number to such an array.
 pub fn push_number(array: &mut Vec<u8>, number: usize) {
     array.extend_from_slice(&(number as u32).to_le_bytes());
+}
+
+pub fn set_number(array: &mut [u8], at: usize, number: usize) {
+    array.as_chunks_mut().0[at] = (number as u32).to_le_bytes();
 }
 
 /// Seven bits a byte, the lowest first; the last byte has its top bit set. tantivy's arena does the same.

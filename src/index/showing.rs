@@ -112,8 +112,8 @@ impl BodyText<'_> {
         sightings.sort_by_key(|sighting| sighting.position);
         let passage = passage(self, sightings, analyzer, settings)?;
         let mut excerpt = Excerpt { text: highlighter.mark(passage.text), ..Excerpt::default() };
-        if let Some((anchor, heading)) = passage.best_match.and_then(|at| self.body.anchor_above(at)) {
-            excerpt.anchor = Some(anchor);
+        if let Some([anchor, heading]) = passage.best_match.and_then(|at| self.body.anchor_above(at)) {
+            excerpt.anchor = Some(String::from_utf8_lossy(&self.bytes(anchor)?).into_owned());
             if !heading.is_empty() {
                 excerpt.heading =
                     Some(self.read(heading.start..heading.end.min(heading.start + MAX_HEADING_BYTES))?.text);

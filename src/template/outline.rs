@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use memchr::memmem::Finder;
+
 use super::Slip;
 use crate::config::line_end;
 
@@ -63,13 +65,16 @@ pub(super) struct Outline<'a> {
 impl<'a> Outline<'a> {
     pub fn of(source: &'a [u8]) -> Self {
         let mut outline = Self::default();
-        let mut lines = comment_lines(source);
-        while let Some(span) = lines.next() {
+        let mut lines = Lines::of(source);
+        let opener = Finder::new(b"<!--");
+        while let Some(span) = lines.next_with(&opener) {
             let line = &source[span.clone()];
             if line.trim_ascii().eq_ignore_ascii_case(b"<!--variables") {
-                let closer = lines.find(|next| source[next.clone()].trim_ascii() == b"-->");
+                let closer = Finder::new(b"-->");
+                let closer = std::iter::from_fn(|| lines.next_with(&closer))
+                    .find(|next| source[next.clone()].trim_ascii() == b"-->");
                 let closer = closer.unwrap_or(source.len()..source.len());
-                let number = memchr::memchr_iter(line_end(source), &source[..span.start]).count() + 2;
+                let number = memchr::memchr_iter(lines.end, &source[..span.start]).count() + 2;
                 outline.commands.push((number, &source[span.end..closer.start]));
                 if let Some(open) = &mut outline.open {
                     open.end_at(span.start);
@@ -117,17 +122,25 @@ impl<'a> Outline<'a> {
     }
 }
 
-/// Each line that has the `--` of a comment, with its line end, and without a byte order mark.
-fn comment_lines(source: &[u8]) -> impl Iterator<Item = Range<usize>> {
-    let end = line_end(source);
-    let dashes = memchr::memmem::Finder::new(b"--");
-    let mut done = if source.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 };
-    std::iter::from_fn(move || {
-        let found = done + dashes.find(&source[done..])?;
-        let start = memchr::memrchr(end, &source[done..found]).map_or(done, |at| done + at + 1);
-        done = memchr::memchr(end, &source[found..]).map_or(source.len(), |at| found + at + 1);
-        Some(start..done)
-    })
+/// A template's lines, with their line ends, and without a byte order mark.
+struct Lines<'a> {
+    source: &'a [u8],
+    end: u8,
+    done: usize,
+}
+
+impl<'a> Lines<'a> {
+    fn of(source: &'a [u8]) -> Self {
+        let done = if source.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 };
+        Self { source, end: line_end(source), done }
+    }
+
+    fn next_with(&mut self, text: &Finder) -> Option<Range<usize>> {
+        let Self { source, end, done } = *self;
+        let found = done + text.find(&source[done..])?;
+        self.done = memchr::memchr(end, &source[found..]).map_or(source.len(), |at| found + at + 1);
+        Some(memchr::memrchr(end, &source[done..found]).map_or(done, |at| done + at + 1)..self.done)
+    }
 }
 
 struct Marker<'a> {

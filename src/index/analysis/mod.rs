@@ -117,6 +117,7 @@ fn analyse<'a>(incoming: &'a Incoming, preparer: &Preparer) -> Analysed<'a> {
     let stored = record.stored.iter().map(|stored| (stored.name.as_str(), stored.value.as_str()));
     let (copies, stored): (Vec<_>, _) = stored.partition(|(name, _)| name.eq_ignore_ascii_case(CACHED_COPY));
     let cached_copy = copies.first().map_or(&[][..], |(_, copy)| copy.as_bytes());
+    let (body, text) = body.finish();
     let entry = Entry {
         head: Head { language: &content.language, is_restricted: !record.access.is_empty(), lengths },
         card: Card {
@@ -129,8 +130,8 @@ fn analyse<'a>(incoming: &'a Incoming, preparer: &Preparer) -> Analysed<'a> {
             url: &record.url,
             stored,
         },
-        body: body.body(),
-        text: body.text.as_bytes(),
+        body,
+        text: text.as_bytes(),
         cached_copy,
     };
     let entry = postcard::to_extend(&entry, Vec::with_capacity(text_bytes + text_bytes / 8 + 1024));

@@ -3,8 +3,8 @@
 //! That takes a third of the room, as zstd does, and any part is read by table look-ups alone.
 
 use onpair::{Config, MaxDictBits, Parser, Threshold};
-use tantivy::directory::OwnedBytes;
 
+use super::file::Lazy;
 use crate::index::error::{Error, Result};
 use crate::index::numbers::{GROUP, push_bits, push_number, take_bits};
 
@@ -55,7 +55,7 @@ pub fn push_codes(packed: &mut Vec<u8>, codes: &[u16]) {
 
 /// What the codes stand for.
 #[derive(Default)]
-pub struct Pieces<Bytes = OwnedBytes> {
+pub struct Pieces<Bytes = Lazy> {
     /// Padded, so that each piece can be copied as one of the greatest length.
     pub bytes: Bytes,
     /// For each piece, its start times the greatest length, plus its length less one.
@@ -100,7 +100,7 @@ mod tests {
         let unknown: Vec<u8> = (0..=255).collect();
         let mut encoder = Encoder::learn(&vec![known.as_bytes(); 20]);
         let Pieces { bytes, places } = encoder.pieces();
-        let pieces = Pieces { bytes: OwnedBytes::new(bytes), places: OwnedBytes::new(places) };
+        let pieces = Pieces { bytes: Lazy::new(bytes.into()), places: Lazy::new(places.into()) };
         for text in [known.as_bytes(), &unknown, b"x", b""] {
             let (mut packed, mut unpacked) = (Vec::new(), Vec::new());
             encoder.encode(&[text]).for_each(|codes| push_codes(&mut packed, codes));

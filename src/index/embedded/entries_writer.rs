@@ -8,12 +8,12 @@ use std::thread::JoinHandle;
 use tantivy::directory::{TerminatingWrite, WritePtr};
 
 use super::codes::{Encoder, Pieces, push_codes};
-use super::entries::{CHUNK_BYTES, PLACE_BYTES, Record};
+use super::entries::{CHUNK_BYTES, Guide, PLACE_BYTES};
 use crate::index::entry::Entry;
 use crate::index::numbers::push_number;
 
 /// The pieces are learnt from a segment's first batch, and so that one is larger.
-const FIRST_BATCH_BYTES: usize = 3 << 20;
+const FIRST_BATCH_BYTES: usize = 2 << 20;
 const BATCH_BYTES: usize = 256 << 10;
 const MAX_WAITING_BATCHES: usize = 8;
 
@@ -71,7 +71,7 @@ fn write(batches: mpsc::Receiver<Batch>, mut file: WritePtr) -> io::Result<Writt
     Ok(Written { places, pieces: encoder.map(|encoder| encoder.pieces()).unwrap_or_default() })
 }
 
-/// Appends each document's part of the file, and notes where its record starts and ends.
+/// Appends each document's parts, and notes where each ends.
 fn pack(
     batch: &Batch,
     encoder: &mut Option<Encoder>,
@@ -85,7 +85,7 @@ fn pack(
         texts.flat_map(|(entry, card)| entry.text.chunks(CHUNK_BYTES).chain([&card[..]])).collect();
     let mut codes = encoder.get_or_insert_with(|| Encoder::learn(&texts)).encode(&texts);
 
-    let (mut card_codes, mut chunk_ends) = (Vec::new(), Vec::new());
+    let mut chunk_ends = Vec::new();
     for Entry { head, card, body, text, cached_copy } in entries {
         let start = packed.len();
         chunk_ends.clear();
@@ -93,13 +93,12 @@ fn pack(
             push_codes(packed, chunk);
             push_number(&mut chunk_ends, packed.len() - start);
         }
-        card_codes.clear();
-        push_codes(&mut card_codes, codes.next().unwrap_or_default());
         packed.extend_from_slice(cached_copy);
         note(packed.len());
-        let has_cached_copy = card.has_cached_copy;
-        let record = Record { card: &card_codes, chunk_ends: &chunk_ends, has_cached_copy, body };
-        postcard::to_io(&(record, head), &mut *packed)?;
+        let guide = Guide { chunk_ends: &chunk_ends, has_cached_copy: card.has_cached_copy, body };
+        postcard::to_io(&(guide, head), &mut *packed)?;
+        note(packed.len());
+        push_codes(packed, codes.next().unwrap_or_default());
         note(packed.len());
     }
     Ok(())

@@ -16,10 +16,10 @@ use tantivy::directory::{FileHandle, FileSlice, OwnedBytes};
 
 use crate::index::error::{Error, Result};
 
-pub const MAX_COPIED_BYTES: usize = 24 << 10;
+const MAX_COPIED_BYTES: usize = 48 << 10;
 const MAX_COPIES: u32 = 200;
-/// The footers, which tantivy reads in four pieces, lie within so many bytes of the end.
-const TAIL_BYTES: usize = 256;
+/// The footers and the list of columns, which tantivy reads in many pieces, lie within so many bytes of the end.
+const TAIL_BYTES: usize = 1024;
 
 #[derive(Debug)]
 pub struct SegmentFile {
@@ -38,9 +38,9 @@ impl SegmentFile {
         Ok(Self { file, length, tail, copies: AtomicU32::new(0), mapped: OnceLock::new() })
     }
 
-    /// Touching the lost end of a mapped file would kill the process.
+    /// Touching the lost end of a mapped file would kill the process, and a table there would seem empty.
     pub fn is_cut_short(&self) -> bool {
-        self.mapped.get().is_some() && length_of(&self.file).is_ok_and(|length| length < self.length)
+        length_of(&self.file).is_ok_and(|length| length < self.length)
     }
 
     fn may_copy(&self) -> bool {
@@ -81,6 +81,24 @@ pub fn read(file: &FileSlice, range: Range<usize>) -> Result<OwnedBytes> {
         return Err(Error::Damaged("a part of a file is cut off".into()));
     }
     Ok(file.read_bytes_slice(range)?)
+}
+
+/// A table that is read when it is first needed. One that can't be read is empty.
+pub struct Lazy(FileSlice, OnceLock<OwnedBytes>);
+
+impl Lazy {
+    pub fn new(part: FileSlice) -> Self {
+        Self(part, OnceLock::new())
+    }
+}
+
+impl Deref for Lazy {
+    type Target = [u8];
+
+    #[inline]
+    fn deref(&self) -> &[u8] {
+        self.1.get_or_init(|| self.0.read_bytes().unwrap_or_else(|_| OwnedBytes::empty()))
+    }
 }
 
 fn length_of(file: &File) -> io::Result<usize> {

@@ -1,50 +1,83 @@
 //! A segment's words in order, each with the place of its list.
 //!
 //! Scanning it for a word's forms, a substring or a typo is ten to a hundred times faster than
-//! walking tantivy's dictionary, and a word is found in two pages of memory rather than seven.
+//! walking tantivy's dictionary, and a word is found with one small read.
 
-use tantivy::directory::OwnedBytes;
+use std::ops::Range;
+use std::sync::OnceLock;
 
+use tantivy::directory::{FileSlice, OwnedBytes};
+
+use super::file::{Lazy, read};
 use super::lists::{Extent, Written};
+use crate::index::error::Result;
 use crate::index::expand::has_forms;
-use crate::index::numbers::{Numbers, push_number, push_varying, take_varying};
+use crate::index::numbers::{Numbers, push_number, push_varying, set_number, take_varying};
 use crate::index::term::{Spelling, is_mark};
 use crate::text::{Stemmer, without_accents};
 
 const BLOCK_WORDS: usize = 16;
-const KEY_BYTES: usize = 8;
+const PAGE_BLOCKS: usize = 32;
+const PAGE_WORDS: usize = BLOCK_WORDS * PAGE_BLOCKS;
+const BLOCK_ENDS_BYTES: usize = PAGE_BLOCKS * size_of::<u32>();
 
+/// A word is read with its page, of about 8 kB.
+///
+/// A page has where each of its blocks ends, and then the blocks. A block has where its first list
+/// starts, and then its words. A word is its spelling's length and bytes, the hash of its stem, its
+/// documents, and the bytes of its list's two parts.
+pub struct Lexicon {
+    file: FileSlice,
+    pages: Box<[OnceLock<OwnedBytes>]>,
+    page_ends: OwnedBytes,
+    first_words: OwnedBytes,
+    first_word_ends: OwnedBytes,
+    shapes: Lazy,
+}
+
+/// The parts of a lexicon.
 #[derive(Default)]
-pub struct Lexicon<Bytes = OwnedBytes> {
-    /// Each has where its first list starts, and then its words. A word is its spelling's length and
-    /// bytes, the hash of its stem, its documents, and the bytes of its list's two parts.
-    pub blocks: Bytes,
-    pub block_ends: Bytes,
-    /// The start of each block's first word.
-    pub keys: Bytes,
+pub struct Parts<Bytes> {
+    pub pages: Bytes,
+    pub page_ends: Bytes,
+    /// Of each page.
+    pub first_words: Bytes,
+    pub first_word_ends: Bytes,
     /// Each word's [`Shape`].
     pub shapes: Bytes,
 }
 
-impl Lexicon<Vec<u8>> {
+impl Parts<Vec<u8>> {
     /// Words come in order, as their lists do. Stems are hashed for one language.
     pub fn add(&mut self, spelling: &[u8], list: &Written, stemmer: Option<Stemmer>) {
-        if Numbers::new(&self.shapes).len().is_multiple_of(BLOCK_WORDS) {
-            self.keys.extend(key_of(spelling));
-            push_varying(&mut self.blocks, list.extent.start as u64);
-        } else {
-            self.block_ends.truncate(self.block_ends.len() - size_of::<u32>());
+        let number = Numbers::new(&self.shapes).len();
+        if number.is_multiple_of(PAGE_WORDS) {
+            self.first_words.extend_from_slice(spelling);
+            push_number(&mut self.first_word_ends, self.first_words.len());
+            self.pages.extend([0; BLOCK_ENDS_BYTES]);
+            push_number(&mut self.page_ends, self.pages.len());
+        }
+        if number.is_multiple_of(BLOCK_WORDS) {
+            push_varying(&mut self.pages, list.extent.start as u64);
         }
         let (word, is_word) = (Spelling::parse(spelling), !is_mark(spelling));
         let stem = || stemmer.unwrap_or_else(|| Stemmer::of_script(word.written)).stem(word.written);
-        push_varying(&mut self.blocks, spelling.len() as u64);
-        self.blocks.extend_from_slice(spelling);
-        self.blocks.push(if is_word && has_forms(word.written) { stem_hash(&stem()) } else { 0 });
+        push_varying(&mut self.pages, spelling.len() as u64);
+        self.pages.extend_from_slice(spelling);
+        self.pages.push(if is_word && has_forms(word.written) { stem_hash(&stem()) } else { 0 });
         for number in [list.documents as usize, list.extent.outline_bytes, list.extent.position_bytes] {
-            push_varying(&mut self.blocks, number as u64);
+            push_varying(&mut self.pages, number as u64);
         }
-        push_number(&mut self.block_ends, self.blocks.len());
         push_number(&mut self.shapes, Shape::of(word.bare).0 as usize);
+
+        let (page, end) = (number / PAGE_WORDS, self.pages.len());
+        let start = Numbers::new(&self.page_ends).span(page).map_or(0, |span| span.start);
+        set_number(&mut self.page_ends, page, end);
+        set_number(
+            &mut self.pages[start..],
+            number / BLOCK_WORDS % PAGE_BLOCKS,
+            end - start - BLOCK_ENDS_BYTES,
+        );
     }
 }
 
@@ -94,8 +127,7 @@ impl<'a> Iterator for Reading<'a> {
     #[inline]
     fn next(&mut self) -> Option<Listed<'a>> {
         if self.rest.is_empty() {
-            self.rest =
-                Numbers::new(&self.lexicon.block_ends).piece(&self.lexicon.blocks, self.next_block)?;
+            self.rest = self.lexicon.block_bytes(self.next_block)?;
             (self.next_block, self.start) = (self.next_block + 1, take_varying(&mut self.rest)? as usize);
         }
         Listed::take(&mut self.rest, self.start).inspect(|word| self.start = word.list.end())
@@ -103,6 +135,30 @@ impl<'a> Iterator for Reading<'a> {
 }
 
 impl Lexicon {
+    pub fn open(parts: Parts<FileSlice>) -> Result<Self> {
+        let page_ends = parts.page_ends.read_bytes()?;
+        Ok(Self {
+            file: parts.pages,
+            pages: Numbers::new(&page_ends).iter().map(|_| OnceLock::new()).collect(),
+            page_ends,
+            first_words: parts.first_words.read_bytes()?,
+            first_word_ends: parts.first_word_ends.read_bytes()?,
+            shapes: Lazy::new(parts.shapes),
+        })
+    }
+
+    /// Where its blocks end, and their bytes. A page that can't be read has none.
+    fn page(&self, number: usize) -> Option<(Numbers<'_>, &[u8])> {
+        let read = || read(&self.file, Numbers::new(&self.page_ends).span(number)?).ok();
+        let page = self.pages.get(number)?.get_or_init(|| read().unwrap_or_else(OwnedBytes::empty));
+        page.split_at_checked(BLOCK_ENDS_BYTES).map(|(ends, blocks)| (Numbers::new(ends), blocks))
+    }
+
+    fn block_bytes(&self, number: usize) -> Option<&[u8]> {
+        let (ends, blocks) = self.page(number / PAGE_BLOCKS)?;
+        blocks.get(ends.span(number % PAGE_BLOCKS)?)
+    }
+
     fn read_from(&self, block: usize) -> Reading<'_> {
         Reading { lexicon: self, next_block: block, rest: &[], start: 0 }
     }
@@ -132,18 +188,12 @@ impl Lexicon {
 
     /// All that don't sort before a spelling.
     fn seek(&self, spelling: &[u8]) -> Reading<'_> {
-        let (sought, keys) = (u64::from_be_bytes(key_of(spelling)), self.keys.as_chunks::<KEY_BYTES>().0);
-        let (mut first, mut end) = (0, keys.len());
-        // Finds the last block that starts no later. The keys settle most steps.
-        while first + 1 < end {
-            let middle = first.midpoint(end);
-            let in_full = || self.block(middle).next().map(|word| word.bytes).cmp(&Some(spelling));
-            match u64::from_be_bytes(keys[middle]).cmp(&sought).then_with(in_full).is_le() {
-                true => first = middle,
-                false => end = middle,
-            }
-        }
-        let mut words = self.read_from(first);
+        let page = last_before(0..self.pages.len(), spelling, |page| {
+            self.first_words.get(Numbers::new(&self.first_word_ends).span(page)?)
+        });
+        let blocks = page * PAGE_BLOCKS..(page + 1) * PAGE_BLOCKS;
+        let mut words =
+            self.read_from(last_before(blocks, spelling, |block| Some(self.block(block).next()?.bytes)));
         loop {
             let before = words;
             if !words.next().is_some_and(|word| word.bytes.iter().lt(spelling)) {
@@ -154,15 +204,17 @@ impl Lexicon {
 
     /// The words in which `bare` stands, with or without their accents.
     pub fn containing(&self, bare: &str) -> Vec<Listed<'_>> {
-        let (ends, finder) = (Numbers::new(&self.block_ends), memchr::memmem::Finder::new(bare));
-        let (mut words, mut number, mut from) = (Vec::new(), 0, 0);
-        while let Some(found) = self.blocks.get(from..).and_then(|rest| finder.find(rest)) {
-            number = ends.first_above(from + found, number);
-            let Some(end) = ends.get(number).filter(|&end| end > from) else { break };
-            words.extend(
-                self.block(number).filter(|word| finder.find(word.bytes).is_some() && word.is_word()),
-            );
-            from = end;
+        let (finder, mut words) = (memchr::memmem::Finder::new(bare), Vec::new());
+        for (page, (ends, blocks)) in (0..self.pages.len()).filter_map(|page| Some((page, self.page(page)?)))
+        {
+            let (mut ends, mut from) = (ends.iter().map(|end| end as usize).enumerate(), 0);
+            while let Some(found) = blocks.get(from..).and_then(|rest| finder.find(rest))
+                && let Some((block, end)) = ends.find(|&(_, end)| end > from + found)
+            {
+                let in_block = self.block(page * PAGE_BLOCKS + block);
+                words.extend(in_block.filter(|word| finder.find(word.bytes).is_some() && word.is_word()));
+                from = end;
+            }
         }
         words
     }
@@ -176,8 +228,20 @@ impl Lexicon {
     }
 }
 
-fn key_of(spelling: &[u8]) -> [u8; KEY_BYTES] {
-    std::array::from_fn(|at| spelling.get(at).copied().unwrap_or(0))
+/// The last of some pages or blocks that starts no later than a spelling, or else the first.
+fn last_before<'a>(
+    mut among: Range<usize>,
+    spelling: &[u8],
+    first_word: impl Fn(usize) -> Option<&'a [u8]>,
+) -> usize {
+    while among.len() > 1 {
+        let middle = among.start.midpoint(among.end);
+        match first_word(middle).is_some_and(|first| first.iter().le(spelling)) {
+            true => among.start = middle,
+            false => among.end = middle,
+        }
+    }
+    among.start
 }
 
 pub fn stem_hash(stem: &str) -> u8 {

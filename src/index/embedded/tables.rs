@@ -2,12 +2,11 @@
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
-use std::ops::Deref;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use tantivy::Segment;
-use tantivy::directory::{CompositeFile, CompositeWrite, FileSlice, OwnedBytes};
+use tantivy::directory::{CompositeFile, CompositeWrite, FileSlice};
 use tantivy::fieldnorm::FieldNormReader;
 use tantivy::index::SegmentComponent;
 use tantivy::schema::Field;
@@ -15,7 +14,8 @@ use tantivy::schema::Field;
 use super::codes::Pieces;
 use super::entries::Entries;
 use super::entries_writer::EntriesWriter;
-use super::lexicon::Lexicon;
+use super::file::Lazy;
+use super::lexicon::{self, Lexicon};
 use super::lists::ListWriter;
 use crate::index::entry::Head;
 use crate::index::error::{Error, Result};
@@ -34,9 +34,10 @@ enum Part {
     PieceBytes,
     PiecePlaces,
     Languages,
-    WordBlocks,
-    WordBlockEnds,
-    WordKeys,
+    WordPages,
+    WordPageEnds,
+    FirstWords,
+    FirstWordEnds,
     WordShapes,
     Lists,
 }
@@ -69,8 +70,8 @@ impl Tables {
     /// `open` gives the segment's file of an extension.
     pub fn open(mut open: impl FnMut(&str) -> Result<FileSlice>) -> Result<Self> {
         let file = CompositeFile::open(&open(TABLES)?)?;
-        let part = |part: Part| Ok::<_, Error>(part_of(&file, PARTS, part as usize)?.read_bytes()?);
-        let summary: Summary = postcard::from_bytes(&part(Part::Summary)?)?;
+        let part = |part: Part| part_of(&file, PARTS, part as usize);
+        let summary: Summary = postcard::from_bytes(&part(Part::Summary)?.read_bytes()?)?;
         let lengths = summary
             .slots
             .iter()
@@ -79,17 +80,21 @@ impl Tables {
             lengths: lengths.collect::<Result<_>>()?,
             entries: Entries {
                 file: open(ENTRIES)?,
-                places: part_of(&file, PARTS, Part::EntryPlaces as usize)?,
-                pieces: Pieces { bytes: part(Part::PieceBytes)?, places: part(Part::PiecePlaces)? },
+                places: part(Part::EntryPlaces)?,
+                pieces: Pieces {
+                    bytes: Lazy::new(part(Part::PieceBytes)?),
+                    places: Lazy::new(part(Part::PiecePlaces)?),
+                },
             },
-            languages: Lazy::new(part_of(&file, PARTS, Part::Languages as usize)?),
-            lexicon: Lexicon {
-                blocks: part(Part::WordBlocks)?,
-                block_ends: part(Part::WordBlockEnds)?,
-                keys: part(Part::WordKeys)?,
+            languages: Lazy::new(part(Part::Languages)?),
+            lexicon: Lexicon::open(lexicon::Parts {
+                pages: part(Part::WordPages)?,
+                page_ends: part(Part::WordPageEnds)?,
+                first_words: part(Part::FirstWords)?,
+                first_word_ends: part(Part::FirstWordEnds)?,
                 shapes: part(Part::WordShapes)?,
-            },
-            lists: part_of(&file, PARTS, Part::Lists as usize)?,
+            })?,
+            lists: part(Part::Lists)?,
             summary,
         })
     }
@@ -97,24 +102,6 @@ impl Tables {
     /// For each document, the length of a slot as tantivy's one-byte code.
     pub fn lengths(&self, slot: Slot) -> &[u8] {
         self.lengths.binary_search_by_key(&slot, |(slot, _)| *slot).map_or(&[], |at| &self.lengths[at].1)
-    }
-}
-
-/// A table that is read when it is first needed. One that can't be read is empty.
-pub struct Lazy(FileSlice, OnceLock<OwnedBytes>);
-
-impl Lazy {
-    fn new(part: FileSlice) -> Self {
-        Self(part, OnceLock::new())
-    }
-}
-
-impl Deref for Lazy {
-    type Target = [u8];
-
-    #[inline]
-    fn deref(&self) -> &[u8] {
-        self.1.get_or_init(|| self.0.read_bytes().unwrap_or_else(|_| OwnedBytes::empty()))
     }
 }
 
@@ -132,7 +119,7 @@ pub struct WordsWriter<'a> {
     /// Of the word in hand.
     pub list: ListWriter,
     file: &'a mut dyn Write,
-    lexicon: Lexicon<Vec<u8>>,
+    lexicon: lexicon::Parts<Vec<u8>>,
     stemmer: Option<Stemmer>,
 }
 
@@ -216,7 +203,7 @@ impl TablesWriter {
         let mut words = WordsWriter {
             list: ListWriter::default(),
             file: file.for_field_with_idx(PARTS, Part::Lists as usize),
-            lexicon: Lexicon::default(),
+            lexicon: Default::default(),
             stemmer: Stemmer::of_language(&self.summary.main_language),
         };
         write_words(&mut words)?;
@@ -225,9 +212,10 @@ impl TablesWriter {
         // What every search reads lies together, at the end.
         for (part, bytes) in [
             (Part::WordShapes, lexicon.shapes),
-            (Part::WordBlocks, lexicon.blocks),
-            (Part::WordBlockEnds, lexicon.block_ends),
-            (Part::WordKeys, lexicon.keys),
+            (Part::WordPages, lexicon.pages),
+            (Part::WordPageEnds, lexicon.page_ends),
+            (Part::FirstWords, lexicon.first_words),
+            (Part::FirstWordEnds, lexicon.first_word_ends),
             (Part::PieceBytes, entries.pieces.bytes),
             (Part::PiecePlaces, entries.pieces.places),
             (Part::EntryPlaces, entries.places),

@@ -107,7 +107,7 @@ fn a_query_is_tracked_only_when_its_turn_comes() {
     assert!(tracking(&template, "&m=any").is_none() && tracking(&shelf.template(""), "hops").is_none());
     let pending = tracking(&template, "Hops&m=any&ul=").unwrap();
     assert!(rows(&template, "SELECT ip FROM qtrack").is_empty());
-    pending.record();
+    poisk::search::Tracking::record(&[pending]);
     let logged = rows(&template, "SELECT ip, qwords, wtime, found, name, value FROM qtrack, qinfo");
     assert_eq!(logged, ["::1 Hops 12 3 m any"]);
 }

@@ -7,10 +7,13 @@ use tantivy::DocId;
 use tantivy::directory::{FileSlice, OwnedBytes};
 
 use super::{Extent, Size, WIDTHS_BITS};
-use crate::index::embedded::file::{MAX_COPIED_BYTES, read};
+use crate::index::embedded::file::read;
 use crate::index::error::{Error, Result};
 use crate::index::numbers::{GROUP, Group, take_bits, take_varying};
 use crate::index::term::{Slot, Spot};
+
+/// Copying so much costs less than asking for the positions of each of a few dozen documents.
+const SHORT_BYTES: usize = 40 << 10;
 
 pub struct List {
     /// An entry names its slot by the place here.
@@ -66,7 +69,7 @@ impl List {
     /// `file` has all the lists.
     pub fn open(file: &FileSlice, extent: Extent) -> Result<Self> {
         let positions = extent.start.saturating_add(extent.outline_bytes)..extent.end();
-        let is_short = extent.end() - extent.start <= MAX_COPIED_BYTES;
+        let is_short = extent.end() - extent.start <= SHORT_BYTES;
         let end = if is_short { positions.end } else { positions.start };
         let mut bytes = read(file, extent.start..end)?;
         let mut rest = &bytes[..extent.outline_bytes];

@@ -112,12 +112,13 @@ impl Details for Kept {
 
     fn excerpt(&self, hit: &Hit, highlighter: &Highlighter, settings: &ExcerptSettings) -> Result<Excerpt> {
         let entry = self.searcher.entry(hit)?;
-        let record = entry.record()?;
-        if !shows_whole_text(&record.body, record.has_cached_copy, settings) {
-            return entry.with_card(|card| card.excerpt(highlighter, settings));
-        }
-        let text = BodyText { body: record.body, bytes: &|range| entry.text(&record, range) };
-        text.excerpt(self.sightings(hit.number)?, highlighter, &self.searcher.view.analyzer, settings)
+        entry.with_guide(|guide| {
+            if !shows_whole_text(&guide.body, guide.has_cached_copy, settings) {
+                return entry.with_card(|card| card.excerpt(highlighter, settings));
+            }
+            let text = BodyText { body: guide.body, bytes: &|range| entry.text(&guide, range) };
+            text.excerpt(self.sightings(hit.number)?, highlighter, &self.searcher.view.analyzer, settings)
+        })
     }
 }
 

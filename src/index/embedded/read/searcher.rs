@@ -101,7 +101,8 @@ impl Reader for Searcher {
     }
 
     fn cached_copy(&self, hit: &Hit) -> Result<Option<String>> {
-        Ok(copy_of(&self.entry(hit)?.cached_copy()?))
+        let entry = self.entry(hit)?;
+        entry.with_guide(|guide| Ok(copy_of(&entry.cached_copy(&guide)?)))
     }
 
     fn clones(&self, hit: &Hit, most: usize) -> Result<Vec<Document>> {
