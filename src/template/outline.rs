@@ -135,8 +135,10 @@ impl<'a> Lines<'a> {
         Self { source, end: line_end(source), done }
     }
 
+    /// Moves past the next line that has a text, or else to the end.
     fn next_with(&mut self, text: &Finder) -> Option<Range<usize>> {
         let Self { source, end, done } = *self;
+        self.done = source.len();
         let found = done + text.find(&source[done..])?;
         self.done = memchr::memchr(end, &source[found..]).map_or(source.len(), |at| found + at + 1);
         Some(memchr::memrchr(end, &source[done..found]).map_or(done, |at| done + at + 1)..self.done)

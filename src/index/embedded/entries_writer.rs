@@ -13,7 +13,7 @@ use crate::index::entry::Entry;
 use crate::index::numbers::push_number;
 
 /// The pieces are learnt from a segment's first batch, and so that one is larger.
-const FIRST_BATCH_BYTES: usize = 2 << 20;
+const FIRST_BATCH_BYTES: usize = 3 << 20;
 const BATCH_BYTES: usize = 256 << 10;
 const MAX_WAITING_BATCHES: usize = 8;
 

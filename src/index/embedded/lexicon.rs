@@ -182,7 +182,7 @@ impl Lexicon {
     /// The words whose bare spelling starts so. The word itself and its spellings come first.
     pub fn starting_with<'a, 'b>(&'a self, bare: &'b str) -> impl Iterator<Item = Listed<'a>> + use<'a, 'b> {
         self.seek(bare.as_bytes())
-            .take_while(|word| word.bytes.starts_with(bare.as_bytes()))
+            .take_while(|word| word.bytes.iter().take(bare.len()).eq(bare.as_bytes()))
             .filter(Listed::is_word)
     }
 

@@ -232,3 +232,27 @@ fn a_query_of_a_thousand_like_words_reads_each_once() {
     assert_eq!(found.total, 2);
     assert!(!found.excerpt(&found.hits[0], &settings).unwrap().text.marks.is_empty());
 }
+
+#[test]
+fn skipping_through_a_common_word_changes_no_score_and_no_count() {
+    let numbered = |number: usize| {
+        let when = |every: usize, word| if number.is_multiple_of(every) { word } else { "" };
+        let body = [&"reed ".repeat(1 + number % 3), when(41, "bittern"), when(53, "reeds")].join(" ");
+        let server = if number.is_multiple_of(29) { FOR_STAFF } else { 0 };
+        Page { server, ..page(&number.to_string(), when(5, "reed"), &body) }
+    };
+    let fixture = Fixture::new("", &Vec::from_iter((0..900).map(numbered)));
+    fixture.record(&[numbered(82)], &["7", "123", "530"]);
+    fixture.update();
+
+    let search = |query| {
+        let forms = Forms { stemming: Stemming::All, ..Forms::default() };
+        let found = fixture.searcher().search(&Request { forms, ..request(query) }).unwrap();
+        (Vec::from_iter(found.hits.iter().map(|hit| format!("{} {:.3}", hit.id, hit.score))), found.words)
+    };
+    let both = Vec::from_iter(words("reed bittern").map(Query::Word));
+    let skipping = search(Query::And(both.clone()));
+    assert_eq!(skipping, search(Query::AtLeast(2, [both, vec![Query::Nothing]].concat())));
+    let counts = Vec::from_iter(skipping.1.iter().map(|count| (&count.word[..], count.documents)));
+    assert_eq!(counts, [("reed", 865), ("reeds", 15), ("bittern", 20)]);
+}

@@ -2,7 +2,8 @@
 //!
 //! With a list for each slot, as tantivy keeps them, a query of two words and their forms opens forty.
 //! A list here is an *outline* and then the *positions*. The outline has, as numbers of varying length,
-//! the count of its slots, each slot's number, and the count of its entries; then the entries, in blocks.
+//! the count of its slots, each slot's number, the count of its entries, and if those fill more than a
+//! block its [`Totals`]; then the entries, in blocks.
 //! An entry is one slot of one document. A block is:
 //!
 //! - unless it is the last, how far it advances the document number, and the bytes of its positions;
@@ -31,6 +32,13 @@ impl Extent {
     pub fn end(self) -> usize {
         self.start.saturating_add(self.outline_bytes).saturating_add(self.position_bytes)
     }
+}
+
+/// Of a whole list, so that a search needn't read it all to count.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Totals {
+    pub documents: u64,
+    pub hits: u64,
 }
 
 /// How an entry's positions are packed: each as its distance from the one before and then its marks,

@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use tantivy::DocId;
 use tantivy::directory::{FileSlice, OwnedBytes};
 
-use super::{Extent, Size, WIDTHS_BITS};
+use super::{Extent, Size, Totals, WIDTHS_BITS};
 use crate::index::embedded::file::read;
 use crate::index::error::{Error, Result};
 use crate::index::numbers::{GROUP, Group, take_bits, take_varying};
@@ -18,7 +18,9 @@ const SHORT_BYTES: usize = 40 << 10;
 pub struct List {
     /// An entry names its slot by the place here.
     pub slots: Vec<Slot>,
-    entries: u32,
+    pub entries: usize,
+    /// Only a long list has them.
+    pub totals: Option<Totals>,
     /// The blocks, and what follows them: of a short list, all its positions.
     bytes: OwnedBytes,
     /// Where the positions start in `bytes`, and where they lie in the file.
@@ -73,14 +75,14 @@ impl List {
         let end = if is_short { positions.end } else { positions.start };
         let mut bytes = read(file, extent.start..end)?;
         let mut rest = &bytes[..extent.outline_bytes];
-        let mut head = || {
-            let slots =
-                (0..take_varying(&mut rest)?).map(|_| Slot::numbered(take_varying(&mut rest)? as usize));
-            Some((slots.collect::<Option<_>>()?, take_varying(&mut rest)? as u32))
-        };
-        let ((slots, entries), positions_start) = (head().ok_or_else(damaged)?, rest.len());
+        let mut number = || take_varying(&mut rest).ok_or_else(damaged);
+        let slots = (0..number()?).map(|_| Slot::numbered(number()? as usize).ok_or_else(damaged));
+        let (slots, entries) = (slots.collect::<Result<_>>()?, number()? as u32 as usize);
+        let totals =
+            if entries > GROUP { Some(Totals { documents: number()?, hits: number()? }) } else { None };
+        let positions_start = rest.len();
         bytes.advance(extent.outline_bytes - positions_start);
-        Ok(Self { slots, entries, bytes, positions_start, positions, all_positions: OnceLock::new() })
+        Ok(Self { slots, entries, totals, bytes, positions_start, positions, all_positions: OnceLock::new() })
     }
 
     /// Lists sort by it as their words do.
@@ -122,14 +124,7 @@ impl List {
 
     pub fn cursor(&self) -> Cursor<'_> {
         let block = Block { length: 0, docs: [0; GROUP], counts: [0; GROUP], slots: [0; GROUP] };
-        Cursor {
-            block,
-            at: 0,
-            start: 0,
-            rest: &self.bytes,
-            rest_entries: self.entries as usize,
-            next: (0, 0),
-        }
+        Cursor { block, at: 0, start: 0, rest: &self.bytes, rest_entries: self.entries, next: (0, 0) }
     }
 
     /// For those who will read the positions of many documents.

@@ -1,4 +1,4 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use proptest::collection::{btree_map, vec};
 use proptest::prelude::*;
@@ -6,6 +6,7 @@ use proptest::test_runner::RngSeed;
 use tantivy::directory::FileSlice;
 
 use super::*;
+use crate::index::numbers::GROUP;
 use crate::index::term::{Slot, Spot};
 
 /// By document and slot number.
@@ -58,6 +59,10 @@ proptest! {
         let (list, mut all) = (List::open(&file, extent).unwrap(), Vec::new());
         list.for_each(|doc, slot, size| all.push(((doc, list.slots[slot].number()), size.count as usize)));
         prop_assert_eq!(all, Vec::from_iter(entries.iter().map(|(&place, spots)| (place, spots.len()))));
+
+        let documents = BTreeSet::from_iter(entries.keys().map(|place| place.0)).len() as u64;
+        let hits = entries.values().flatten().count() as u64;
+        prop_assert_eq!(list.totals, (entries.len() > GROUP).then_some(Totals { documents, hits }));
 
         let mut sought: Vec<u32> = entries.keys().step_by(stride).flat_map(|&(doc, _)| [doc, doc + 1]).collect();
         sought.sort_unstable();

@@ -98,6 +98,10 @@ impl ListWriter {
         push_varying(outline, self.slots.len() as u64);
         self.slots.iter().for_each(|(slot, _)| push_varying(outline, slot.number() as u64));
         push_varying(outline, self.entries.len() as u64);
+        if self.entries.len() > GROUP {
+            push_varying(outline, self.entries.chunk_by(|a, b| a.doc == b.doc).count() as u64);
+            push_varying(outline, self.entries.iter().map(|entry| u64::from(entry.size.count)).sum());
+        }
         let (mut blocks, mut before) = (self.entries.chunks(GROUP), 0);
         while let Some(block @ [.., last]) = blocks.next() {
             if blocks.len() > 0 {

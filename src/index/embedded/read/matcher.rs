@@ -1,14 +1,15 @@
 //! Finds the documents that match a plan, and their BM25F scores.
 //!
-//! It goes a word at a time: each posting list is read once, from end to end, into arrays that
-//! cover all documents. That gives exact totals and word counts for nothing.
+//! It goes a word at a time, into arrays that cover all documents, which gives exact totals. Where all
+//! words are required the rarest goes first, and of the others only its documents need be read.
 
 use fixedbitset::FixedBitSet;
 
-use super::dictionary::{Form, Node, PhrasePlan, Plan, Sought};
-use super::opened::Opened;
+use super::counting::{self, Counted, numbers};
+use super::dictionary::{Node, PhrasePlan, Plan, Sought};
 use super::phrase::{Edges, PhraseFinder};
 use super::view::View;
+use crate::index::embedded::lists::Totals;
 use crate::index::error::Result;
 use crate::index::ranking::rerank::symbol_lead;
 use crate::index::ranking::scoring::{IDENTIFIER_COUNT, IDENTIFIER_SHARE, rarity, saturate};
@@ -37,45 +38,25 @@ pub fn matches(view: &View, plan: &Plan) -> Result<Matches> {
         plan,
         counts: vec![0.0; view.span],
         considered: FixedBitSet::with_capacity(view.span),
-        result: Matches {
-            documents: Vec::new(),
-            scores: vec![0.0; view.span],
-            ceiling: 0.0,
-            worths: vec![0.0; plan.words.len()],
-            word_counts: Vec::new(),
-        },
+        wanted: None,
+        word_counts: vec![Vec::new(); plan.words.len()],
+        scores: vec![0.0; view.span],
+        ceiling: 0.0,
+        worths: vec![0.0; plan.words.len()],
     };
-    let mut found = matcher.node(&plan.root)?;
+    let mut found = matcher.node(&plan.root, true)?;
     found.intersect_with(&matcher.considered);
-    matcher.result.documents = numbers(&found);
-    Ok(matcher.result)
+    let Matcher { scores, ceiling, worths, word_counts, .. } = matcher;
+    Ok(Matches {
+        documents: numbers(&found),
+        scores,
+        ceiling,
+        worths,
+        word_counts: word_counts.into_iter().flatten().collect(),
+    })
 }
 
-/// The live documents that have a form.
-pub fn documents_with(view: &View, form: &Form) -> usize {
-    let mut documents = FixedBitSet::with_capacity(view.span);
-    read_entries(view, form, |number, _| documents.insert(number));
-    documents.count_ones(..)
-}
-
-fn numbers(set: &FixedBitSet) -> Vec<u32> {
-    let mut numbers = Vec::with_capacity(set.count_ones(..));
-    numbers.extend(set.ones().map(|number| number as u32));
-    numbers
-}
-
-/// Passes on the number of each document that has a form, with the place of each term that it has.
-fn read_entries(view: &View, form: &Form, mut each: impl FnMut(usize, usize)) {
-    for opened in Opened::all(view, form.terms.iter()) {
-        let (first, end) = (opened.segment.numbers.start, opened.segment.docs().end);
-        opened.for_each(|doc, searched, _| {
-            if doc < end {
-                each((first + doc) as usize, searched.place);
-            }
-        });
-    }
-}
-
+/// What it finds is right only among the documents that are still wanted.
 struct Matcher<'a> {
     view: &'a View,
     plan: &'a Plan,
@@ -83,7 +64,13 @@ struct Matcher<'a> {
     counts: Vec<f32>,
     /// The documents that have any word of the query.
     considered: FixedBitSet,
-    result: Matches,
+    /// Those that have all the required parts so far.
+    wanted: Option<FixedBitSet>,
+    /// For each word of the plan.
+    word_counts: Vec<Vec<WordCount>>,
+    scores: Vec<f32>,
+    ceiling: f32,
+    worths: Vec<f32>,
 }
 
 impl Matcher<'_> {
@@ -97,20 +84,39 @@ impl Matcher<'_> {
         all
     }
 
-    fn node(&mut self, node: &Node) -> Result<FixedBitSet> {
+    /// A node is required if no document matches without it.
+    fn node(&mut self, node: &Node, is_required: bool) -> Result<FixedBitSet> {
         match node {
             Node::Nothing => Ok(self.none()),
             Node::Everything => self.everything(),
             Node::Stopword(_) => Ok(self.all()),
             Node::Word(number) => Ok(self.word(*number)),
-            Node::Phrase(phrase) => self.phrase(phrase),
+            Node::Phrase(phrase) => self.phrase(phrase, is_required),
+            Node::AtLeast(count, nodes) if *count == nodes.len() => self.all_of(nodes, is_required),
             Node::AtLeast(count, nodes) => self.at_least(*count, nodes),
             Node::Not(inner) => {
-                let mut found = self.node(inner)?;
+                let mut found = self.node(inner, false)?;
                 found.toggle_range(..);
                 Ok(found)
             }
         }
+    }
+
+    fn all_of(&mut self, nodes: &[Node], is_required: bool) -> Result<FixedBitSet> {
+        let cost = |node: &Node| match node {
+            Node::Word(number) => counting::entries(&self.plan.words[*number]),
+            _ => usize::MAX,
+        };
+        let mut order: Vec<_> = nodes.iter().map(cost).zip(0..).collect();
+        order.sort_unstable();
+        let mut found = self.all();
+        for (_, at) in order {
+            found.intersect_with(&self.node(&nodes[at], is_required)?);
+            if is_required {
+                self.wanted.get_or_insert_with(|| found.clone()).intersect_with(&found);
+            }
+        }
+        Ok(found)
     }
 
     fn everything(&mut self) -> Result<FixedBitSet> {
@@ -121,23 +127,23 @@ impl Matcher<'_> {
         }
         self.view.with_mark(CLONE_MARK)?.into_iter().for_each(|clone| found.remove(clone as usize));
         found.ones().for_each(|number| self.counts[number] = 1.0);
-        self.add_scores(&found, 1.0);
-        self.considered.union_with(&found);
-        Ok(found)
+        let all = Counted { totals: Totals { documents: found.count_ones(..) as u64, hits: 0 }, read: found };
+        self.add_scores(&all, 1.0);
+        self.considered.union_with(&all.read);
+        Ok(all.read)
     }
 
     fn at_least(&mut self, count: usize, nodes: &[Node]) -> Result<FixedBitSet> {
-        if count == 1 || count == nodes.len() {
-            let mut found = if count == 1 { self.none() } else { self.all() };
+        if count == 1 {
+            let mut found = self.none();
             for node in nodes {
-                let part = self.node(node)?;
-                if count == 1 { found.union_with(&part) } else { found.intersect_with(&part) }
+                found.union_with(&self.node(node, false)?);
             }
             return Ok(found);
         }
         let mut tally = vec![0u16; self.view.span];
         for node in nodes {
-            self.node(node)?.ones().for_each(|number| tally[number] = tally[number].saturating_add(1));
+            self.node(node, false)?.ones().for_each(|number| tally[number] = tally[number].saturating_add(1));
         }
         let mut found = self.none();
         found.extend((0..tally.len()).filter(|&number| usize::from(tally[number]) >= count));
@@ -146,77 +152,68 @@ impl Matcher<'_> {
 
     fn word(&mut self, number: usize) -> FixedBitSet {
         let sought = &self.plan.words[number];
-        let mut found = self.none();
-        for (place, form) in sought.forms.iter().enumerate() {
-            let is_witnessed = place == 0
-                && number < MAX_WITNESSED_WORDS
-                && WITNESSED_TERMS.contains(&form.terms.len())
-                && sought.word.matching != Matching::Whole;
-            if is_witnessed {
-                let mut witnesses = vec![0u16; self.view.span];
-                read_entries(self.view, form, |document, term| {
-                    witnesses[document] = witnesses[document].max(term as u16)
-                });
-                sought.witnesses.get_or_init(|| witnesses);
-            }
-            let (with_form, hits) = self.count(form);
-            let (order, documents) = (sought.word.order, with_form.count_ones(..) as u64);
+        let (typed, is_wildcard) = (&sought.forms[0], sought.word.matching != Matching::Whole);
+        if is_wildcard && number < MAX_WITNESSED_WORDS && WITNESSED_TERMS.contains(&typed.terms.len()) {
+            let mut witnesses = vec![0u16; self.view.span];
+            counting::for_each_entry(self.view, typed, |document, term| {
+                witnesses[document] = witnesses[document].max(term as u16)
+            });
+            sought.witnesses.get_or_init(|| witnesses);
+        }
+        let (found, of_forms) = counting::word(self.view, sought, self.wanted.as_ref(), &mut self.counts);
+        for (form, Totals { documents, hits }) in sought.forms.iter().zip(of_forms) {
             // A form that only hidden or deleted documents have must not be named.
             if documents > 0 || sought.was_given(form) {
-                self.result.word_counts.push(WordCount {
+                let (order, word) = (sought.word.order, form.text.clone());
+                self.word_counts[number].push(WordCount {
                     order,
-                    word: form.text.clone(),
+                    word,
                     origin: form.origin,
                     hits,
                     documents,
                 });
             }
-            found.union_with(&with_form);
         }
         let importance = sought.importance();
         let worth = importance * self.rarity(&found);
         self.add_scores(&found, worth);
-        self.result.worths[number] = worth;
+        self.worths[number] = worth;
         if let Some(name) = &sought.symbol_name {
-            let (named, _) = self.count(name);
-            let lead = symbol_lead(worth);
-            named.ones().for_each(|number| self.result.scores[number] += lead);
-            self.result.ceiling += lead;
+            let (named, lead) = (counting::form(self.view, name, None, &mut self.counts), symbol_lead(worth));
+            named.read.ones().for_each(|number| self.scores[number] += lead);
+            self.ceiling += lead;
             self.add_scores(&named, importance * self.rarity(&named));
         }
-        self.considered.union_with(&found);
-        found
+        self.considered.union_with(&found.read);
+        found.read
     }
 
-    /// Adds a form's weighted counts to `counts`. Returns its documents, and its hits.
-    fn count(&mut self, form: &Form) -> (FixedBitSet, u64) {
-        let (mut documents, lists) = (self.none(), Opened::all(self.view, form.terms.iter()));
-        let hits = lists.iter().map(|list| list.add_counts(&mut self.counts, &mut documents)).sum();
-        (documents, hits)
-    }
-
-    fn rarity(&self, documents: &FixedBitSet) -> f32 {
-        rarity(documents.count_ones(..), self.view.shown())
+    fn rarity(&self, counted: &Counted) -> f32 {
+        rarity(counted.totals.documents as usize, self.view.shown())
     }
 
     /// Turns the counts in hand into scores.
-    fn add_scores(&mut self, documents: &FixedBitSet, worth: f32) {
-        let (counts, scores) = (&mut self.counts[..], &mut self.result.scores[..]);
-        documents
+    fn add_scores(&mut self, counted: &Counted, worth: f32) {
+        let (counts, scores) = (&mut self.counts[..], &mut self.scores[..]);
+        counted
+            .read
             .ones()
             .for_each(|number| scores[number] += worth * saturate(std::mem::take(&mut counts[number])));
-        if !documents.is_clear() {
-            self.result.ceiling += worth;
+        if counted.totals.documents > 0 {
+            self.ceiling += worth;
         }
     }
 
     /// Its words score as they would on their own; re-ranking counts the phrase.
-    fn phrase(&mut self, phrase: &PhrasePlan) -> Result<FixedBitSet> {
+    fn phrase(&mut self, phrase: &PhrasePlan, is_required: bool) -> Result<FixedBitSet> {
+        // A page may have the name without its words.
+        let has_name = phrase.joined.as_ref().is_some_and(|joined| !joined.terms.is_empty());
+        let mut candidates = self.all_of(&phrase.places, is_required && !has_name)?;
+        self.wanted.iter().for_each(|wanted| candidates.intersect_with(wanted));
         // A word that the phrase repeats is read once.
-        let (mut candidates, mut words) = (self.all(), Vec::<(&Sought, Vec<u32>)>::new());
+        let mut words = Vec::<(&Sought, Vec<u32>)>::new();
         for (offset, place) in (0..).zip(&phrase.places) {
             let Node::Word(number) = *place else { continue };
-            candidates.intersect_with(&self.word(number));
             let sought = &self.plan.words[number];
             match words.iter_mut().find(|(known, _)| known.is_like(sought)) {
                 Some((_, offsets)) => offsets.push(offset),
@@ -252,11 +249,11 @@ impl Matcher<'_> {
         }
         if let Some(joined) = &phrase.joined {
             // Pages that have the name come before those that have only its words in a row.
-            let (named, _) = self.count(joined);
-            named.ones().for_each(|number| self.counts[number] *= IDENTIFIER_COUNT);
+            let named = counting::form(self.view, joined, None, &mut self.counts);
+            named.read.ones().for_each(|number| self.counts[number] *= IDENTIFIER_COUNT);
             self.add_scores(&named, first.importance() * self.rarity(&named) * IDENTIFIER_SHARE);
-            self.considered.union_with(&named);
-            found.union_with(&named);
+            self.considered.union_with(&named.read);
+            found.union_with(&named.read);
         }
         Ok(found)
     }

@@ -4,6 +4,7 @@
 //! applies the `limits`, re-ranks the best by position, and puts them in `order`.
 
 mod attributes;
+mod counting;
 mod dictionary;
 mod facets;
 mod found;

@@ -9,7 +9,7 @@ use super::dictionary::Term;
 use super::segment::Segment;
 use super::snapshot::LengthNorm;
 use super::view::View;
-use crate::index::embedded::lists::{Cursor, List, Run};
+use crate::index::embedded::lists::{Cursor, List, Run, Totals};
 use crate::index::error::Result;
 
 /// A list, and those of its slots that are searched.
@@ -33,6 +33,11 @@ pub struct Searched<'a> {
 }
 
 impl Searched<'_> {
+    #[inline]
+    fn weighted(&self, doc: DocId, count: u32) -> f32 {
+        count as f32 * self.term.weight * self.length_norm(doc)
+    }
+
     #[inline]
     pub fn length_norm(&self, doc: DocId) -> f32 {
         self.norm.of(self.lengths.get(doc as usize).copied().unwrap_or(0))
@@ -91,13 +96,48 @@ impl<'a> Opened<'a> {
         let (counts, documents, mut hits) = (&mut counts[first..end], documents.as_mut_slice(), 0);
         self.for_each(|doc, searched, count| {
             if let Some(sum) = counts.get_mut(doc as usize) {
-                *sum += count as f32 * searched.term.weight * searched.length_norm(doc);
+                *sum += searched.weighted(doc, count);
                 let (number, bits) = (first + doc as usize, usize::BITS as usize);
                 documents[number / bits] |= 1 << (number % bits);
                 hits += u64::from(count);
             }
         });
         hits
+    }
+
+    /// The list's totals, if a search counts all that they do but for the documents that the view omits.
+    pub fn totals(&self) -> Option<Totals> {
+        let is_plain =
+            |slot: &Option<Searched>| slot.is_some_and(|searched| searched.term.languages.is_none());
+        self.list.totals.filter(|_| self.slots.iter().all(is_plain))
+    }
+
+    /// As [`Self::add_counts`], but reads only some ascending documents, among which are all that the view
+    /// omits. Returns the totals less those that it omits, and less the documents added.
+    pub fn skim(
+        &self,
+        numbers: &[u32],
+        mut rest: Totals,
+        counts: &mut [f32],
+        documents: &mut FixedBitSet,
+    ) -> Totals {
+        let (mut cursor, mut runs) = (self.list.cursor(), Vec::new());
+        for &number in self.segment.own(numbers) {
+            let doc = number - self.segment.numbers.start;
+            runs.clear();
+            cursor.find(doc, &mut runs);
+            rest.documents = rest.documents.saturating_sub(runs.len().min(1) as u64);
+            for &Run { slot, size, .. } in &runs {
+                match self.searched(doc, slot) {
+                    Some(searched) => {
+                        counts[number as usize] += searched.weighted(doc, size.count);
+                        documents.insert(number as usize);
+                    }
+                    None => rest.hits = rest.hits.saturating_sub(size.count.into()),
+                }
+            }
+        }
+        rest
     }
 
     fn counts(&self, term: &Term, doc: DocId) -> bool {

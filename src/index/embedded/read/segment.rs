@@ -82,6 +82,12 @@ impl Segment {
         0..self.numbers.end - self.numbers.start
     }
 
+    /// Those of some ascending numbers that are its documents'.
+    pub fn own<'a>(&self, numbers: &'a [u32]) -> &'a [u32] {
+        let before = |end: u32| numbers.partition_point(|&number| number < end);
+        &numbers[before(self.numbers.start)..before(self.numbers.end)]
+    }
+
     pub fn has_deletes(&self) -> bool {
         self.alive.is_some()
     }

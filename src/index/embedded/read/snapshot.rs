@@ -6,6 +6,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
+use fixedbitset::FixedBitSet;
 use serde::Deserialize;
 use tantivy::DocId;
 use tantivy::fieldnorm::FieldNormReader;
@@ -53,6 +54,7 @@ pub struct Snapshot {
     /// The documents that are not deleted.
     pub live: u64,
     pub screens: Screens,
+    deleted: OnceLock<FixedBitSet>,
     norms: Vec<(Slot, SlotSize, OnceLock<Box<LengthNorm>>)>,
 }
 
@@ -101,6 +103,7 @@ impl Snapshot {
             analyzer: Arc::new(Analyzer::new(&commit.settings.text)),
             commit,
             screens: Screens::default(),
+            deleted: OnceLock::new(),
             live: segments.iter().map(|segment| u64::from(segment.live)).sum(),
             segments,
             span: span as usize,
@@ -114,6 +117,17 @@ impl Snapshot {
 
     pub fn is_current(&self, folder: &Path) -> bool {
         self.stamp.is_current(folder)
+    }
+
+    pub fn deleted(&self) -> &FixedBitSet {
+        self.deleted.get_or_init(|| {
+            let mut deleted = FixedBitSet::with_capacity(self.span);
+            for segment in self.segments.iter().filter(|segment| segment.has_deletes()) {
+                let docs = segment.docs().filter(|&doc| segment.is_deleted(doc));
+                deleted.extend(docs.map(|doc| (segment.numbers.start + doc) as usize));
+            }
+            deleted
+        })
     }
 
     pub fn length_norm(&self, slot: Slot) -> &LengthNorm {
@@ -133,9 +147,7 @@ impl Snapshot {
 
     /// Splits ascending document numbers by segment.
     pub fn by_segment<'a>(&'a self, numbers: &'a [u32]) -> impl Iterator<Item = (&'a Segment, &'a [u32])> {
-        let before = |end: u32| numbers.partition_point(|&number| number < end);
-        let parts =
-            self.segments.iter().map(move |s| (s, &numbers[before(s.numbers.start)..before(s.numbers.end)]));
+        let parts = self.segments.iter().map(|segment| (segment, segment.own(numbers)));
         parts.filter(|(_, numbers)| !numbers.is_empty())
     }
 

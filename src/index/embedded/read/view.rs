@@ -68,6 +68,14 @@ impl View {
         self.shown() < self.span as u64
     }
 
+    /// Adds those documents to a set.
+    pub fn add_omitted(&self, documents: &mut FixedBitSet) {
+        if self.omits_any() {
+            documents.union_with(self.deleted());
+            self.screen.iter().for_each(|screen| documents.union_with(&screen.hidden));
+        }
+    }
+
     pub fn hides_any(&self) -> bool {
         self.screen.as_ref().is_some_and(|screen| screen.hidden_count > 0)
     }

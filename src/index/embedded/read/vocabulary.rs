@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::matcher::documents_with;
+use super::counting::documents_with;
 use super::order::least;
 use super::searcher::Searcher;
 use crate::index::backend::{MAX_SIMILAR, Vocabulary};
