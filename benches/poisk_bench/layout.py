@@ -20,7 +20,14 @@ QUERIES = 40
 LEAST_RUNS = 3
 FEW_COPIES = 2
 # The C library looks for the kernel's fast clock with these, but not under Valgrind.
-UNSEEN_MEMBERS = {"dl-lookup*.o", "strcmp-avx2.o", "strcmp-evex.o"}
+UNSEEN_MEMBERS = {
+    "dl-lookup*.o",
+    "dl-object.o",
+    "dl-setup_hash.o",
+    "pthread_mutex_*lock.o",
+    "strcmp-avx2.o",
+    "strcmp-evex.o",
+}
 # The compiler gives another prefix to a function that is marked as seldom run.
 MAYBE_COLD = re.compile(r"grow|reserve|init|slow|cold|[Oo]nce|spin")
 WITH_TABLES = {"encoding_rs", "frostem", "jiff", "poisk", "unicode_normalization"}
@@ -53,7 +60,7 @@ def run(options: Options) -> Iterator[Table]:
     in_c_library = [f"*lib[cm]*.a:{file}" for file in sorted(files | UNSEEN_MEMBERS)]
     names = section_names(usual - set(members), set(functions))
     code = [f"{file}(.text .text.*)" for file in in_c_library]
-    code += ["*crt*.o(.text)", "*(.text.startup .text.startup.*)"]
+    code += ["*crt*.o(.text)", "*(.iplt .text.startup .text.startup.*)"]
     for name in names:
         code.append(f"*(.text.{name}*)")
         if MAYBE_COLD.search(name):

@@ -1,5 +1,6 @@
 """Times the same number of pages from several entrants, in turns, so that noise hits all alike."""
 
+import math
 import statistics
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -7,7 +8,10 @@ from dataclasses import dataclass, field
 from .engines.base import Page
 from .queries import Query
 
-TURN = 50
+# A turn's first page finds the caches cold, the client's too. With more turns, such pages would
+# be all of the slowest 1% of 3,000.
+TURNS = 10
+WARM_UP = 50
 
 
 @dataclass(frozen=True)
@@ -41,18 +45,19 @@ class Timing:
 
 def race(entrants: Mapping[str, Entrant]) -> dict[str, Timing]:
     for entrant in entrants.values():
-        take_turn(entrant, 0, Timing())  # Warms up.
+        take_turn(entrant, slice(WARM_UP), Timing())
     timings = {name: Timing() for name in entrants}
     count = max((len(entrant.queries) for entrant in entrants.values()), default=0)
-    for start in range(0, count, TURN):
+    turn = max(1, math.ceil(count / TURNS))
+    for start in range(0, count, turn):
         for name, entrant in entrants.items():
-            take_turn(entrant, start, timings[name])
+            take_turn(entrant, slice(start, start + turn), timings[name])
     return timings
 
 
-def take_turn(entrant: Entrant, start: int, timing: Timing) -> None:
+def take_turn(entrant: Entrant, part: slice, timing: Timing) -> None:
     before = entrant.cpu()
-    for query in entrant.queries[start : start + TURN]:
+    for query in entrant.queries[part]:
         page = entrant.fetch(query)
         timing.milliseconds.append(1000 * page.seconds)
         timing.with_results += page.has_results

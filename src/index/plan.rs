@@ -43,7 +43,7 @@ pub struct Sought<P> {
     /// The terms of `Word::symbol_name`.
     pub symbol_name: Option<Form<P>>,
     /// For a wildcard of very many terms: the last of them that each document has. A back end may note
-    /// them, so that showing a few documents needn't open every posting list again.
+    /// them, so that showing a few documents needn't open every list again.
     pub witnesses: OnceLock<Vec<u16>>,
 }
 
@@ -54,7 +54,7 @@ pub struct Form<P> {
     pub terms: Vec<Term<P>>,
 }
 
-/// A posting list in one segment.
+/// A word in one slot of one segment.
 pub struct Term<P> {
     pub segment: usize,
     pub slot: Slot,

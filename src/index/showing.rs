@@ -5,7 +5,7 @@ use super::entry::Card;
 use super::error::Result;
 use super::excerpt::{Sighting, Text, passage};
 use super::plan::{Node, Plan};
-use super::ranking::positions::{Seen, phrase_starts};
+use super::ranking::positions::{Seen, for_each_start};
 use super::{Excerpt, ExcerptSettings, Highlighter};
 use crate::text::Analyzer;
 
@@ -59,9 +59,9 @@ impl Spotter {
     fn in_phrases(&self, lists: &[Vec<Seen>]) -> Vec<(usize, u32)> {
         let mut parts = Vec::new();
         for places in &self.phrases {
-            for (start, _) in phrase_starts(lists, places) {
+            for_each_start(lists, places, |start, _| {
                 parts.extend(places.iter().map(|&(word, offset)| (word, start + offset)));
-            }
+            });
         }
         parts.sort_unstable();
         parts

@@ -1,6 +1,7 @@
 //! Files to save.
 
 use std::io::{self, BufWriter, Write};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use axum::body::{Body, Bytes};
 use axum::http::header;
@@ -32,11 +33,15 @@ pub fn streamed(
     let ((sender, mut receiver), runtime) = (mpsc::channel(CHUNKS_AHEAD), Handle::current());
     std::thread::Builder::new().spawn(move || {
         let mut out = BufWriter::with_capacity(CHUNK_BYTES, Pipe(sender));
-        let written = runtime.block_on(write(&mut out)).and_then(|()| Ok(out.flush()?));
-        if let Err(Failure::Error { text, .. }) = written
-            && out.get_ref().send(Err(io::Error::other(text.clone()))).is_ok()
-        {
-            tracing::error!("{text}");
+        // The panic hook logs its own cause.
+        let written = catch_unwind(AssertUnwindSafe(|| runtime.block_on(write(&mut out))));
+        let failure = match written.map(|written| written.and_then(|()| Ok(out.flush()?))) {
+            Ok(Ok(())) => return,
+            Ok(Err(Failure::Error { text, .. })) => text,
+            _ => "a download was broken off".to_owned(),
+        };
+        if out.get_ref().send(Err(io::Error::other(failure.clone()))).is_ok() {
+            tracing::error!("{failure}");
         }
     })?;
     Ok(Body::from_stream(stream::poll_fn(move |context| receiver.poll_recv(context))))

@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::Slip;
 use super::operator::{Comparison, Function, Substitution};
 use super::reference::{self, Reference};
+use super::scan::One;
 use super::step::{Content, LoopTest, Operands, Step};
 use super::tag::{self, Attribute, Tag};
 
@@ -52,7 +53,7 @@ impl<'s> Compiler<'s> {
     }
 
     fn find(&self, from: usize, byte: u8) -> Option<usize> {
-        memchr::memchr(byte, &self.source.as_bytes()[from..]).map(|offset| from + offset)
+        One::new(byte).find(&self.source.as_bytes()[from..]).map(|offset| from + offset)
     }
 
     /// Reads what the `<` at `start` opens, and returns where operators may stand again.
@@ -89,7 +90,7 @@ impl<'s> Compiler<'s> {
         let rest = &self.source.as_bytes()[from..];
         let closes =
             |at: &usize| rest.get(*at..at + 8).is_some_and(|tag| tag.eq_ignore_ascii_case(b"</script"));
-        memchr::memchr_iter(b'<', rest).find(closes).map(|at| from + at)
+        One::new(b'<').iter(rest).find(closes).map(|at| from + at)
     }
 
     /// Prints the text before `span`, and leaves `span` out. Later steps stand in its place.

@@ -2,6 +2,7 @@
 
 use std::sync::OnceLock;
 
+use super::scan::{One, Two};
 use super::tag;
 
 /// The language of a response, by its content type.
@@ -167,9 +168,9 @@ impl Context {
             let rest = &output[self.read..];
             let next = match self.place {
                 Place::Text => self.next_notable_tag(rest),
-                Place::Comment { .. } | Place::Cdata => memchr::memchr(b'>', rest),
-                Place::Value { quote: Some(quote), .. } => memchr::memchr(quote, rest),
-                Place::Raw(_) => memchr::memchr2(b'<', b'>', rest),
+                Place::Comment { .. } | Place::Cdata => One::new(b'>').find(rest),
+                Place::Value { quote: Some(quote), .. } => One::new(quote).find(rest),
+                Place::Raw(_) => Two::new(b'<', b'>').find(rest),
                 Place::TagName { .. } | Place::AttributeName { .. } => {
                     rest.iter().position(|byte| !byte.is_ascii_alphabetic())
                 }
@@ -215,7 +216,7 @@ impl Context {
         let mut at = 0;
         loop {
             if *text.get(at)? != b'<' {
-                at += memchr::memchr(b'<', &text[at..])?;
+                at += One::new(b'<').find(&text[at..])?;
             }
             match tag::plain(&text[at..]) {
                 Some((name, length)) if self.raw_element_named(name).is_none() => at += length,

@@ -19,6 +19,18 @@ impl Special {
     /// Between attributes, a slash parts them as a space does.
     pub const IN_TAG: &Self = &Self::UNQUOTED.and(b"/");
 
+    fn first_in(&self, text: &[u8]) -> Option<usize> {
+        let has = |byte: &u8| self.0[usize::from(*byte)];
+        // One branch for eight bytes, since most text has none.
+        let clear = 8 * text
+            .as_chunks::<8>()
+            .0
+            .iter()
+            .take_while(|bytes| !bytes.iter().fold(false, |any, byte| any | has(byte)))
+            .count();
+        text[clear..].iter().position(has).map(|at| clear + at)
+    }
+
     const fn and(&self, mut characters: &[u8]) -> Self {
         let mut set = self.0;
         while let [first, rest @ ..] = characters {
@@ -30,7 +42,7 @@ impl Special {
 
 /// Appends `text` with its special characters as character references.
 pub(super) fn references(out: &mut String, mut text: &str, special: &Special) {
-    while let Some(at) = text.bytes().position(|byte| special.0[usize::from(byte)]) {
+    while let Some(at) = special.first_in(text.as_bytes()) {
         out.push_str(&text[..at]);
         reference(out, text.as_bytes()[at].into());
         text = &text[at + 1..];

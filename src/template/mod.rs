@@ -16,6 +16,7 @@ mod output;
 mod reference;
 mod render;
 mod run;
+mod scan;
 mod scope;
 mod step;
 mod tag;
@@ -111,7 +112,7 @@ impl Template {
                 Err(slip) => slips.push(slip.clone()),
             }
         }
-        let line = |offset| memchr::memchr_iter(b'\n', &self.source.as_bytes()[..offset]).count() + 1;
+        let line = |offset| scan::One::new(b'\n').count(&self.source.as_bytes()[..offset]) + 1;
         let mut faults: Vec<_> =
             slips.into_iter().map(|slip| Fault { line: line(slip.offset), message: slip.message }).collect();
         faults.sort();

@@ -2,9 +2,8 @@
 
 use std::ops::Range;
 
-use memchr::memmem::Finder;
-
 use super::Slip;
+use super::scan::One;
 use crate::config::line_end;
 
 pub(super) const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
@@ -66,15 +65,13 @@ impl<'a> Outline<'a> {
     pub fn of(source: &'a [u8]) -> Self {
         let mut outline = Self::default();
         let mut lines = Lines::of(source);
-        let opener = Finder::new(b"<!--");
-        while let Some(span) = lines.next_with(&opener) {
+        while let Some(span) = lines.next_with(b'!') {
             let line = &source[span.clone()];
             if line.trim_ascii().eq_ignore_ascii_case(b"<!--variables") {
-                let closer = Finder::new(b"-->");
-                let closer = std::iter::from_fn(|| lines.next_with(&closer))
+                let closer = std::iter::from_fn(|| lines.next_with(b'>'))
                     .find(|next| source[next.clone()].trim_ascii() == b"-->");
                 let closer = closer.unwrap_or(source.len()..source.len());
-                let number = memchr::memchr_iter(lines.end, &source[..span.start]).count() + 2;
+                let number = One::new(lines.end).count(&source[..span.start]) + 2;
                 outline.commands.push((number, &source[span.end..closer.start]));
                 if let Some(open) = &mut outline.open {
                     open.end_at(span.start);
@@ -135,13 +132,13 @@ impl<'a> Lines<'a> {
         Self { source, end: line_end(source), done }
     }
 
-    /// Moves past the next line that has a text, or else to the end.
-    fn next_with(&mut self, text: &Finder) -> Option<Range<usize>> {
+    /// Moves past the next line that has a byte, or else to the end.
+    fn next_with(&mut self, byte: u8) -> Option<Range<usize>> {
         let Self { source, end, done } = *self;
         self.done = source.len();
-        let found = done + text.find(&source[done..])?;
-        self.done = memchr::memchr(end, &source[found..]).map_or(source.len(), |at| found + at + 1);
-        Some(memchr::memrchr(end, &source[done..found]).map_or(done, |at| done + at + 1)..self.done)
+        let found = done + One::new(byte).find(&source[done..])?;
+        self.done = One::new(end).find(&source[found..]).map_or(source.len(), |at| found + at + 1);
+        Some(One::new(end).rfind(&source[done..found]).map_or(done, |at| done + at + 1)..self.done)
     }
 }
 

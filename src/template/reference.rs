@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use super::context::Shortcut;
+use super::scan::{One, Three};
 use super::{Trust, Value};
 use crate::text::leading_integer;
 
@@ -44,7 +45,7 @@ const OPENERS: [(&str, Format); 5] = [
 /// Splits a range of the source into text and references.
 pub(super) fn split(source: &str, range: Range<usize>, mut add: impl FnMut(Part)) {
     let mut done = range.start;
-    for offset in memchr::memchr_iter(b'$', source[range.clone()].as_bytes()) {
+    for offset in One::new(b'$').iter(source[range.clone()].as_bytes()) {
         let start = range.start + offset;
         if start >= done
             && let Some((reference, rest)) = Reference::read(&source[start..range.end])
@@ -66,7 +67,7 @@ impl Reference {
     pub fn read(text: &str) -> Option<(Self, &str)> {
         let (rest, format) =
             OPENERS.iter().find_map(|(opener, format)| Some((text.strip_prefix(opener)?, *format)))?;
-        let (inside, rest) = rest.split_at(memchr::memchr3(b')', b'<', b'\n', rest.as_bytes())?);
+        let (inside, rest) = rest.split_at(Three::new(b')', b'<', b'\n').find(rest.as_bytes())?);
         let rest = rest.strip_prefix(')')?;
         let (name, length) = inside.split_once(':').unwrap_or((inside, ""));
         Some((Self { name: name.to_ascii_lowercase().into(), format, length: leading_integer(length) }, rest))

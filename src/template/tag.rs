@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use super::scan::One;
+
 /// Ranges are in the template's source.
 pub(super) struct Tag<'s> {
     source: &'s str,
@@ -67,7 +69,7 @@ pub(super) fn plain(text: &[u8]) -> Option<(&[u8], usize)> {
             [b' ', attribute @ ..] => {
                 let length = attribute.iter().position(|byte| !matches!(byte, b'a'..=b'z' | b'-'))?;
                 match attribute.split_at(length) {
-                    ([_, ..], [b'=', b'"', value @ ..]) => &value[memchr::memchr(b'"', value)? + 1..],
+                    ([_, ..], [b'=', b'"', value @ ..]) => &value[One::new(b'"').find(value)? + 1..],
                     (_, after) => after,
                 }
             }

@@ -21,10 +21,11 @@ from ..options import Options
 from ..process import LOOPBACK, Server
 from ..queries import Query
 from ..report import Table, progress
-from ..timing import TURN, Entrant, race
+from ..timing import Entrant, race
 
 PASSWORD = "only for the benchmark"
 DAYS = 80
+FETCHES = 50
 MISSED_SHARE = 0.1
 NOTES = "notes"
 NOTE = "http://notes.site.invalid/note.html"
@@ -112,7 +113,7 @@ def compare(title: str, pages: dict[str, str], clients: dict[str, "Client"]) -> 
 
 def add_race(table: Table, name: str, text: str, clients: Mapping[str, "Client | Visitor"]) -> None:
     progress(f"panel: {name}")
-    requests = [Query(text)] * TURN
+    requests = [Query(text)] * FETCHES
     entrants = {size: Entrant(it.page, it.server.cpu, requests) for size, it in clients.items()}
     timings = race(entrants)
     add_growth(table, name, {size: timing.median_ms for size, timing in timings.items()})

@@ -28,6 +28,8 @@ pub struct SegmentFile {
     tail: OwnedBytes,
     copies: AtomicU32,
     mapped: OnceLock<OwnedBytes>,
+    /// Why a read first failed.
+    failure: OnceLock<String>,
 }
 
 impl SegmentFile {
@@ -35,12 +37,24 @@ impl SegmentFile {
         let file = File::open(path)?;
         let length = length_of(&file)?;
         let tail = copy(&file, length.saturating_sub(TAIL_BYTES)..length)?;
-        Ok(Self { file, length, tail, copies: AtomicU32::new(0), mapped: OnceLock::new() })
+        Ok(Self {
+            file,
+            length,
+            tail,
+            copies: AtomicU32::new(0),
+            mapped: OnceLock::new(),
+            failure: OnceLock::new(),
+        })
     }
 
-    /// Touching the lost end of a mapped file would kill the process, and a table there would seem empty.
+    /// Fails if any read has: a table that is read when it is needed then seems empty.
+    pub fn check(&self) -> Result<()> {
+        self.failure.get().map_or(Ok(()), |cause| Err(Error::Damaged(cause.clone())))
+    }
+
+    /// Touching the lost end of a mapped file would kill the process.
     pub fn is_cut_short(&self) -> bool {
-        length_of(&self.file).is_ok_and(|length| length < self.length)
+        self.mapped.get().is_some() && length_of(&self.file).is_ok_and(|length| length < self.length)
     }
 
     fn may_copy(&self) -> bool {
@@ -65,13 +79,16 @@ impl HasLen for SegmentFile {
 impl FileHandle for SegmentFile {
     fn read_bytes(&self, range: Range<usize>) -> io::Result<OwnedBytes> {
         let tail = self.length - self.tail.len();
-        match self.mapped.get() {
+        let read = match self.mapped.get() {
             _ if range.start >= tail => Ok(self.tail.slice(range.start - tail..range.end - tail)),
             _ if range.len() <= MAX_COPIED_BYTES && self.may_copy() => copy(&self.file, range),
             Some(mapped) => Ok(mapped.slice(range)),
-            None if length_of(&self.file)? < self.length => Err(io::ErrorKind::UnexpectedEof.into()),
-            None => Ok(self.map()?.slice(range)),
-        }
+            None if !length_of(&self.file).is_ok_and(|length| length >= self.length) => {
+                Err(io::ErrorKind::UnexpectedEof.into())
+            }
+            None => self.map().map(|mapped| mapped.slice(range)),
+        };
+        read.inspect_err(|error| _ = self.failure.set(error.to_string()))
     }
 }
 
@@ -83,7 +100,7 @@ pub fn read(file: &FileSlice, range: Range<usize>) -> Result<OwnedBytes> {
     Ok(file.read_bytes_slice(range)?)
 }
 
-/// A table that is read when it is first needed. One that can't be read is empty.
+/// A table that is read when it is first needed. One that can't be read is empty, and its file knows.
 pub struct Lazy(FileSlice, OnceLock<OwnedBytes>);
 
 impl Lazy {

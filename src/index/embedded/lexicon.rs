@@ -147,7 +147,7 @@ impl Lexicon {
         })
     }
 
-    /// Where its blocks end, and their bytes. A page that can't be read has none.
+    /// Where its blocks end, and their bytes. A page that can't be read has none, and its file knows.
     fn page(&self, number: usize) -> Option<(Numbers<'_>, &[u8])> {
         let read = || read(&self.file, Numbers::new(&self.page_ends).span(number)?).ok();
         let page = self.pages.get(number)?.get_or_init(|| read().unwrap_or_else(OwnedBytes::empty));

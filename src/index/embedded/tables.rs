@@ -5,11 +5,11 @@ use std::io::{self, Write};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use tantivy::Segment;
 use tantivy::directory::{CompositeFile, CompositeWrite, FileSlice};
 use tantivy::fieldnorm::FieldNormReader;
 use tantivy::index::SegmentComponent;
 use tantivy::schema::Field;
+use tantivy::{HasLen, Segment};
 
 use super::codes::Pieces;
 use super::entries::Entries;
@@ -26,7 +26,7 @@ use crate::text::Stemmer;
 pub const ENTRIES: &str = "entries";
 pub const TABLES: &str = "tables";
 
-/// The parts of the tables' file, under the field `PARTS`. Under `LENGTHS` each slot has one.
+/// The parts of the tables' file, all under the field `PARTS`.
 #[derive(Clone, Copy, Debug)]
 enum Part {
     Summary,
@@ -40,9 +40,9 @@ enum Part {
     FirstWordEnds,
     WordShapes,
     Lists,
+    Lengths,
 }
 const PARTS: Field = Field::from_field_id(0);
-const LENGTHS: Field = Field::from_field_id(1);
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Summary {
@@ -58,7 +58,9 @@ pub struct Summary {
 
 pub struct Tables {
     pub entries: Entries,
-    lengths: Vec<(Slot, Lazy)>,
+    /// A row for each of the summary's slots.
+    lengths: Lazy,
+    documents: usize,
     pub summary: Summary,
     /// For each document, its language's place in the summary.
     pub languages: Lazy,
@@ -70,14 +72,14 @@ impl Tables {
     /// `open` gives the segment's file of an extension.
     pub fn open(mut open: impl FnMut(&str) -> Result<FileSlice>) -> Result<Self> {
         let file = CompositeFile::open(&open(TABLES)?)?;
-        let part = |part: Part| part_of(&file, PARTS, part as usize);
+        let part = |part: Part| {
+            let slice = file.open_read_with_idx(PARTS, part as usize);
+            slice.ok_or_else(|| Error::Damaged(format!("the table {part:?} is missing")))
+        };
         let summary: Summary = postcard::from_bytes(&part(Part::Summary)?.read_bytes()?)?;
-        let lengths = summary
-            .slots
-            .iter()
-            .map(|&(slot, _)| Ok((slot, Lazy::new(part_of(&file, LENGTHS, slot.number())?))));
         Ok(Self {
-            lengths: lengths.collect::<Result<_>>()?,
+            lengths: Lazy::new(part(Part::Lengths)?),
+            documents: part(Part::Languages)?.len(),
             entries: Entries {
                 file: open(ENTRIES)?,
                 places: part(Part::EntryPlaces)?,
@@ -101,17 +103,14 @@ impl Tables {
 
     /// For each document, the length of a slot as tantivy's one-byte code.
     pub fn lengths(&self, slot: Slot) -> &[u8] {
-        self.lengths.binary_search_by_key(&slot, |(slot, _)| *slot).map_or(&[], |at| &self.lengths[at].1)
+        let row = self.summary.slots.binary_search_by_key(&slot, |(slot, _)| *slot).ok();
+        row.and_then(|row| self.lengths.get(row * self.documents..(row + 1) * self.documents))
+            .unwrap_or_default()
     }
 }
 
 fn component(name: &str) -> SegmentComponent {
     SegmentComponent::Custom(name.to_owned())
-}
-
-fn part_of(file: &CompositeFile, field: Field, number: usize) -> Result<FileSlice> {
-    let part = file.open_read_with_idx(field, number);
-    part.ok_or_else(|| Error::Damaged(format!("table {number} is missing")))
 }
 
 /// Takes a segment's words in order.
@@ -208,9 +207,15 @@ impl TablesWriter {
         };
         write_words(&mut words)?;
         let (lexicon, entries) = (words.lexicon, self.entries.finish()?);
+        let mut lengths = Vec::new();
+        for (row, (_, of_slot)) in (1..).zip(self.lengths.values()) {
+            lengths.extend_from_slice(of_slot);
+            lengths.resize(row * documents, 0);
+        }
 
         // What every search reads lies together, at the end.
         for (part, bytes) in [
+            (Part::EntryPlaces, entries.places),
             (Part::WordShapes, lexicon.shapes),
             (Part::WordPages, lexicon.pages),
             (Part::WordPageEnds, lexicon.page_ends),
@@ -218,15 +223,11 @@ impl TablesWriter {
             (Part::FirstWordEnds, lexicon.first_word_ends),
             (Part::PieceBytes, entries.pieces.bytes),
             (Part::PiecePlaces, entries.pieces.places),
-            (Part::EntryPlaces, entries.places),
+            (Part::Lengths, lengths),
             (Part::Languages, self.languages),
             (Part::Summary, summary),
         ] {
             file.for_field_with_idx(PARTS, part as usize).write_all(&bytes)?;
-        }
-        for (slot, (_, mut lengths)) in self.lengths {
-            lengths.resize(documents, 0);
-            file.for_field_with_idx(LENGTHS, slot.number()).write_all(&lengths)?;
         }
         Ok(file.close()?)
     }

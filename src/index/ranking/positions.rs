@@ -102,27 +102,32 @@ impl<'l> Sweep<'l> {
     }
 }
 
-/// Each place where a phrase stands: its start, and the word of the least weight there, with the marks
-/// of the whole phrase. For each of its words, in order, `places` names a list and an offset from the start.
-pub fn phrase_starts<'l>(
-    lists: &'l [Vec<Seen>],
-    places: &'l [(usize, u32)],
-) -> impl Iterator<Item = (u32, Seen)> + 'l {
-    let lead = places.iter().copied().min_by_key(|&(list, _)| lists[list].len());
+/// Passes on each place where a phrase stands: its start, and the word of the least weight there, with the
+/// marks of the whole phrase. For each of its words, in order, `places` names a list and an offset from the start.
+#[inline]
+pub fn for_each_start(lists: &[Vec<Seen>], places: &[(usize, u32)], mut each: impl FnMut(u32, Seen)) {
+    let Some(&lead) = places.iter().min_by_key(|&&(list, _)| lists[list].len()) else { return };
     let in_text = |seen: &&Seen| seen.slot.kind != Kind::Alias;
+    let leaders = lists[lead.0].iter().filter(in_text).filter(|leader| leader.position >= lead.1);
+    if places.len() == 1 {
+        return leaders.for_each(|&leader| each(leader.position - lead.1, leader));
+    }
     let mut sweeps: Vec<_> = places.iter().map(|&(list, _)| Sweep(&lists[list])).collect();
-    lead.into_iter().flat_map(|(list, _)| &lists[list]).filter(in_text).filter_map(move |leader| {
-        let start = leader.position.checked_sub(lead?.1)?;
-        let (mut least, mut first, mut last) = (leader, None, leader);
+    'leaders: for leader in leaders {
+        let (start, mut least, mut first, mut last) = (leader.position - lead.1, leader, None, leader);
         for (&place, others) in places.iter().zip(&mut sweeps) {
-            last =
-                if Some(place) == lead { leader } else { others.around(start + place.1, 0).find(in_text)? };
-            first.get_or_insert(last);
-            if last.weight < least.weight {
-                least = last;
+            let found =
+                if place == lead { Some(leader) } else { others.around(start + place.1, 0).find(in_text) };
+            let Some(found) = found else { continue 'leaders };
+            (first, last) = (first.or(Some(found)), found);
+            if found.weight < least.weight {
+                least = found;
             }
         }
         let mark = |end: &Seen, mark: u8| if end.slot == least.slot { end.marks & mark } else { 0 };
-        Some((start, Seen { marks: mark(first?, Spot::OPENS) | mark(last, Spot::CLOSES), ..*least }))
-    })
+        each(
+            start,
+            Seen { marks: mark(first.unwrap_or(last), Spot::OPENS) | mark(last, Spot::CLOSES), ..*least },
+        );
+    }
 }

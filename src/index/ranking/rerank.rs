@@ -2,7 +2,7 @@
 //!
 //! The same few are re-ranked whichever page is asked for, and a score only rises, so pages never overlap.
 
-use super::positions::{Focus, Seen, Sweep, phrase_starts};
+use super::positions::{Focus, Seen, Sweep, for_each_start};
 use super::scoring::saturate;
 use crate::index::Origin;
 use crate::index::plan::Plan;
@@ -118,10 +118,10 @@ impl Reranker {
     pub fn signals(&self, lists: &[Vec<Seen>], popularity: f32) -> Signals {
         let mut signals = Signals { popularity, ..Signals::default() };
         let (mut in_a_row, mut opens_name, mut is_name, mut opens_block) = (0.0, 0.0, 0.0, 0.0);
-        for (_, Seen { slot, weight, is_exact, marks, .. }) in phrase_starts(lists, &self.places) {
+        for_each_start(lists, &self.places, |_, Seen { slot, weight, is_exact, marks, .. }| {
             in_a_row += weight;
             if marks & Spot::OPENS == 0 {
-                continue;
+                return;
             }
             if slot.kind == Kind::Text && Some(slot.section) == self.body_section {
                 opens_block += f32::from(is_exact);
@@ -129,7 +129,7 @@ impl Reranker {
                 opens_name += weight;
                 is_name += if marks & Spot::CLOSES == 0 { 0.0 } else { weight };
             }
-        }
+        });
         signals.opens_name = saturate(opens_name);
         signals.is_name = saturate(is_name);
         // One such block is most of the evidence: it is how a definition reads.

@@ -93,6 +93,34 @@ fn repair_finds_a_flipped_bit() {
 }
 
 #[test]
+fn a_merge_does_not_hide_damage_from_repair() {
+    let fixture = Fixture::new("", &[page("a", "", "egret heron")]);
+    let path = files(&fixture, "tables").remove(0);
+    let mut bytes = fs::read(&path).unwrap();
+    let at = memchr::memmem::find(&bytes, b"egret").unwrap();
+    bytes[at - 1] = 0x7f;
+    fs::write(path, bytes).unwrap();
+
+    fixture.record(&[page("b", "", "reed")], &[]);
+    let store = &fixture.databases.stores()[0];
+    assert!(matches!(fixture.runtime.block_on(update(&fixture.config, store)), Err(Error::Damaged(_))));
+    assert!(fixture.runtime.block_on(repair(&fixture.config, store)).unwrap().rebuilt);
+    assert_eq!(fixture.find("heron"), ["a"]);
+}
+
+#[test]
+fn a_table_that_cannot_be_read_fails_the_search_and_is_not_taken_for_empty() {
+    let text = Vec::from_iter((0..3_000).map(|number| format!("reed{number}"))).join(" ");
+    let fixture = Fixture::new("", &[page("a", "", &text)]);
+    let (index, path) = (fixture.index(), files(&fixture, "tables").remove(0));
+    let (searcher, whole) = (index.searcher(&Visitor::default()).unwrap(), fs::read(&path).unwrap());
+    fs::write(&path, "").unwrap();
+    assert!(searcher.search(&all("reed7")).is_err());
+    fs::write(&path, whole).unwrap();
+    assert_eq!(names(&index.searcher(&Visitor::default()).unwrap(), &all("reed7")), ["a"]);
+}
+
+#[test]
 fn a_newer_format_is_refused_untouched() {
     let fixture = Fixture::new("", &[page("a", "", "reed")]);
     let path = files(&fixture, "json").remove(0);

@@ -12,7 +12,7 @@ impl<'r> QueryString<'r> {
     /// Each name and value, still encoded.
     fn pairs(self) -> impl Iterator<Item = (&'r [u8], &'r [u8])> {
         let parts = self.0.split(|byte| *byte == b'&').map(|part| part.strip_prefix(b"amp;").unwrap_or(part));
-        parts.filter(|part| !part.is_empty()).map(|part| match memchr::memchr(b'=', part) {
+        parts.filter(|part| !part.is_empty()).map(|part| match part.iter().position(|&byte| byte == b'=') {
             Some(at) => (&part[..at], &part[at + 1..]),
             None => (part, &b""[..]),
         })

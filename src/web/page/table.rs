@@ -23,7 +23,7 @@ impl<Compute: Copy> Table<Compute> {
         Self { rows, by_letter, by_length }
     }
 
-    /// The function for a name, and the part of the name that stands for `#` or `*`.
+    /// The function for a name in lower case, and the part of the name that stands for `#` or `*`.
     pub fn find<'n>(&self, name: &'n str) -> Option<(Compute, &'n str)> {
         let mut candidates = self.by_letter[letter(name.bytes().next()?)] & self.by_length[name.len() % 32];
         loop {
@@ -41,11 +41,15 @@ const fn letter(byte: u8) -> usize {
     byte as usize % 32
 }
 
+const MAX_NAME_BYTES: usize = 24;
+
 /// `Compute` is the type of the functions that give values.
 pub(super) struct Row<Compute> {
     /// A `#` stands for a number, and a `*` for any name.
     name: &'static str,
-    /// Where that is.
+    /// The name in lower case, as names are asked for.
+    key: [u8; MAX_NAME_BYTES],
+    /// Where the `#` or `*` is.
     hole: Option<usize>,
     #[cfg(test)]
     meaning: &'static str,
@@ -58,8 +62,12 @@ impl<Compute: Copy> Row<Compute> {
         while at < name.len() && !matches!(name.as_bytes()[at], b'#' | b'*') {
             at += 1;
         }
+        let mut key = [0; MAX_NAME_BYTES];
+        key.split_at_mut(name.len()).0.copy_from_slice(name.as_bytes());
+        key.make_ascii_lowercase();
         Self {
             name,
+            key,
             hole: if at < name.len() { Some(at) } else { None },
             #[cfg(test)]
             meaning: _meaning,
@@ -68,14 +76,15 @@ impl<Compute: Copy> Row<Compute> {
     }
 
     fn filling<'n>(&self, name: &'n str) -> Option<&'n str> {
-        let Some(hole) = self.hole else { return name.eq_ignore_ascii_case(self.name).then_some("") };
+        let key = &self.key[..self.name.len()];
+        let Some(hole) = self.hole else { return (name.as_bytes() == key).then_some("") };
         let (start, rest) = name.split_at_checked(hole)?;
-        let rest = start.eq_ignore_ascii_case(&self.name[..hole]).then_some(rest)?;
+        let rest = (*start.as_bytes() == key[..hole]).then_some(rest)?;
         let length = match self.name.as_bytes()[hole] {
             b'#' => rest.bytes().take_while(u8::is_ascii_digit).count(),
             _ => rest.len(),
         };
-        (length > 0 && rest[length..].eq_ignore_ascii_case(&self.name[hole + 1..])).then(|| &rest[..length])
+        (length > 0 && rest.as_bytes()[length..] == key[hole + 1..]).then(|| &rest[..length])
     }
 }
 

@@ -9,6 +9,12 @@ use crate::index::error::Result;
 
 const READ_TOGETHER: usize = 128;
 
+/// Whether all of a segment's documents have the same value.
+pub fn is_uniform(segment: &Segment, attribute: &Attribute) -> Result<bool> {
+    let column = attribute_key(attribute).map(|key| segment.attribute(&key)).transpose()?.flatten();
+    Ok(column.is_some_and(|column| column.num_terms() == 1 && column.ords().get_cardinality().is_full()))
+}
+
 /// The values of some documents in one segment, as ranks that sort as the texts do.
 pub struct Values {
     /// One for each document. Rank 0 is the empty text.
@@ -44,7 +50,6 @@ impl Values {
             ords if !ords.get_cardinality().is_full() => ranks
                 .iter_mut()
                 .for_each(|doc| *doc = ords.first(*doc).map_or(0, |ordinal| ordinal as u32 + 1)),
-            _ if column.num_terms() == 1 => ranks.fill(1),
             ords => {
                 let mut ordinals = [0; READ_TOGETHER];
                 for docs in ranks.chunks_mut(READ_TOGETHER) {

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::cmp::Reverse;
 
-use super::attributes::Values;
+use super::attributes::{Values, is_uniform};
 use super::limits::{equal_to, keep};
 use super::view::View;
 use crate::index::error::Result;
@@ -41,10 +41,16 @@ pub fn count_and_limit(
 fn count(view: &View, facet: &FacetRequest, documents: &[u32]) -> Result<FacetCounts> {
     let mut sums = FacetCounts::new();
     for (segment, documents) in view.by_segment(documents) {
-        let values = Values::read(segment, &facet.attribute, documents)?;
+        // Most sites have one language, or one type.
+        let (read, times) = if is_uniform(segment, &facet.attribute)? {
+            (&documents[..1], documents.len())
+        } else {
+            (documents, 1)
+        };
+        let values = Values::read(segment, &facet.attribute, read)?;
         let mut counts = vec![0; values.span()];
         for run in values.ranks.chunk_by(|a, b| a == b) {
-            counts[run[0] as usize] += run.len();
+            counts[run[0] as usize] += run.len() * times;
         }
         let present = || (1..counts.len()).filter(|&rank| counts[rank] > 0);
         let mut ranks = present();

@@ -1,7 +1,7 @@
 //! Searches the embedded index.
 //!
-//! A search expands the query into a plan (`dictionary`), matches and scores a word at a time (`matcher`),
-//! applies the `limits`, re-ranks the best by position, and puts them in `order`.
+//! A search expands the query into a plan (`dictionary`), matches and scores a word at a time (`matcher`,
+//! `counting`), applies the `limits`, re-ranks the best by position, and puts them in `order`.
 
 mod attributes;
 mod counting;

@@ -39,7 +39,7 @@ impl Index {
     /// folder is closed to this user, as it is when `Access` comes to hide its documents.
     fn snapshot(&self) -> Result<Arc<Snapshot>> {
         let mut latest = self.latest.lock().unwrap_or_else(PoisonError::into_inner);
-        latest.take_if(|snapshot| snapshot.is_cut_short());
+        latest.take_if(|snapshot| snapshot.is_spoilt());
         if let Some(current) = latest.as_ref().filter(|snapshot| snapshot.is_current(&self.folder)) {
             return Ok(current.clone());
         }
@@ -78,7 +78,8 @@ impl Reader for Searcher {
     }
 
     fn search(&self, request: &Request) -> Result<Found> {
-        found::search(self, request)
+        let found = found::search(self, request)?;
+        self.view.check().map(|()| found)
     }
 
     fn document(&self, hit: &Hit) -> Result<Document> {

@@ -40,7 +40,7 @@ pub struct Segment {
     /// How many of them are not deleted.
     pub live: u32,
     alive: Option<AliveBitSet>,
-    files: Vec<Arc<SegmentFile>>,
+    pub files: Vec<Arc<SegmentFile>>,
     columnar: ColumnarReader,
     columns: [OnceLock<Arc<dyn ColumnValues<i64>>>; Number::ALL.len()],
     attributes: Mutex<Vec<(String, StrColumn)>>,
@@ -95,10 +95,6 @@ impl Segment {
     #[inline]
     pub fn is_deleted(&self, doc: DocId) -> bool {
         self.alive.as_ref().is_some_and(|alive| alive.is_deleted(doc))
-    }
-
-    pub fn is_cut_short(&self) -> bool {
-        self.files.iter().any(|file| file.is_cut_short())
     }
 
     /// A mark's list, if any document here has it.

@@ -14,6 +14,7 @@ use tantivy::fieldnorm::FieldNormReader;
 use super::segment::{Listed, Segment};
 use super::view::Screens;
 use crate::index::commit::Commit;
+use crate::index::embedded::file::SegmentFile;
 use crate::index::embedded::folder::META_FILE;
 use crate::index::embedded::schema::Number;
 use crate::index::error::{Error, Result};
@@ -111,8 +112,17 @@ impl Snapshot {
         })
     }
 
-    pub fn is_cut_short(&self) -> bool {
-        self.segments.iter().any(Segment::is_cut_short)
+    fn files(&self) -> impl Iterator<Item = &Arc<SegmentFile>> {
+        self.segments.iter().flat_map(|segment| &segment.files)
+    }
+
+    /// Fails if anything so far could not be read.
+    pub fn check(&self) -> Result<()> {
+        self.files().try_for_each(|file| file.check())
+    }
+
+    pub fn is_spoilt(&self) -> bool {
+        self.check().is_err() || self.files().any(|file| file.is_cut_short())
     }
 
     pub fn is_current(&self, folder: &Path) -> bool {

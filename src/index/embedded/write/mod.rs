@@ -73,9 +73,13 @@ fn verify(folder: &Folder, scrutiny: Scrutiny) -> Result<()> {
         SegmentReader::open(&segment)?;
     }
     if scrutiny == Scrutiny::Thorough && !index.validate_checksum()?.is_empty() {
-        return Err(Error::Damaged("a checksum is wrong".into()));
+        return Err(wrong_checksum());
     }
     Ok(())
+}
+
+fn wrong_checksum() -> Error {
+    Error::Damaged("a checksum is wrong".into())
 }
 
 impl backend::Writer for Writer {
@@ -125,7 +129,7 @@ impl backend::Writer for Writer {
             added: Default::default(),
             room: Arc::new(Semaphore::new(MAX_WAITING_KIB)),
             menus_file: self.menus_file,
-            _lock: Tidying(self.lock),
+            lock: Tidying(self.lock),
         })
     }
 }
@@ -140,7 +144,7 @@ pub struct Batch {
     room: Arc<Semaphore>,
     menus_file: PathBuf,
     /// Last, so that it is dropped when the writer has stopped.
-    _lock: Tidying,
+    lock: Tidying,
 }
 
 impl backend::Batch for Batch {
@@ -180,6 +184,14 @@ impl Batch {
         prepared.commit()?;
         let segments = merging::worth_merging(self.writer.index().searchable_segment_metas()?);
         if !segments.is_empty() {
+            // The merged segment would have the damage under a right checksum, where `--index` can't find it.
+            let folder = &self.lock.0.folder;
+            let files = folder.segment_files()?.into_iter();
+            let is_merged = |name: &String| segments.iter().any(|id| name.starts_with(&id.uuid_string()));
+            for name in files.filter(is_merged) {
+                let is_sound = self.writer.index().directory().validate_checksum(name.as_ref());
+                is_sound.map_err(tantivy::TantivyError::from)?.then_some(()).ok_or_else(wrong_checksum)?;
+            }
             self.writer.merge(&segments).wait()?;
             self.writer.garbage_collect_files().wait()?;
         }

@@ -68,6 +68,8 @@ impl Ftp {
         }
         match answer.code {
             200..300 => Ok(()),
+            // Not in the RFC, but some servers say so of a wrong password.
+            430 => Err(refused(login, &answer.text())),
             400..500 => Err(busy(login, &answer.text())),
             _ => Err(refused(login, &answer.text())),
         }

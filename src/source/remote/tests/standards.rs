@@ -128,6 +128,7 @@ async fn a_type_code_is_no_part_of_a_name() {
 async fn a_passing_failure_of_an_ftp_login_is_no_refusal() {
     let script = "220 hello\n> AUTH TLS\n502 no\n> USER a\n331 more\n> PASS b\n451 try b later";
     assert_eq!(as_user("ftp://@/", script).await, "503 the server answered: 451 try *** later");
+    assert!(as_user("ftp://@/", &script.replace("451", "430")).await.starts_with("401"));
 }
 
 #[tokio::test]
