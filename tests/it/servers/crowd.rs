@@ -8,6 +8,8 @@ use super::{add_slow_page, echo, fastcgi, fen, serve};
 use crate::support::{Daemon, wait_until};
 
 const CLIENTS: usize = 200;
+/// A kilobyte for each client of three waves.
+const STEADY_KILOBYTES: usize = 3 * CLIENTS;
 const QUERY: &str = "q=bittern";
 
 struct Protocol {
@@ -73,10 +75,12 @@ fn slow_and_vanishing_clients_leave_nothing_behind() {
             wait_until("the connections to be closed", || open_files(&server) <= files);
             own_kilobytes(&server)
         };
-        let (settled, later) = (after_waves(), after_waves());
-        // Each core's threads may still be growing their heaps.
-        let allowed = 3000 * thread::available_parallelism().unwrap().get();
-        assert!(later < settled + allowed, "{}: {settled} kB, then {later}", protocol.option);
+        // A heap grows by fits, whenever another thread first meets a crowd; a leak grows every time.
+        let mut sizes = vec![after_waves(), after_waves()];
+        while sizes[sizes.len() - 1] > sizes[sizes.len() - 2] + STEADY_KILOBYTES {
+            assert!(sizes.len() < 25, "{}: {sizes:?} kB", protocol.option);
+            sizes.push(after_waves());
+        }
         server.terminate();
         let log = std::io::read_to_string(server.0.stderr.take().unwrap()).unwrap();
         assert!(log.lines().all(|line| line.starts_with("Serving ")), "{log}");
