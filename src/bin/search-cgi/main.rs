@@ -12,5 +12,7 @@ mod skipped;
 mod spare_blocks;
 
 fn main() -> std::process::ExitCode {
+    #[cfg(static_cgi)]
+    memory::share_heaps();
     poisk::web::transport::main()
 }

@@ -11,6 +11,14 @@ static MEMORY: Memory = Memory;
 
 struct Memory;
 
+/// The C library would keep eight heaps for each core, and in time each grows to the largest crowd that a
+/// server has had.
+pub fn share_heaps() {
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    // SAFETY: it only sets a limit.
+    unsafe { libc::mallopt(libc::M_ARENA_MAX, cores as _) };
+}
+
 // SAFETY: a block goes back to where it came from, which its address and then its layout tell.
 unsafe impl GlobalAlloc for Memory {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {

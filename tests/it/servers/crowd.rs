@@ -78,7 +78,7 @@ fn slow_and_vanishing_clients_leave_nothing_behind() {
         // A heap grows by fits, whenever another thread first meets a crowd; a leak grows every time.
         let mut sizes = vec![after_waves(), after_waves()];
         while sizes[sizes.len() - 1] > sizes[sizes.len() - 2] + STEADY_KILOBYTES {
-            assert!(sizes.len() < 25, "{}: {sizes:?} kB", protocol.option);
+            assert!(sizes.len() < 10, "{}: {sizes:?} kB", protocol.option);
             sizes.push(after_waves());
         }
         server.terminate();
