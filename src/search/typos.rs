@@ -50,24 +50,45 @@ impl Fix {
 }
 
 impl Search<'_> {
-    /// `$(WS)`: the query's words, with a similar word, or none, for each that no document has.
+    /// `$(WS)`: the query in lower case, with a similar word, or none, for each that no document has.
     pub fn suggestion(&self, outcome: &Outcome) -> Result<Option<String>, Error> {
-        let unknown = self.unknown_words(outcome)?;
-        let (mut words, mut replaced) = (Vec::new(), false);
-        for (position, word) in outcome.reading.parsed.words.iter().enumerate() {
-            match unknown.iter().position(|&it| it == position) {
-                None => words.push(word.text.clone()),
-                // Any character is one edit from any other.
-                Some(_) if word.unspaced => {}
-                Some(MAX_CORRECTED_QUERY..) => {}
-                Some(_) => {
-                    let similar = self.similar(&word.text, 2)?.into_iter().next();
-                    replaced |= similar.is_some();
-                    words.extend(similar.map(|known| known.word));
+        let Reading { wording, parsed, .. } = &outcome.reading;
+        let words = &parsed.words;
+        let mut unknown = self.unknown_words(outcome)?;
+        unknown.retain(|&at| !words[at].negated && words[at].text.contains(char::is_alphabetic));
+        let (mut edits, mut replaced, mut dropped) = (Vec::<(Range<usize>, String)>::new(), false, false);
+        for (position, word) in words.iter().enumerate() {
+            let text = match unknown.iter().position(|&it| it == position) {
+                None => Some(word.text.clone()),
+                Some(MAX_CORRECTED_QUERY..) => None,
+                Some(_) => self.nearest(word)?.inspect(|_| replaced = true),
+            };
+            let mut span = word.span.clone();
+            if text.is_none() {
+                dropped = true;
+                // A joiner goes with it, since a `-` that is left over would exclude.
+                let is_joined = |word: &Word| matches!(word.link, Link::Joiner(_));
+                if words.get(position + 1).is_some_and(is_joined) {
+                    span.end += 1;
+                } else if is_joined(word) {
+                    span.start = edits.last().map_or(span.start, |edit| edit.0.end);
                 }
             }
+            edits.push((span, text.unwrap_or_default()));
         }
-        Ok(replaced.then(|| words.join(" ")))
+        // An `OR` that has lost one side would be a word.
+        let has_or = parsed.web_operators.iter().any(|span| span.len() > 1);
+        let text = rewrite(&wording.text, edits.iter().map(|(span, text)| (span.clone(), text.as_str())));
+        Ok((replaced && !(dropped && has_or)).then(|| Vec::from_iter(text.split_whitespace()).join(" ")))
+    }
+
+    /// The commonest of the words at the fewest edits.
+    fn nearest(&self, word: &Word) -> Result<Option<String>, Error> {
+        let mut near = self.respellings(word, 1)?;
+        if near.is_empty() {
+            near = self.respellings(word, 2)?;
+        }
+        Ok(near.into_iter().next().map(|fix| fix.text))
     }
 
     /// The query that was probably meant. It may still find nothing.

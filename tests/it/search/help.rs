@@ -180,3 +180,28 @@ fn a_short_question_is_searched_as_its_topic() {
     ]);
     shelf.template("").finds(&[("how do I prune", "b")]);
 }
+
+#[test]
+fn a_suggestion_keeps_operators_and_numbers_and_is_near_for_its_length() {
+    let shelf = Shelf::new("", &[("a", "Library: a grey library of 5 or 41 books, 京")]);
+    let template = shelf.template("Suggest yes\nWebSyntax yes\nSection title 2 0");
+    for (typed, offered) in [
+        ("Libary -grey", Some("library -grey")),
+        ("title:libary", Some("title:library")),
+        ("\"Grey libary\" ~boks", Some("\"grey library\" ~boks")),
+        ("libary OR boks", Some("library OR books")),
+        ("grey zzzz-libary", Some("grey library")),
+        ("libary-zzzz grey", Some("library grey")),
+        ("lbary 6", None),
+        ("librray 6", Some("library 6")),
+        ("lubrery", Some("library")),
+        ("zzzzzzzz -libary", None),
+        ("zzzzzzzz OR libary", None),
+        ("2.4.1", None),
+        ("9.9", None),
+        ("123", None),
+        ("ox", None),
+    ] {
+        assert_eq!(template.search(typed).suggestion.as_deref(), offered, "{typed}");
+    }
+}
