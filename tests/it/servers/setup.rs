@@ -151,3 +151,12 @@ fn try_serves_a_folder_with_its_search_and_nothing_else() {
     drop(trial);
     assert_eq!(fs::read_dir(temporary.dir()).unwrap().count(), 0);
 }
+
+#[test]
+fn the_shipped_set_up_finds_a_hash() {
+    let (scratch, hash) = (fen(), "0123456789abcdef".repeat(8));
+    scratch.write("site/sums.html", &page("Sums", &format!("<p>heron {hash}</p>")));
+    scratch.indexer(&[]);
+    assert!(finds(&scratch, &hash, "sums.html"));
+    assert!(!finds(&scratch, &format!("heron+{hash}"), "bittern.html"));
+}
