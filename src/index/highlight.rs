@@ -4,8 +4,9 @@ use std::ops::Range;
 
 use super::error::Result;
 use super::excerpt::{CHECKPOINT_STRIDE, Sighting, Text, passage};
+use super::term::Spelling;
 use super::{ExcerptSettings, Matching};
-use crate::text::{Analyzer, Marked, camel_case_parts};
+use crate::text::{Analyzer, Marked, camel_case_parts, is_tied_to_next, without_accents};
 
 /// Knows the words of one query, with the forms that the index found for them.
 #[derive(Debug)]
@@ -18,8 +19,18 @@ pub struct Highlighter {
     /// A word on its own is a phrase of one place.
     phrases: Vec<Vec<Place>>,
     split_identifiers: bool,
+    fold_accents: bool,
+    wildcards: Vec<Wildcard>,
     /// The different words of the query. A word's number is its place here.
     words: Vec<(String, Matching)>,
+}
+
+/// A query word that is not matched whole.
+#[derive(Debug)]
+struct Wildcard {
+    number: usize,
+    /// Without accents, if they are folded.
+    bare: Option<String>,
 }
 
 /// The words of a text, and the query words among them by position.
@@ -38,13 +49,19 @@ pub(super) enum Place {
 }
 
 impl Highlighter {
-    pub(super) fn new(analyzer: std::sync::Arc<Analyzer>, split_identifiers: bool) -> Self {
+    pub(super) fn new(
+        analyzer: std::sync::Arc<Analyzer>,
+        split_identifiers: bool,
+        fold_accents: bool,
+    ) -> Self {
         Self {
             analyzer,
             spellings: Default::default(),
             signs: 0,
             phrases: Vec::new(),
             split_identifiers,
+            fold_accents,
+            wildcards: Vec::new(),
             words: Vec::new(),
         }
     }
@@ -58,6 +75,10 @@ impl Highlighter {
     ) -> usize {
         let known = self.words.iter().position(|word| word.0 == typed && word.1 == *matching);
         let number = known.unwrap_or_else(|| {
+            if *matching != Matching::Whole {
+                let bare = self.fold_accents.then(|| without_accents(typed).into_owned());
+                self.wildcards.push(Wildcard { number: self.words.len(), bare });
+            }
             self.words.push((typed.to_owned(), matching.clone()));
             self.words.len() - 1
         });
@@ -104,29 +125,50 @@ impl Highlighter {
 
     fn read<'t>(&self, text: &'t str) -> Reading<'t> {
         let mut reading = Reading { text, spans: Vec::with_capacity(text.len() / 5), found: Vec::new() };
-        let wildcards: Vec<_> =
-            self.words.iter().enumerate().filter(|(_, word)| word.1 != Matching::Whole).collect();
-        let mut words = self.analyzer.words(text);
+        let (mut words, mut joined, mut first_joined) = (self.analyzer.words(text), String::new(), 0);
         while let Some(token) = words.next_word() {
             let position = reading.spans.len();
-            let mut note = |spelling: &str| {
-                if self.signs & sign(spelling) != 0 {
-                    let numbers = self.spellings.get(spelling).into_iter().flatten();
-                    reading.found.extend(numbers.map(|&number| (position, number)));
-                }
-            };
+            let mut note =
+                |spelling: &str| self.matched_by(spelling, |number| reading.found.push((position, number)));
             note(token.text);
-            let written = &text[token.span.clone()];
-            if self.split_identifiers && token.has_inner_capital(written) {
-                camel_case_parts(written).for_each(|part| note(&self.analyzer.fold(part)));
-            }
-            for &(number, (typed, matching)) in &wildcards {
-                reading.found.extend(matching.admits(typed, token.text).then_some((position, number)));
+            if self.split_identifiers {
+                let written = &text[token.span.clone()];
+                if token.has_inner_capital(written) {
+                    camel_case_parts(written).for_each(|part| note(&self.analyzer.fold(part)));
+                }
+                if is_tied_to_next(text, token.span.end) {
+                    first_joined = if joined.is_empty() { position } else { first_joined };
+                    joined.push_str(token.text);
+                } else if !joined.is_empty() {
+                    joined.push_str(token.text);
+                    self.matched_by(&joined, |number| reading.note_name(first_joined..position + 1, number));
+                    joined.clear();
+                }
             }
             reading.spans.push(token.span);
         }
         reading.found.sort_unstable();
         reading
+    }
+
+    /// Passes on the number of each query word that stands for a spelling.
+    #[inline]
+    fn matched_by(&self, written: &str, mut each: impl FnMut(usize)) {
+        if self.signs & sign(written) != 0 {
+            self.spellings.get(written).into_iter().flatten().for_each(|&number| each(number));
+        }
+        if self.wildcards.is_empty() {
+            return;
+        }
+        let bare = if self.fold_accents { without_accents(written) } else { written.into() };
+        for wildcard in &self.wildcards {
+            let (typed, matching) = &self.words[wildcard.number];
+            // Most words have no accents, and need one test.
+            let typed_bare = wildcard.bare.as_deref().filter(|it| it != typed || bare != written);
+            if matching.covers(typed, typed_bare, Spelling { bare: &bare, written }) {
+                each(wildcard.number);
+            }
+        }
     }
 
     /// The positions to mark, in order, each with its query word.
@@ -152,6 +194,16 @@ impl Highlighter {
         }
         matches.sort_unstable();
         matches
+    }
+}
+
+impl Reading<'_> {
+    /// Notes a query word at all parts of the latest name, unless one of them matches it alone.
+    fn note_name(&mut self, parts: Range<usize>, number: usize) {
+        let mut within = self.found.iter().rev().take_while(|found| found.0 >= parts.start);
+        if within.all(|found| found.1 != number) {
+            self.found.extend(parts.map(|position| (position, number)));
+        }
     }
 }
 

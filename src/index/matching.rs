@@ -9,12 +9,17 @@ impl Word {
     /// Whether it stands for an indexed word. `bare` is its text without accents, if they are folded.
     #[inline]
     pub(super) fn covers(&self, other: Spelling, bare: Option<&str>) -> bool {
-        self.matching.admits(&self.text, other.written)
-            || bare.is_some_and(|bare| self.matching.admits(bare, other.bare))
+        self.matching.covers(&self.text, bare, other)
     }
 }
 
 impl Matching {
+    /// As [`Word::covers`], for the query word `typed`.
+    #[inline]
+    pub(super) fn covers(&self, typed: &str, bare: Option<&str>, other: Spelling) -> bool {
+        self.admits(typed, other.written) || bare.is_some_and(|bare| self.admits(bare, other.bare))
+    }
+
     /// Whether `word` matches the query word `typed`.
     pub(super) fn admits(&self, typed: &str, word: &str) -> bool {
         match self {

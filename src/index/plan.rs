@@ -13,6 +13,7 @@ pub struct Plan<P> {
     pub root: Node<P>,
     /// The tree's words, from left to right.
     pub words: Vec<Sought<P>>,
+    fold_accents: bool,
 }
 
 pub enum Node<P> {
@@ -92,7 +93,7 @@ impl<P> Plan<P> {
             words: Vec::new(),
         };
         let root = planner.node(&request.query, false)?;
-        Ok(Self { root, words: planner.words })
+        Ok(Self { root, words: planner.words, fold_accents: request.forms.fold_accents })
     }
 
     pub fn highlighter(
@@ -101,7 +102,7 @@ impl<P> Plan<P> {
         settings: &Settings,
         mark_stopwords: bool,
     ) -> Highlighter {
-        let mut highlighter = Highlighter::new(analyzer, settings.split_identifiers);
+        let mut highlighter = Highlighter::new(analyzer, settings.split_identifiers, self.fold_accents);
         self.highlight(&self.root, &mut highlighter, mark_stopwords);
         highlighter
     }

@@ -24,6 +24,12 @@ pub fn symbol_name(text: &str, span: &Range<usize>, word: &str) -> Option<String
     opens.is_none_or(|c| c.is_whitespace() || "(\"“".contains(c)).then(|| format!(".{word}"))
 }
 
+/// Whether the word that ends here is tied to the next, as `max` and `pool` are in `max_pool_size`.
+#[inline]
+pub fn is_tied_to_next(text: &str, end: usize) -> bool {
+    text.as_bytes().get(end) == Some(&b'_') && text[end + 1..].starts_with(char::is_alphanumeric)
+}
+
 /// The parts of a word in camel case: `XMLHttpRequest` has `XML`, `Http` and `Request`.
 /// Other words have none.
 pub fn camel_case_parts(word: &str) -> impl Iterator<Item = &str> {

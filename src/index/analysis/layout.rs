@@ -6,7 +6,7 @@ use super::term_list::TermList;
 use crate::document::{Role, Section};
 use crate::index::body::BodyBuilder;
 use crate::index::term::{END_MARK, Kind, START_MARK, Slot, Spot};
-use crate::text::{Analyzer, Token, camel_case_parts, decimal_word, symbol_name};
+use crate::text::{Analyzer, Token, camel_case_parts, decimal_word, is_tied_to_next, symbol_name};
 
 /// No phrase, and no passage, reaches across so many positions.
 pub const GAP: u32 = 32;
@@ -124,8 +124,7 @@ impl<'a> Layout<'a> {
                 self.alias(&self.analyzer.fold(part), slot);
             }
         }
-        let rest = &text[token.span.end..];
-        if rest.strip_prefix('_').is_some_and(|next| next.starts_with(char::is_alphanumeric)) {
+        if is_tied_to_next(text, token.span.end) {
             self.joined.push_str(token.text);
         } else if !self.joined.is_empty() {
             let mut joined = std::mem::take(&mut self.joined);

@@ -97,3 +97,22 @@ fn a_word_is_counted_once_however_many_spellings_its_phrase_has() {
     let results = shelf.template("HyphenateNumbers yes").search("\"old mk4\"");
     assert_eq!((results.total, results.words[0].hits), (2, 2));
 }
+
+#[test]
+fn whatever_finds_a_word_also_marks_it() {
+    let pages = [("a", "A: élèves préparent un résumé"), ("b", "B: set max_pool_size in a HashMap")];
+    let shelf = Shelf::new("SplitIdentifiers yes", &pages);
+    let template = shelf.template("FoldAccents yes\nWebSyntax yes");
+    for (query, marked) in [
+        ("resum*", "élèves préparent un [résumé]"),
+        ("ele&wm=beg", "[élèves] préparent un résumé"),
+        ("prepar&wm=sub", "élèves [préparent] un résumé"),
+        ("maxpoolsize", "set [max]_[pool]_[size] in a HashMap"),
+        ("maxpoo*", "set [max]_[pool]_[size] in a HashMap"),
+        ("poo&wm=sub", "set max_[pool]_size in a HashMap"),
+        ("map*", "set max_pool_size in a [HashMap]"),
+    ] {
+        assert_eq!(template.marked(query), marked, "{query}");
+    }
+    assert_eq!(shelf.template("WebSyntax yes").marked("un | resum*"), "élèves préparent [un] résumé");
+}

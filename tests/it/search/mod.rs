@@ -104,6 +104,14 @@ impl Template {
         names(&self.search(query)).join(" ")
     }
 
+    /// The first result's body, with its marks in brackets.
+    fn marked(&self, query: &str) -> String {
+        let results = self.search(query);
+        let first = results.documents.first().unwrap_or_else(|| panic!("{query} finds nothing"));
+        let shown = |(text, is_match)| if is_match { format!("[{text}]") } else { String::from(text) };
+        results.section(first, "body").unwrap().pieces().map(shown).collect()
+    }
+
     /// Checks which pages each query finds, in any order.
     #[track_caller]
     fn finds(&self, cases: &[(&str, &str)]) {
