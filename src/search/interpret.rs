@@ -89,6 +89,7 @@ impl<'a> Interpreter<'a> {
             parsed: &parsed,
             matching: self.matching(),
             min_partial_length: self.settings.substring_min_word_length,
+            korean_forms: self.settings.stemming && self.parameters.flag("sp"),
             always_found: self.settings.always_found_word.as_ref().map(|word| self.analyzer().fold(word)),
             is_stopword: &|word| self.is_stopword(word),
             substitutes: Vec::new(),

@@ -16,4 +16,4 @@ pub use names::{camel_case_parts, is_tied_to_next, symbol_name};
 pub use number::{leading_decimal, leading_integer};
 pub use stem::Stemmer;
 pub use wildcard::Wildcard;
-pub use words::{Analyzer, TextSettings, Token, Words};
+pub use words::{Analyzer, TextSettings, Token, Words, is_hangul};

@@ -1,7 +1,8 @@
 //! Splits text into folded words.
 //!
 //! A word is a run of letters and digits. In scripts that are written without spaces each
-//! character is a word, and a query for several of them is a phrase.
+//! character is a word, and a query for several of them is a phrase. Korean has spaces, but
+//! joins its particles to foreign words and numbers too, so a word also ends where Hangul does.
 
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -205,9 +206,10 @@ impl Words<'_> {
         if matches!(first, '\u{a0}' | '\u{2000}'..='\u{206f}') || !first.is_alphanumeric() {
             return None;
         }
-        let unspaced = is_unspaced(first);
+        let (unspaced, hangul) = (is_unspaced(first), is_hangul(first));
         for (offset, c) in chars.filter(|&(_, c)| !is_break_hint(c)) {
-            let continues = (!unspaced && c.is_alphanumeric() && !is_unspaced(c)) || is_mark(c);
+            let is_alike = !unspaced && !is_unspaced(c) && is_hangul(c) == hangul;
+            let continues = (is_alike && c.is_alphanumeric()) || is_mark(c);
             if !continues {
                 break;
             }
@@ -222,6 +224,13 @@ impl Words<'_> {
 /// Combining marks, and the half-width voicing marks that NFKC turns into them.
 fn is_mark(c: char) -> bool {
     c >= '\u{300}' && (is_combining_mark(c) || matches!(c, '\u{ff9e}' | '\u{ff9f}'))
+}
+
+/// Korean syllables, and the letters of which they are made.
+#[inline]
+pub fn is_hangul(c: char) -> bool {
+    c >= '\u{1100}'
+        && matches!(c, '\u{1100}'..='\u{11ff}' | '\u{3131}'..='\u{318e}' | '\u{ac00}'..='\u{d7ff}')
 }
 
 fn is_unspaced(c: char) -> bool {
@@ -269,6 +278,12 @@ mod tests {
     fn text_without_spaces_is_split_by_character() {
         assert_eq!(split("用Linux写"), "用 linux 写");
         assert_eq!(split("ที่ดี"), "ที่ ดี");
+    }
+
+    #[test]
+    fn hangul_stands_apart_from_other_letters() {
+        assert_eq!(split("Linux는 2024년 학교에"), "linux 는 2024 년 학교에");
+        assert_eq!(split("\u{1112}\u{1161}\u{11a8}\u{1100}\u{116d}"), "학교");
     }
 
     #[test]

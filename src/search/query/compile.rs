@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::parser::join;
 use super::{Kind, Link, Node, Parsed, Term};
 use crate::index::{self, Matching, Origin, Phrase, Place, Query};
+use crate::text::is_hangul;
 
 /// The most spellings of one phrase that are sought.
 const MAX_VARIANTS: usize = 16;
@@ -34,6 +35,8 @@ pub(in crate::search) struct Compiler<'a> {
     pub matching: Matching,
     /// `SubstringMatchMinWordLength`.
     pub min_partial_length: usize,
+    /// Stemming is on. Korean has no stemmer, so its words are then sought within longer ones.
+    pub korean_forms: bool,
     /// `AlwaysFoundWord`, folded.
     pub always_found: Option<String>,
     pub is_stopword: &'a dyn Fn(&str) -> bool,
@@ -49,8 +52,22 @@ impl Compiler<'_> {
         let word = &self.parsed.words[position];
         match &word.kind {
             Kind::Special(matching) => matching.clone(),
-            Kind::Plain if word.text.chars().count() >= self.min_partial_length => self.matching.clone(),
-            Kind::Plain | Kind::Decimal(_) => Matching::Whole,
+            Kind::Decimal(_) => Matching::Whole,
+            Kind::Plain => self.plain_matching(&word.text),
+        }
+    }
+
+    fn plain_matching(&self, word: &str) -> Matching {
+        let length = word.chars().count();
+        if self.matching != Matching::Whole && length >= self.min_partial_length {
+            self.matching.clone()
+        } else if !self.korean_forms || !word.starts_with(is_hangul) || (self.is_stopword)(word) {
+            Matching::Whole
+        } else if length > 1 {
+            Matching::Substring
+        } else {
+            // One syllable is within too many words.
+            Matching::Prefix
         }
     }
 

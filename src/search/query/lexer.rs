@@ -136,7 +136,7 @@ impl Lexer<'_> {
             return Link::Operator;
         };
         match self.text.as_bytes()[previous.span.end..word.span.start] {
-            [] if previous.unspaced && word.unspaced => Link::Run,
+            [] if previous.unspaced == word.unspaced => Link::Run,
             [joiner @ (b'-' | b'_' | b'.' | b'/')] => Link::Joiner(joiner.into()),
             _ => Link::Space,
         }

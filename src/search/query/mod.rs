@@ -127,7 +127,7 @@ pub(super) enum Link {
     Space,
     /// One of `- _ . /`.
     Joiner(char),
-    /// Nothing, within a script without spaces.
+    /// Nothing: within a script without spaces, or at the edge of Hangul.
     Run,
 }
 

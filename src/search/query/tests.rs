@@ -16,6 +16,7 @@ fn compile(text: &str, mode: Mode, optional: bool, substitutes: Vec<Substitute>)
         parsed: &Parsed::new(text, mode, syntax, &Analyzer::default()),
         matching: Matching::Whole,
         min_partial_length: 0,
+        korean_forms: false,
         always_found: Some("everything".into()),
         is_stopword: &|word| word == "the" || word == "of",
         substitutes,

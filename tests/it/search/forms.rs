@@ -116,3 +116,29 @@ fn whatever_finds_a_word_also_marks_it() {
     }
     assert_eq!(shelf.template("WebSyntax yes").marked("un | resum*"), "élèves préparent [un] résumé");
 }
+
+#[test]
+fn with_stemming_a_korean_word_is_found_with_its_particles() {
+    let pages = [
+        ("a", "A: 도서관에서 책을 읽습니다. 학생은 학교에 갑니다"),
+        ("b", "B: 대학 생활, 수학 교사, 산책"),
+        ("c", "C: Linux는 2024년에 국립도서관"),
+        ("d", "D: \u{1112}\u{1161}\u{11a8}\u{1100}\u{116d}\u{110b}\u{1166}"),
+    ];
+    let shelf = Shelf::new("", &pages);
+    let template = shelf.template("Stemming yes");
+    template.finds(&[
+        ("학생", "a"),
+        ("학교", "a d"),
+        ("\u{1112}\u{1161}\u{11a8}\u{1100}\u{116d}", "a d"),
+        ("책", "a"),
+        ("도서관", "a c"),
+        ("\"학생 학교\"", "a"),
+        ("linux 2024년", "c"),
+        ("linux년", ""),
+        ("학생&sp=0", ""),
+    ]);
+    assert_eq!(template.marked("학생 책"), "도서관에서 [책을] 읽습니다. [학생은] 학교에 갑니다");
+    assert_eq!(template.marked("학교 ~책"), format!("[{}]", &pages[3].1[3..]));
+    shelf.template("").finds(&[("학생", ""), ("학생은", "a"), ("Linux는", "c")]);
+}
