@@ -73,7 +73,7 @@ pub fn without_accents(word: &str) -> Cow<'_, str> {
 }
 
 /// Loose accents, Hebrew points and Arabic vowel marks.
-fn is_optional_mark(c: char) -> bool {
+pub(super) fn is_optional_mark(c: char) -> bool {
     matches!(c, '\u{300}'..='\u{36f}' | '\u{591}'..='\u{5c7}' | '\u{640}' | '\u{64b}'..='\u{65f}' | '\u{670}')
 }
 

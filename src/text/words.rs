@@ -9,7 +9,7 @@ use std::ops::Range;
 
 use unicode_normalization::char::is_combining_mark;
 
-use super::fold::{CaseFolding, fold_into, is_break_hint, without_accents};
+use super::fold::{CaseFolding, fold_into, is_break_hint, is_optional_mark, without_accents};
 
 /// The commands that decide what a word is.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -217,7 +217,8 @@ impl Words<'_> {
         }
         self.folded.clear();
         self.analyzer.fold_into(&mut self.folded, &self.text[start..self.at]);
-        (!self.folded.is_empty()).then_some(unspaced)
+        // Marks alone, such as a tatweel, would be empty without accents, and so a part of every word.
+        (!self.folded.chars().all(is_optional_mark)).then_some(unspaced)
     }
 }
 
@@ -284,6 +285,11 @@ mod tests {
     fn hangul_stands_apart_from_other_letters() {
         assert_eq!(split("Linux는 2024년 학교에"), "linux 는 2024 년 학교에");
         assert_eq!(split("\u{1112}\u{1161}\u{11a8}\u{1100}\u{116d}"), "학교");
+    }
+
+    #[test]
+    fn marks_alone_are_no_word() {
+        assert_eq!(split("ـ a ـــ \u{64e} \u{5b4} \u{fe70} كـتاب"), "a كـتاب");
     }
 
     #[test]
