@@ -6,7 +6,7 @@ use super::error::Result;
 use super::excerpt::{CHECKPOINT_STRIDE, Sighting, Text, passage};
 use super::term::Spelling;
 use super::{ExcerptSettings, Matching};
-use crate::text::{Analyzer, Marked, camel_case_parts, is_tied_to_next, without_accents};
+use crate::text::{Analyzer, Marked, camel_case_parts, is_tied_to_next, without_accents, zero_width_parts};
 
 /// Knows the words of one query, with the forms that the index found for them.
 #[derive(Debug)]
@@ -133,7 +133,9 @@ impl Highlighter {
             note(token.text);
             if self.split_identifiers {
                 let written = &text[token.span.clone()];
-                if token.has_inner_capital(written) {
+                if token.has_zero_width_space(written) {
+                    zero_width_parts(written).for_each(|part| note(&self.analyzer.fold(part)));
+                } else if token.has_inner_capital(written) {
                     camel_case_parts(written).for_each(|part| note(&self.analyzer.fold(part)));
                 }
                 if is_tied_to_next(text, token.span.end) {

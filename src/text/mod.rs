@@ -12,7 +12,7 @@ mod words;
 pub use decimal::decimal_word;
 pub use fold::{CaseFolding, without_accents};
 pub use marked::Marked;
-pub use names::{camel_case_parts, is_tied_to_next, symbol_name};
+pub use names::{camel_case_parts, is_tied_to_next, symbol_name, zero_width_parts};
 pub use number::{leading_decimal, leading_integer};
 pub use stem::Stemmer;
 pub use wildcard::Wildcard;

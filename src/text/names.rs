@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+pub(super) const ZERO_WIDTH_SPACE: char = '\u{200b}';
+
 /// The name that the word at `span` makes with the symbols around it, such as `c++`, `c#` or `.net`.
 #[inline]
 pub fn symbol_name(text: &str, span: &Range<usize>, word: &str) -> Option<String> {
@@ -43,6 +45,13 @@ pub fn camel_case_parts(word: &str) -> impl Iterator<Item = &str> {
     let mut starts = (1..bytes.len()).filter(opens_part).peekable();
     let last = starts.peek().map(|_| bytes.len());
     starts.chain(last).scan(0, |start, end| Some(&word[std::mem::replace(start, end)..end]))
+}
+
+/// A zero-width space may part words, or only let a long name break. So the whole is the word, and these
+/// are further names of it.
+pub fn zero_width_parts(word: &str) -> impl Iterator<Item = &str> {
+    let parts = word.split(ZERO_WIDTH_SPACE).filter(|part| !part.is_empty());
+    parts.flat_map(|part| std::iter::once(part).chain(camel_case_parts(part)))
 }
 
 #[cfg(test)]

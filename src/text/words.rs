@@ -10,6 +10,7 @@ use std::ops::Range;
 use unicode_normalization::char::is_combining_mark;
 
 use super::fold::{CaseFolding, fold_into, is_break_hint, is_optional_mark, without_accents};
+use super::names::ZERO_WIDTH_SPACE;
 
 /// The commands that decide what a word is.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -116,6 +117,13 @@ impl Token<'_> {
     #[inline]
     pub fn has_inner_capital(&self, written: &str) -> bool {
         !std::ptr::eq(written, self.text) && written.bytes().skip(1).any(|byte| byte.is_ascii_uppercase())
+    }
+
+    /// Whether [`zero_width_parts`](super::zero_width_parts) has any for the word as its text has it.
+    #[inline]
+    pub fn has_zero_width_space(&self, written: &str) -> bool {
+        // Folding drops it.
+        written.len() != self.text.len() && written.contains(ZERO_WIDTH_SPACE)
     }
 }
 

@@ -59,7 +59,7 @@ pub(super) const INDEXING: &[Command] = &[
         .global(|c, v| put(&mut c.indexer.index_link_text, v)),
     command("IndexFileNames", "FLAG", "no", "Finds a document also by the words of its file name, and by its address.")
         .global(|c, v| put(&mut c.indexer.index_file_names, v)),
-    command("SplitIdentifiers", "FLAG", "no", "Finds `camelCase` names also by their parts.")
+    command("SplitIdentifiers", "FLAG", "no", "Finds `camelCase` names, and words with zero-width spaces, also by their parts.")
         .global(|c, v| put(&mut c.indexer.split_identifiers, v)),
     command("CrossWords", "FLAG", "no", "Indexes the text of links as their target's section `crosswords`.")
         .global(|c, v| put(&mut c.indexer.cross_words, v)).acts(Both),

@@ -6,7 +6,9 @@ use super::term_list::TermList;
 use crate::document::{Role, Section};
 use crate::index::body::BodyBuilder;
 use crate::index::term::{END_MARK, Kind, START_MARK, Slot, Spot};
-use crate::text::{Analyzer, Token, camel_case_parts, decimal_word, is_tied_to_next, symbol_name};
+use crate::text::{
+    Analyzer, Token, camel_case_parts, decimal_word, is_tied_to_next, symbol_name, zero_width_parts,
+};
 
 /// No phrase, and no passage, reaches across so many positions.
 pub const GAP: u32 = 32;
@@ -119,7 +121,11 @@ impl<'a> Layout<'a> {
     #[inline]
     fn identifier(&mut self, text: &str, token: &Token, slot: Slot) {
         let written = &text[token.span.clone()];
-        if token.has_inner_capital(written) && self.is_new(written, slot) {
+        if token.has_zero_width_space(written) {
+            for part in zero_width_parts(written) {
+                self.alias(&self.analyzer.fold(part), slot);
+            }
+        } else if token.has_inner_capital(written) && self.is_new(written, slot) {
             for part in camel_case_parts(written) {
                 self.alias(&self.analyzer.fold(part), slot);
             }
@@ -140,7 +146,7 @@ impl<'a> Layout<'a> {
     }
 
     fn alias(&mut self, word: &str, slot: Slot) {
-        if !self.analyzer.is_stopword(word) {
+        if !word.is_empty() && !self.analyzer.is_stopword(word) {
             self.terms.beside(word, Slot { kind: Kind::Alias, ..slot });
         }
     }

@@ -142,3 +142,19 @@ fn with_stemming_a_korean_word_is_found_with_its_particles() {
     assert_eq!(template.marked("학교 ~책"), format!("[{}]", &pages[3].1[3..]));
     shelf.template("").finds(&[("학생", ""), ("학생은", "a"), ("Linux는", "c")]);
 }
+
+#[test]
+fn a_zero_width_space_may_part_words_or_not() {
+    let pages = [("a", "A: zero\u{200b}width\u{200b}space"), ("b", "B: getHash\u{200b}Map ภาษา\u{200b}ไทย")];
+    let shelf = Shelf::new("SplitIdentifiers yes", &pages);
+    let template = shelf.template("");
+    template.finds(&[
+        ("width", "a"),
+        ("zero space", "a"),
+        ("zerowidthspace", "a"),
+        ("zero\u{200b}width\u{200b}space", "a"),
+        ("gethashmap hash map", "b"),
+        ("ภาษาไทย", "b"),
+    ]);
+    assert_eq!(template.marked("width"), "[zero\u{200b}width\u{200b}space]");
+}
