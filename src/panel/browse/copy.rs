@@ -101,7 +101,8 @@ pub fn original(visit: &Visit) -> Reply {
     let original = opened.original().ok_or_else(not_kept)?;
     let name =
         opened.url.split('?').next().and_then(|path| path.rsplit('/').next()).filter(|name| !name.is_empty());
-    download(name.unwrap_or("document"), "application/octet-stream", original.bytes.to_vec())
+    let name = percent_encoding::percent_decode_str(name.unwrap_or("document")).decode_utf8_lossy();
+    download(&name, "application/octet-stream", original.bytes.to_vec())
 }
 
 fn not_kept() -> Failure {

@@ -135,3 +135,16 @@ fn why_quotes_a_text_without_its_menus_and_leads_to_the_document() {
     assert_eq!(why.texts(".facts dd:last-child"), ["title: Vole It digs."]);
     assert_eq!(panel.get(&why.attributes("main a.button", "href")[0]).texts("h1"), ["Vole"]);
 }
+
+#[test]
+fn an_original_is_saved_under_its_own_name() {
+    let scratch = fen_with_notes();
+    scratch.write("notes/ёж 1.html", &page("Hedgehog", ""));
+    scratch.indexer(&[]);
+    let original =
+        Panel::start(scratch).get("original?url=http://notes.example/%25D1%2591%25D0%25B6%25201.html");
+    assert_eq!(
+        original.headers["content-disposition"],
+        "attachment; filename=\"___1.html\"; filename*=UTF-8''%D1%91%D0%B6%201.html"
+    );
+}
