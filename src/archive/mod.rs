@@ -124,7 +124,7 @@ impl Archive {
     pub async fn documents(&self, after: Option<DocumentCursor>, limit: usize) -> Result<DocumentPage> {
         Ok(self
             .databases
-            .documents(&[self.settings.id], DocumentOrder::LastGathered, after.as_ref(), limit)
+            .documents(&[self.settings.id], DocumentOrder::LastGathered, None, after.as_ref(), limit)
             .await?)
     }
 

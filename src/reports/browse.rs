@@ -1,7 +1,6 @@
 //! An archive's documents as the operator sees them: all of them, whatever their `Access`.
 //!
-//! A query goes through the public page's engine and commands. A listing without one is read from SQL,
-//! unless it is both within dates and in another order than theirs, which no index there can give.
+//! A query goes through the public page's engine and commands. A listing without one is read from SQL.
 
 use std::ops::RangeInclusive;
 use std::path::Path;
@@ -16,9 +15,6 @@ use crate::index::{Limit, Visitor};
 use crate::search::{self, Engine, Request};
 use crate::sql::blocking;
 use crate::text::Marked;
-
-/// The query that stands for every document.
-const EVERYTHING: &str = "everything";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Sort {
@@ -130,7 +126,7 @@ impl<'a> Browser<'a> {
     }
 
     pub fn list(&self, wanted: &Browsing, engines: &KeptOpen<Engine>) -> Result<Listing> {
-        if wanted.query.trim().is_empty() && (wanted.sort == Sort::Best || !wanted.has_dates()) {
+        if wanted.query.trim().is_empty() {
             blocking(self.read_in_order(wanted))
         } else {
             engines.lend(&self.commands, |engine| self.search(wanted, engine))
@@ -142,12 +138,10 @@ impl<'a> Browser<'a> {
         let ids = self.archive.map_or_else(|| in_main.collect(), |archive| vec![archive.id]);
         let first =
             Archive::open(self.config, &self.archive.unwrap_or(&self.config.archives[0]).name).await?;
-        let (databases, times) = (first.databases(), wanted.times());
-        let start = wanted.to.map(|_| DocumentCursor::before(times.end() + 1));
-        let place = wanted.place.parse().ok().or(start);
-        let page = databases.documents(&ids, wanted.sort.order(), place.as_ref(), wanted.size).await?;
-        let within = page.documents.into_iter().take_while(|document| times.contains(&document.gathered));
-        let hits = Vec::from_iter(within.map(|document| Hit {
+        let (databases, times) = (first.databases(), wanted.has_dates().then(|| wanted.times()));
+        let place: Option<DocumentCursor> = wanted.place.parse().ok();
+        let page = databases.documents(&ids, wanted.sort.order(), times, place.as_ref(), wanted.size).await?;
+        let hits = Vec::from_iter(page.documents.into_iter().map(|document| Hit {
             id: document.id,
             url: document.url,
             title: Marked::plain(document.title),
@@ -160,21 +154,18 @@ impl<'a> Browser<'a> {
         for id in ids {
             total += databases.counts(id).await?.documents;
         }
-        let next = page.next.filter(|_| hits.len() == wanted.size).map(|place| place.to_string());
+        let next = page.next.map(|place| place.to_string());
         Ok(Listing { total: (!wanted.has_dates()).then_some(total), reworded: None, hits, next })
     }
 
     fn search(&self, wanted: &Browsing, kept: &mut Option<Engine>) -> Result<Listing> {
-        let (mut settings, has_query) = (self.commands.search.clone(), !wanted.query.trim().is_empty());
+        let mut settings = self.commands.search.clone();
         settings.excerpt_size = wanted.context.unwrap_or(settings.excerpt_size);
         settings.excerpt_padding = wanted.context.map_or(settings.excerpt_padding, |size| size / 2);
-        if !has_query {
-            (settings.always_found_word, settings.excerpt_size) = (Some(EVERYTHING.into()), 0);
-        }
         let mut limits = Vec::from_iter(self.archive.map(|archive| Limit::Archive(archive.id)));
         limits.extend(wanted.has_dates().then(|| Limit::Gathered(wanted.times())));
         let parameters = [
-            ("q", if has_query { &wanted.query } else { EVERYTHING }),
+            ("q", wanted.query.as_str()),
             ("s", wanted.sort.letters()),
             ("wf", &wanted.weights),
             ("ps", &wanted.size.to_string()),
@@ -199,7 +190,7 @@ impl<'a> Browser<'a> {
             title: results.section(document, "title").unwrap_or_default(),
             excerpt: document.excerpt.text.clone(),
             size: document.size,
-            score: has_query.then_some(document.score),
+            score: Some(document.score),
             gathered: None,
             modified: document.modified.unwrap_or(0),
         };

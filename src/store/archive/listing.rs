@@ -6,6 +6,7 @@
 
 use std::cmp::Ordering;
 use std::fmt;
+use std::ops::RangeInclusive;
 use std::str::FromStr;
 
 use crate::sql::{Connection, Row, Value, values};
@@ -25,6 +26,16 @@ pub enum DocumentOrder {
     Oldest,
     Popular,
     Address,
+}
+
+/// How a page of one archive is narrowed to some times of gathering.
+#[derive(Clone, Copy)]
+enum Narrowing {
+    None,
+    /// The order is followed, past the documents of other times.
+    Skipping,
+    /// The documents of those times are sorted. There are no more than so many.
+    Sorting(i64),
 }
 
 /// A document that has text.
@@ -59,24 +70,35 @@ pub struct DocumentPage {
 }
 
 impl Databases {
-    /// Those of some archives that come after a place.
+    /// Those of some archives that come after a place, and were gathered within some Unix times.
     pub async fn documents(
         &self,
         archives: &[i64],
         order: DocumentOrder,
+        gathered: Option<RangeInclusive<i64>>,
         after: Option<&DocumentCursor>,
         limit: usize,
     ) -> Result<DocumentPage> {
-        let mut found = Vec::new();
+        // A time of 0 is that of a removed document.
+        let (first, last) = gathered.as_ref().map_or((1, i64::MAX), |it| (1.max(*it.start()), *it.end()));
+        let start = DocumentCursor { number: last.saturating_add(1), ..DocumentCursor::default() };
+        let after = after.or((order == DocumentOrder::LastGathered).then_some(&start));
+        let (mut found, wanted) = (Vec::new(), limit.saturating_add(1));
         for (database, store) in self.stores().iter().enumerate() {
             if order != DocumentOrder::LastGathered {
                 store.list_changes().await?;
             }
             let mut session = store.session().await?;
-            for (range, bounds) in order.ranges(after, database) {
-                for &archive in archives {
-                    let values = [&values![archive], &bounds[..], &values![limit.saturating_add(1)]].concat();
-                    for row in session.query(&order.select(&range), &values).await? {
+            for &archive in archives {
+                let within = values![archive, first, last];
+                let (narrowing, within) = match order {
+                    DocumentOrder::LastGathered => (Narrowing::None, &within[..2]),
+                    _ if gathered.is_none() => (Narrowing::None, &within[..1]),
+                    _ => (Narrowing::cheapest(&mut session, &within, wanted).await?, &within[..]),
+                };
+                for (range, bounds) in order.ranges(after, database) {
+                    let values = [within, &bounds[..], &values![wanted]].concat();
+                    for row in session.query(&order.select(&range, narrowing), &values).await? {
                         found.push((order.place_of(&row, database)?, listed(&row)?));
                     }
                 }
@@ -88,6 +110,24 @@ impl Databases {
         let next = found.last().filter(|_| has_more).map(|(place, _)| place.clone());
         Ok(DocumentPage { documents: found.into_iter().map(|(_, document)| document).collect(), next })
     }
+}
+
+impl Narrowing {
+    /// `within` has the archive and the two times. Sorting reads all `n` documents of those times, and
+    /// skipping about `wanted * all / n`, so they cost the same at the root of `wanted * all`.
+    async fn cheapest(connection: &mut Connection, within: &[Value<'_>], wanted: usize) -> Result<Self> {
+        let all = connection.number("SELECT documents FROM poisk_archive WHERE id = ?", &within[..1]).await?;
+        let few = all.max(1).saturating_mul(wanted.try_into().unwrap_or(i64::MAX)).isqrt();
+        let count = connection.number(&format!("SELECT COUNT(*) FROM {}", dated(few)), within).await?;
+        Ok(if count < few { Self::Sorting(few) } else { Self::Skipping })
+    }
+}
+
+/// A table of an archive's documents from between two times. Its limit also makes databases read it first.
+fn dated(most: i64) -> String {
+    format!(
+        "(SELECT url_id FROM poisk_change WHERE archive = ? AND gathered BETWEEN ? AND ? LIMIT {most}) AS dated"
+    )
 }
 
 impl DocumentOrder {
@@ -123,11 +163,20 @@ impl DocumentOrder {
         ]
     }
 
-    fn select(self, range: &str) -> String {
+    fn select(self, range: &str, narrowing: Narrowing) -> String {
         let (column, direction) = (self.column(), if self.is_ascending() { "ASC" } else { "DESC" });
-        let rows = match self {
-            Self::LastGathered => format!("poisk_change WHERE archive = ? AND {range} AND gathered > 0"),
-            _ => format!("poisk_listed WHERE archive = ? AND {range}"),
+        let rows = match narrowing {
+            _ if self == Self::LastGathered => {
+                format!("poisk_change WHERE archive = ? AND gathered >= ? AND {range}")
+            }
+            Narrowing::None => format!("poisk_listed WHERE archive = ? AND {range}"),
+            Narrowing::Skipping => format!(
+                "poisk_listed WHERE archive = ? AND (SELECT gathered FROM poisk_change \
+                 WHERE poisk_change.url_id = poisk_listed.url_id) BETWEEN ? AND ? AND {range}"
+            ),
+            Narrowing::Sorting(most) => {
+                format!("{} JOIN poisk_listed USING (url_id) WHERE {range}", dated(most))
+            }
         };
         format!(
             "SELECT rec_id, url, docsize, last_mod_time, \
@@ -191,13 +240,6 @@ async fn list_batch(connection: &mut Connection, last: i64) -> Result<()> {
     connection.query(sql, &range).await?;
     connection.query("UPDATE poisk_state SET listed_change = ?", &range[1..]).await?;
     Ok(())
-}
-
-impl DocumentCursor {
-    /// In the order of gathering, it leads to the documents from before that time.
-    pub fn before(time: i64) -> Self {
-        Self { number: time, ..Self::default() }
-    }
 }
 
 impl fmt::Display for DocumentCursor {

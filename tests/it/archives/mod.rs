@@ -50,6 +50,7 @@ suite! {
     by_hand::a_removed_document_stays_out_until_it_is_restored,
     by_hand::a_reset_empties_one_archive_and_asks_first,
     listing::each_order_spans_archives_and_databases_and_follows_changes,
+    listing::every_order_lists_the_same_documents_within_times,
     listing::the_most_linked_come_first,
     moving::a_dump_loses_nothing_that_was_stored,
     moving::a_dump_keeps_what_links_say,
