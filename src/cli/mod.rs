@@ -72,6 +72,9 @@ fn exit_code(program: &str, result: Result) -> ExitCode {
         }
         // Editors jump to a line that starts with FILE:LINE.
         Error::Config(_) => error.to_string(),
+        Error::Index(cause) | Error::Crawl(crawl::Error::Index(cause)) => {
+            format!("{program}: {}", cause.with_advice())
+        }
         _ => format!("{program}: {error}"),
     };
     tracing::error!(target: log::SYSLOG_ONLY, "{error}");

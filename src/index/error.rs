@@ -9,7 +9,7 @@ pub enum Error {
     Missing,
     #[error("the index has format {0}, from a newer Poisk; upgrade this program")]
     NewerFormat(u32),
-    #[error("the index is damaged ({0}); run indexer --index")]
+    #[error("the index is damaged ({0})")]
     Damaged(String),
     #[error("can't use the index in {}: {source}", folder.display())]
     Folder { folder: PathBuf, source: std::io::Error },
@@ -25,6 +25,16 @@ pub enum Error {
     TooComplex,
     #[error(transparent)]
     Store(#[from] crate::store::Error),
+}
+
+impl Error {
+    /// The message with its remedy, for where that is not under way already.
+    pub fn with_advice(&self) -> String {
+        match self {
+            Self::Damaged(_) => format!("{self}; run indexer --index"),
+            _ => self.to_string(),
+        }
+    }
 }
 
 impl From<std::io::Error> for Error {

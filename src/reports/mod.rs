@@ -9,7 +9,6 @@ mod synonyms;
 mod tables;
 mod tuning;
 
-use std::error::Error as _;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -33,7 +32,7 @@ pub enum Error {
     Refused(String),
     #[error("{}: {cause}", path.display())]
     File { path: PathBuf, cause: io::Error },
-    #[error("{0}{cause}", cause = .0.source().map(|cause| format!(" ({cause})")).unwrap_or_default())]
+    #[error("{0}{cause}", cause = .0.details().map(|cause| format!(" ({cause})")).unwrap_or_default())]
     Search(search::Error),
     #[error(transparent)]
     Archive(#[from] archive::Error),

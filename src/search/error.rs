@@ -38,8 +38,16 @@ impl Error {
         }
     }
 
+    /// The details, for the operator.
+    pub fn details(&self) -> Option<String> {
+        match self {
+            Self::Index(cause) => Some(cause.with_advice()),
+            _ => std::error::Error::source(self).map(ToString::to_string),
+        }
+    }
+
     pub(super) fn log(&self) {
-        if let Some(cause) = std::error::Error::source(self) {
+        if let Some(cause) = self.details() {
             tracing::error!("{cause}");
         }
     }

@@ -144,7 +144,7 @@ fn record(config: &Config, urls: &[&Url], options: Options) -> Result<Option<Rec
     Ok(found.map(|(document, relations)| {
         let is_indexed =
             document.as_ref().map_or(Ok(false), |document| is_indexed(config, document, indexes));
-        Record { is_indexed: is_indexed.map_err(|error| error.to_string()), document, relations }
+        Record { is_indexed: is_indexed.map_err(|error| error.with_advice()), document, relations }
     }))
 }
 

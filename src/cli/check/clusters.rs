@@ -29,7 +29,7 @@ fn check_answer(database: &DbAddr, file: &Loaded, report: &mut Report) {
             report.note(&place, format_args!("there is no index at {index} yet; run indexer --index"));
         }
         None | Some(index::Error::Missing) => {}
-        Some(error) => report.problem(&place, error),
+        Some(error) => report.problem(&place, error.with_advice()),
     }
 }
 

@@ -24,15 +24,22 @@ use super::error::Error;
 impl From<tantivy::TantivyError> for Error {
     fn from(error: tantivy::TantivyError) -> Self {
         use std::io::ErrorKind::{InvalidData, NotFound, UnexpectedEof};
+        use std::path::Path;
         use tantivy::TantivyError::{DataCorruption, IncompatibleIndex, OpenReadError};
-        use tantivy::directory::error::OpenReadError::IoError;
+        use tantivy::directory::error::OpenReadError::{FileDoesNotExist, IoError};
+        // tantivy's own words are for its programmers, and blame its version for a file that is cut short.
+        let damaged = |file: &Path, how: &str| {
+            Self::Damaged(format!("the file {} is {how}", file.file_name().unwrap_or_default().display()))
+        };
         match &error {
-            OpenReadError(IoError { io_error, .. })
-                if matches!(io_error.kind(), NotFound | InvalidData | UnexpectedEof) =>
-            {
-                Self::Damaged(error.to_string())
-            }
-            DataCorruption(_) | IncompatibleIndex(_) => Self::Damaged(error.to_string()),
+            OpenReadError(FileDoesNotExist(file)) => damaged(file, "missing"),
+            OpenReadError(IoError { io_error, filepath }) => match io_error.kind() {
+                NotFound => damaged(filepath, "missing"),
+                InvalidData | UnexpectedEof => damaged(filepath, "cut short or overwritten"),
+                _ => Self::Engine(format!("{}: {io_error}", filepath.display())),
+            },
+            OpenReadError(_) | IncompatibleIndex(_) => Self::Damaged("a file has an unknown format".into()),
+            DataCorruption(_) => Self::Damaged("a file is garbled".into()),
             _ => Self::Engine(error.to_string()),
         }
     }

@@ -80,7 +80,7 @@ fn start_log(settings: &LogSettings, environment: Environment, default_level: u8
 }
 
 /// The cause of a failed page is logged even without a `LogLevel`.
-fn log_failure(settings: &LogSettings, environment: Environment, error: &dyn std::error::Error) {
+fn log_failure(settings: &LogSettings, environment: Environment, error: &dyn std::fmt::Display) {
     start_log(settings, environment, 1);
     tracing::error!("{error}");
 }

@@ -196,10 +196,10 @@ impl<'a> Visit<'a> {
 
     /// The engine has logged the cause itself if there was a log.
     fn log(&self, error: &search::Error) {
-        if let Some(cause) = std::error::Error::source(error)
+        if let Some(cause) = error.details()
             && !tracing::dispatcher::has_been_set()
         {
-            log_failure(&self.page.setup.config.log, self.page.environment, cause);
+            log_failure(&self.page.setup.config.log, self.page.environment, &cause);
         }
     }
 

@@ -58,7 +58,14 @@ fn a_file_that_is_gone_or_cut_short_is_reported_and_made_anew_by_the_next_run() 
             damage(file);
             assert_whole_or_clear(&get(port, "/?q=heron").body, file);
             assert_whole_or_clear(&heronry.cgi_reply(), file);
-            heronry.scratch.indexer(&[]);
+            let run = heronry.run(&[]);
+            let said = String::from_utf8_lossy(&run.stderr);
+            assert!(
+                run.status.success() && !said.contains("tantivy") && !said.contains("run indexer"),
+                "{said}"
+            );
+            let name = file.file_name().unwrap().to_str().unwrap();
+            assert!(!name.ends_with(".tables") || said.contains(&format!("the file {name} is")), "{said}");
             assert_eq!(heronry.total("heron"), PAGES, "{}", file.display());
         }
     }
@@ -112,4 +119,14 @@ fn the_files_of_a_commit_that_never_happened_are_cleared_away() {
     heronry.scratch.indexer(&[]);
     assert_eq!((heronry.total("heron"), heronry.total("egret")), (PAGES - 1, 1));
     assert!(heronry.index_files().iter().all(|file| fs::read(file).unwrap() != b"half"));
+}
+
+#[test]
+fn a_search_logs_the_remedy_for_damage() {
+    let heronry = Heronry::crawled("");
+    let is_tables = |file: &&PathBuf| file.extension().is_some_and(|it| it == "tables");
+    heronry.index_files().iter().filter(is_tables).for_each(|file| cut(file, 300));
+    let cgi = heronry.scratch.command(SEARCH_CGI).env("QUERY_STRING", "q=heron").output().unwrap();
+    let log = String::from_utf8(cgi.stderr).unwrap();
+    assert!(log.contains(".tables is cut short or overwritten); run indexer --index"), "{log}");
 }
