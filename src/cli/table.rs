@@ -26,6 +26,7 @@ impl Table {
         let text = |cell: &Cell| match cell {
             Cell::Text(text) => printable(text),
             Cell::Number(number) => number.to_string(),
+            Cell::Day(day) => day.to_string(),
         };
         self.is_number = cells.iter().map(|cell| matches!(cell, Cell::Number(_))).collect();
         self.rows.push(cells.iter().map(text).collect());

@@ -52,6 +52,7 @@ impl Report {
 pub enum Cell<'a> {
     Text(&'a str),
     Number(i64),
+    Day(Date),
 }
 
 type Sink<'a> = dyn FnMut(&[Cell]) -> io::Result<()> + 'a;
@@ -100,7 +101,7 @@ impl Reports {
             }
             Report::Searches => {
                 let days = self.searches(window).await?;
-                Ok(days.iter().try_for_each(|(day, tally)| sink(&tally_cells(&day.to_string(), tally)))?)
+                Ok(days.iter().try_for_each(|(day, tally)| sink(&tally_cells(Cell::Day(*day), tally)))?)
             }
         }
     }
@@ -110,7 +111,7 @@ impl Reports {
         for done in (0..most).step_by(CHUNK) {
             let mut queries =
                 self.log.ranked_queries(window, by, last.as_ref(), CHUNK.min(most - done)).await?;
-            queries.iter().try_for_each(|(query, tally)| sink(&tally_cells(query, tally)))?;
+            queries.iter().try_for_each(|(query, tally)| sink(&tally_cells(Cell::Text(query), tally)))?;
             if queries.len() < CHUNK {
                 break;
             }
@@ -124,13 +125,13 @@ impl Reports {
         for after in (0..most).step_by(CHUNK) {
             let links = self.databases.broken_links(after as u64, CHUNK.min(most - after)).await?;
             for link in &links {
-                let since = date_of(link.since).to_string();
+                let since = date_of(link.since);
                 for source in &link.sources {
                     sink(&[
                         Cell::Text(&link.url),
                         Cell::Number(link.status.into()),
                         Cell::Text(&link.reason),
-                        Cell::Text(&since),
+                        Cell::Day(since),
                         Cell::Number(link.pages as i64),
                         Cell::Text(source),
                     ])?;
@@ -144,6 +145,6 @@ impl Reports {
     }
 }
 
-fn tally_cells<'a>(name: &'a str, tally: &Tally) -> [Cell<'a>; 3] {
-    [Cell::Text(name), Cell::Number(tally.searches), Cell::Number(tally.misses)]
+fn tally_cells<'a>(name: Cell<'a>, tally: &Tally) -> [Cell<'a>; 3] {
+    [name, Cell::Number(tally.searches), Cell::Number(tally.misses)]
 }
