@@ -172,7 +172,7 @@ fn try_out(mut arguments: Arguments) -> Result {
     print(format_args!("Search page: {}\n", trial.url()))?;
     let config = Config::load(&trial.indexer_conf())?;
     indexer::start_log(c"poisk", &config);
-    crawl::run(&config, &crawl::Options { progress: true, eager_index: true, ..crawl::Options::default() })?;
+    crawl::run(&config, &crawl::Options { progress: true, is_trial: true, ..crawl::Options::default() })?;
     print(format_args!("Search at {} and press Ctrl-C when you are done.\n", trial.url()))?;
     Ok(trial.wait()?)
 }

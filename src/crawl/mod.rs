@@ -77,8 +77,9 @@ pub struct Options {
     pub pause: Duration,
     /// Shows a bar and a summary on standard error.
     pub progress: bool,
-    /// Someone is waiting to search, so the index is updated within seconds rather than minutes.
-    pub eager_index: bool,
+    /// `poisk try`: someone is waiting to search, so the index is updated within seconds rather than minutes;
+    /// and there is no configuration to edit or to run `indexer` on.
+    pub is_trial: bool,
 }
 
 /// Why a run could not go on. A document's failure is never one.

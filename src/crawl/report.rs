@@ -8,10 +8,10 @@ use std::time::{Duration, Instant};
 use foldhash::HashSet;
 use indicatif::{HumanBytes, HumanCount, ProgressBar, ProgressStyle};
 
-use super::custom_log;
 use super::rules::Rules;
 use super::status::Class;
 use super::task::{Fate, Finding};
+use super::{Options, custom_log};
 use crate::config::{ArchiveSettings, Config};
 use crate::store::{Event, Known, LogEntry, Progress, RunCounts, Text};
 
@@ -31,6 +31,7 @@ pub struct Report<'a> {
     rules: &'a Rules<'a>,
     starts: HashSet<&'a str>,
     bar: Option<ProgressBar>,
+    is_trial: bool,
     start: Instant,
     tally: RefCell<Tally>,
 }
@@ -45,12 +46,20 @@ struct Tally {
 }
 
 impl<'a> Report<'a> {
-    pub fn new(config: &'a Config, rules: &'a Rules<'a>, progress: bool) -> Self {
+    pub fn new(config: &'a Config, rules: &'a Rules<'a>, options: &Options) -> Self {
         let style = ProgressStyle::with_template("{spinner} {bar:24} {human_pos}/{human_len} {wide_msg}");
-        let bar = style.ok().filter(|_| progress).map(|style| ProgressBar::new(0).with_style(style));
+        let bar = style.ok().filter(|_| options.progress).map(|style| ProgressBar::new(0).with_style(style));
         bar.iter().for_each(|bar| bar.enable_steady_tick(Duration::from_millis(120)));
         let starts = rules.starts().iter().map(|start| start.url.as_str()).collect();
-        Self { config, rules, starts, bar, start: Instant::now(), tally: RefCell::default() }
+        Self {
+            config,
+            rules,
+            starts,
+            bar,
+            is_trial: options.is_trial,
+            start: Instant::now(),
+            tally: RefCell::default(),
+        }
     }
 
     /// The counts so far, and the entries for the gathering log since the last call.
@@ -148,15 +157,17 @@ impl<'a> Report<'a> {
         let summary = Summary { counts: progress.counts, elapsed: self.start.elapsed(), interrupted };
         self.bar.iter().for_each(ProgressBar::finish_and_clear);
         if warnings > MAX_WARNINGS {
-            tracing::warn!(
-                "{} more like these; `indexer -I -s 400-599` lists the failures",
-                warnings - MAX_WARNINGS
-            );
+            let advice = if self.is_trial { "" } else { "; `indexer -I -s 400-599` lists the failures" };
+            tracing::warn!("{} more like these{advice}", warnings - MAX_WARNINGS);
         }
         if undecodable > 0 {
+            let advice = match self.is_trial {
+                true => "In a set-up that `poisk init` writes, RemoteCharset can name the right one.",
+                false => "Name the right one with RemoteCharset, and run `indexer -am`.",
+            };
             tracing::warn!(
                 "{undecodable} of the documents, such as {first_undecodable}, had bytes that are not in their \
-                 charset. Name the right one with RemoteCharset, and run `indexer -am`."
+                 charset. {advice}"
             );
         }
         let summary = match self.config.archives.len() {

@@ -57,7 +57,7 @@ impl Turn<'_> {
         let digester = Digester { config, rules: &rules, links: &links, force, keeps_originals };
 
         let databases = runtime.block_on(Databases::open(config))?;
-        let report = Report::new(config, &rules, options.progress);
+        let report = Report::new(config, &rules, options);
         let run =
             Run { digester: &digester, archive, options, inserted, databases: &databases, report: &report };
         let done = thread::scope(|scope| runtime.block_on(run.journalled(scope, signals)));
@@ -224,7 +224,7 @@ impl<'a> Run<'a> {
     /// Lets searches see a long crawl's progress.
     async fn update_index_until(&self, indexer: &Workers<'a>, mut crawled: oneshot::Receiver<()>) {
         let (config, databases) = (self.digester.config, self.databases);
-        let mut wait = if self.options.eager_index { EAGER_UPDATE } else { PATIENT_UPDATE };
+        let mut wait = if self.options.is_trial { EAGER_UPDATE } else { PATIENT_UPDATE };
         while timeout(wait, &mut crawled).await.is_err() {
             let runtime = Handle::current();
             let update = indexer.run(move || runtime.block_on(update_index(config, databases)));

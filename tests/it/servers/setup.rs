@@ -160,3 +160,15 @@ fn the_shipped_set_up_finds_a_hash() {
     assert!(finds(&scratch, &hash, "sums.html"));
     assert!(!finds(&scratch, &format!("heron+{hash}"), "bittern.html"));
 }
+
+#[test]
+fn try_gives_no_advice_that_needs_a_lasting_set_up() {
+    let (scratch, port) = (Scratch::new(), free_port());
+    scratch.write_bytes("site/cafe.html", b"<p>caf\xE9");
+    let (log, mut command) = (scratch.dir().join("log"), scratch.command(POISK));
+    command.args(["try", "site", "--listen", &format!("127.0.0.1:{port}")]);
+    let _trial = Daemon::start(command.stderr(fs::File::create(&log).unwrap()), port);
+    let said = || fs::read_to_string(&log).unwrap();
+    wait_until("the warning", || said().contains("`poisk init`"));
+    assert!(!said().contains("indexer -"));
+}
