@@ -172,12 +172,13 @@ impl PackedLinks {
 
 impl Store {
     /// Each with its first referrer, which is kept by its URL if it is in another database.
+    /// Status 415 is no failure of a link: the document is there, but can't be parsed.
     async fn failures(&self) -> Result<Vec<BrokenLink>> {
         let sql = format!(
             "SELECT url.rec_id, url.url, url.status, url.reason, url.bad_since_time, 1, \
              COALESCE(source.url, url.referrer_url) \
              FROM url LEFT JOIN url AS source ON source.rec_id = url.referrer WHERE url.status >= 400 \
-             AND NOT EXISTS (SELECT 1 FROM poisk_change WHERE url_id = url.rec_id AND bytes > 0) \
+             AND url.status <> 415 AND NOT EXISTS (SELECT 1 FROM poisk_change WHERE url_id = url.rec_id AND bytes > 0) \
              ORDER BY url.status, url.rec_id LIMIT {MAX_BROKEN}"
         );
         let rows = self.session().await?.query(&sql, &[]).await?;

@@ -119,8 +119,13 @@ fn the_command_line_keeps_best_bets_and_synonyms_and_leaves_a_persons_files_alon
 #[test]
 fn broken_links_are_listed_with_the_pages_that_have_them() {
     let site = Site::start(|path, _| match path {
-        "/" => reply(200, &["Content-Type: text/html"], page("Fen", "<a href=a>A</a> <a href=gone>Gone</a>")),
+        "/" => reply(
+            200,
+            &["Content-Type: text/html"],
+            page("Fen", "<a href=a>A</a> <a href=b>B</a> <a href=gone>Gone</a>"),
+        ),
         "/a" => reply(200, &["Content-Type: text/html"], page("A", "<nav><a href=gone>Gone</a></nav>")),
+        "/b" => reply(200, &["Content-Type: application/x-unknown"], "no parser"),
         _ => reply(404, &[], ""),
     });
     let scratch = Scratch::new();
