@@ -38,14 +38,14 @@ pub fn open() {
 /// The block's bytes are zero, since none is handed out twice.
 #[inline]
 pub fn take(layout: Layout) -> Option<*mut u8> {
-    let start = (NEXT.get() + layout.align() - 1) & !(layout.align() - 1);
-    let end = start.checked_add(layout.size()).filter(|&end| start > 0 && end <= END.load(Relaxed))?;
+    let next = Some(NEXT.get()).filter(|&next| next > 0)?;
+    let start = (next + layout.align() - 1) & !(layout.align() - 1);
+    let end = start.checked_add(layout.size()).filter(|&end| end <= END.load(Relaxed))?;
     NEXT.set(end);
     Some(std::ptr::with_exposed_provenance_mut(start))
 }
 
 #[inline]
 pub fn owns(block: *mut u8) -> bool {
-    let end = END.load(Relaxed);
-    (end.saturating_sub(SIZE)..end).contains(&block.addr())
+    END.load(Relaxed).wrapping_sub(block.addr() + 1) < SIZE
 }

@@ -19,10 +19,17 @@ pub fn share_heaps() {
     unsafe { libc::mallopt(libc::M_ARENA_MAX, cores as _) };
 }
 
+/// Out of line, so that the usual ways save no registers.
+#[cold]
+unsafe fn large(layout: Layout) -> *mut u8 {
+    unsafe { System.alloc(layout) }
+}
+
 // SAFETY: a block goes back to where it came from, which its address and then its layout tell.
 unsafe impl GlobalAlloc for Memory {
+    #[inline]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        let elsewhere = || Size::of(layout).map_or_else(|| unsafe { System.alloc(layout) }, Size::take);
+        let elsewhere = || Size::of(layout).map_or_else(|| unsafe { large(layout) }, Size::take);
         arena::take(layout).unwrap_or_else(elsewhere)
     }
 
@@ -37,6 +44,7 @@ unsafe impl GlobalAlloc for Memory {
         })
     }
 
+    #[inline]
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
         match Size::of(layout) {
             _ if arena::owns(block) => {}

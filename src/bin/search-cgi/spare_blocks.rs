@@ -13,15 +13,20 @@ const STEP: usize = 16;
 const SIZES: usize = 64;
 const MAX_KEPT_BYTES: usize = 96 << 10;
 
-struct Spares {
+thread_local! {
     /// For each size, a block that starts with the address of the next.
-    firsts: [Cell<*mut u8>; SIZES],
-    bytes: Cell<usize>,
+    static FIRSTS: [Cell<*mut u8>; SIZES] = const { [const { Cell::new(null_mut()) }; SIZES] };
+    /// How many more bytes may be kept: none but while the thread has its `KEEPER`.
+    static ROOM: Cell<usize> = const { Cell::new(0) };
+    /// Apart from the others, since each use of a value with a destructor asks whether it still lives.
+    static KEEPER: Keeper = {
+        ROOM.set(MAX_KEPT_BYTES);
+        Keeper
+    };
 }
 
-thread_local! {
-    static SPARES: Spares = const { Spares { firsts: [const { Cell::new(null_mut()) }; SIZES], bytes: Cell::new(0) } };
-}
+/// Frees a thread's blocks when it ends.
+struct Keeper;
 
 /// One of the sizes that are kept.
 #[derive(Clone, Copy, PartialEq)]
@@ -35,15 +40,35 @@ impl Size {
     }
 
     #[inline]
+    fn bytes(self) -> usize {
+        (self.0 + 1) * STEP
+    }
+
     fn layout(self) -> Layout {
-        Layout::from_size_align((self.0 + 1) * STEP, STEP).unwrap_or(Layout::new::<u128>())
+        Layout::from_size_align(self.bytes(), STEP).unwrap_or(Layout::new::<u128>())
     }
 
     #[inline]
     pub fn take(self) -> *mut u8 {
-        let spare = SPARES.try_with(|spares| spares.pop(self)).ok().flatten();
+        self.take_spare().unwrap_or_else(|| self.take_new())
+    }
+
+    #[inline]
+    fn take_spare(self) -> Option<*mut u8> {
+        FIRSTS.with(|firsts| {
+            let block = Some(firsts[self.0].get()).filter(|block| !block.is_null())?;
+            // SAFETY: `give_back` wrote that address, and nobody has had the block since.
+            firsts[self.0].set(unsafe { block.cast::<*mut u8>().read() });
+            ROOM.set(ROOM.get() + self.bytes());
+            Some(block)
+        })
+    }
+
+    #[cold]
+    fn take_new(self) -> *mut u8 {
+        let _ = KEEPER.try_with(|_| ());
         // SAFETY: the layout isn't empty.
-        spare.unwrap_or_else(|| unsafe { System.alloc(self.layout()) })
+        unsafe { System.alloc(self.layout()) }
     }
 
     /// # Safety
@@ -51,38 +76,22 @@ impl Size {
     /// The block was taken in this size, on any thread, and is no longer used.
     #[inline]
     pub unsafe fn give_back(self, block: *mut u8) {
-        let keep = |spares: &Spares| {
-            let has_room = spares.bytes.get() < MAX_KEPT_BYTES;
-            if has_room {
-                spares.bytes.update(|bytes| bytes + self.layout().size());
-                unsafe { block.cast::<*mut u8>().write(spares.firsts[self.0].replace(block)) }
-            }
-            has_room
+        let Some(room) = ROOM.get().checked_sub(self.bytes()) else {
+            return unsafe { System.dealloc(block, self.layout()) };
         };
-        if SPARES.try_with(keep) != Ok(true) {
-            unsafe { System.dealloc(block, self.layout()) }
-        }
+        ROOM.set(room);
+        FIRSTS.with(|firsts| unsafe { block.cast::<*mut u8>().write(firsts[self.0].replace(block)) });
     }
 }
 
-impl Spares {
-    #[inline]
-    fn pop(&self, size: Size) -> Option<*mut u8> {
-        let block = Some(self.firsts[size.0].get()).filter(|block| !block.is_null())?;
-        // SAFETY: `give_back` wrote that address, and nobody has had the block since.
-        self.firsts[size.0].set(unsafe { block.cast::<*mut u8>().read() });
-        self.bytes.update(|bytes| bytes - size.layout().size());
-        Some(block)
-    }
-}
-
-impl Drop for Spares {
+impl Drop for Keeper {
     fn drop(&mut self) {
         for size in (0..SIZES).map(Size) {
-            while let Some(block) = self.pop(size) {
+            while let Some(block) = size.take_spare() {
                 // SAFETY: it came from the system in this layout.
                 unsafe { System.dealloc(block, size.layout()) }
             }
         }
+        ROOM.set(0);
     }
 }
