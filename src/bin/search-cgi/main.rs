@@ -13,6 +13,6 @@ mod spare_blocks;
 
 fn main() -> std::process::ExitCode {
     #[cfg(static_cgi)]
-    memory::share_heaps();
+    memory::tune_heaps();
     poisk::web::transport::main()
 }

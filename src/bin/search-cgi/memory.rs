@@ -11,12 +11,19 @@ static MEMORY: Memory = Memory;
 
 struct Memory;
 
-/// The C library would keep eight heaps for each core, and in time each grows to the largest crowd that a
-/// server has had.
-pub fn share_heaps() {
+/// A search among a million documents takes several such arrays, and would fault in each anew.
+const MAX_REUSED_BYTES: libc::c_int = 16 << 20;
+
+/// Sets up the C library's heaps for a server.
+pub fn tune_heaps() {
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    // SAFETY: it only sets a limit.
-    unsafe { libc::mallopt(libc::M_ARENA_MAX, cores as _) };
+    // SAFETY: these only set limits.
+    unsafe {
+        // It would keep eight for each core, and in time each grows to the largest crowd that it has had.
+        libc::mallopt(libc::M_ARENA_MAX, cores as _);
+        libc::mallopt(libc::M_MMAP_THRESHOLD, MAX_REUSED_BYTES);
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 2 * MAX_REUSED_BYTES);
+    }
 }
 
 /// Out of line, so that the usual ways save no registers.
