@@ -220,11 +220,17 @@ impl Lexicon {
     }
 
     /// The words that may lie within so many edits of `bare`, going by their shapes.
-    pub fn shaped_like(&self, bare: &str, edits: u32) -> impl Iterator<Item = Listed<'_>> {
+    pub fn shaped_like(&self, bare: &str, edits: u32) -> Vec<Listed<'_>> {
         let shape = Shape::of(bare);
-        let shapes = Numbers::new(&self.shapes).iter().enumerate();
-        let near = shapes.filter(move |&(_, other)| shape.is_near(Shape(other), edits));
-        near.filter_map(|(at, _)| self.block(at / BLOCK_WORDS).nth(at % BLOCK_WORDS)).filter(Listed::is_word)
+        // In two passes, each of which takes many words at a time.
+        let is_near: Vec<u8> = Numbers::new(&self.shapes)
+            .iter()
+            .map(|other| shape.is_near(Shape(other), edits).into())
+            .collect();
+        let near = memchr::memchr_iter(true.into(), &is_near);
+        near.filter_map(|at| self.block(at / BLOCK_WORDS).nth(at % BLOCK_WORDS))
+            .filter(Listed::is_word)
+            .collect()
     }
 }
 
@@ -266,9 +272,12 @@ impl Shape {
     /// An edit changes the length by one at most, and brings or takes one letter at most.
     #[inline]
     fn is_near(self, other: Self, edits: u32) -> bool {
-        let only_in = |a: Self, b: Self| ((a.0 & !b.0) << (32 - Self::LETTER_BITS)).count_ones();
-        ((self.0 >> Self::LETTER_BITS).abs_diff(other.0 >> Self::LETTER_BITS) <= edits)
-            & (only_in(self, other) <= edits)
-            & (only_in(other, self) <= edits)
+        let lacks_few = |a: Self, b: Self| {
+            // Each step clears a bit. Counting them would keep the compiler from taking four shapes at once.
+            let clear = |bits: u32, step: u32| bits & bits.wrapping_sub((step < edits).into());
+            (edits > 2) | ((0..2).fold((a.0 & !b.0) << (32 - Self::LETTER_BITS), clear) == 0)
+        };
+        let longer = (self.0 >> Self::LETTER_BITS).wrapping_sub(other.0 >> Self::LETTER_BITS);
+        (longer.wrapping_add(edits) <= 2 * edits) & lacks_few(self, other) & lacks_few(other, self)
     }
 }

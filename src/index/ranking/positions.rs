@@ -82,8 +82,17 @@ impl Focus {
 
 /// The spots from a position on.
 #[inline]
-pub fn spots_from(spots: &[Spot], position: u32) -> &[Spot] {
-    &spots[spots.iter().position(|spot| spot.position() >= position).unwrap_or(spots.len())..]
+pub fn spots_from(mut spots: &[Spot], position: u32) -> &[Spot] {
+    // Counting takes no branch that depends on the positions, which no processor can foresee.
+    let before = |spots: &[Spot]| spots.iter().map(|spot| u32::from(spot.position() < position)).sum::<u32>();
+    while let Some(next) = spots.first_chunk::<8>() {
+        let count = before(next) as usize;
+        spots = &spots[count..];
+        if count < next.len() {
+            return spots;
+        }
+    }
+    &spots[before(spots) as usize..]
 }
 
 /// A word's occurrences, for questions about ascending positions.

@@ -81,9 +81,9 @@ impl Values {
         match &self.texts {
             Texts::Listed(texts) => ordinals.iter().for_each(|&ordinal| each(&texts[ordinal as usize])),
             Texts::Column(column) => {
-                column
-                    .dictionary()
-                    .sorted_ords_to_term_cb(&ordinals, |text| each(&String::from_utf8_lossy(text)))?;
+                column.dictionary().sorted_ords_to_term_cb(&ordinals, |text| {
+                    each(str::from_utf8(text).unwrap_or_default())
+                })?;
             }
         }
         Ok(())

@@ -9,6 +9,9 @@ use super::view::View;
 use crate::index::error::Result;
 use crate::index::{FacetCounts, FacetRequest};
 
+/// Each value has so many counters, so that a run of it needn't wait for one.
+const LANES: usize = 4;
+
 /// Counts each facet within the choices made in the others, then keeps the documents that all choices allow.
 pub fn count_and_limit(
     view: &View,
@@ -48,10 +51,11 @@ fn count(view: &View, facet: &FacetRequest, documents: &[u32]) -> Result<FacetCo
             (documents, 1)
         };
         let values = Values::read(segment, &facet.attribute, read)?;
-        let mut counts = vec![0; values.span()];
-        for run in values.ranks.chunk_by(|a, b| a == b) {
-            counts[run[0] as usize] += run.len() * times;
+        let mut lanes = vec![[0u32; LANES]; values.span()];
+        for ranks in values.ranks.chunks(LANES) {
+            ranks.iter().enumerate().for_each(|(lane, &rank)| lanes[rank as usize][lane] += 1);
         }
+        let counts: Vec<_> = lanes.iter().map(|lanes| lanes.iter().sum::<u32>() as usize * times).collect();
         let present = || (1..counts.len()).filter(|&rank| counts[rank] > 0);
         let mut ranks = present();
         values.texts(present().map(|rank| rank as u32), |text| {
