@@ -3,12 +3,9 @@
 use fixedbitset::FixedBitSet;
 
 use super::dictionary::{Form, Sought};
-use super::opened::Opened;
+use super::opened::{ENTRIES_A_SEEK, Opened};
 use super::view::View;
 use crate::index::embedded::lists::Totals;
-
-/// Seeking a document costs as much as reading so many entries in turn.
-const ENTRIES_A_SEEK: usize = 4;
 
 /// The documents that have a word, or one form of it.
 pub struct Counted {
@@ -47,15 +44,14 @@ pub fn word(
     let commonest = (0..word.forms.len()).max_by_key(|&at| entries_of_form(&word.forms[at]));
     let mut unread = 0;
     for at in (0..word.forms.len()).filter(|&at| Some(at) != commonest).chain(commonest) {
-        let is_few =
-            |set: &FixedBitSet| set.count_ones(..) * ENTRIES_A_SEEK < entries_of_form(&word.forms[at]);
-        let sought = wanted.filter(|wanted| Some(at) == commonest && is_few(wanted)).map(|wanted| {
-            let mut sought = wanted | &read;
-            view.add_omitted(&mut sought);
-            sought
+        let omitted = view.span - view.shown() as usize;
+        let is_few = |count: usize| (count + omitted) * ENTRIES_A_SEEK < entries_of_form(&word.forms[at]);
+        let sought = wanted.filter(|_| Some(at) == commonest).map(|wanted| wanted | &read);
+        let sought = sought.filter(|sought| is_few(sought.count_ones(..))).map(|mut sought| {
+            sought.extend(view.all_omitted());
+            numbers(&sought)
         });
-        let counted =
-            form(view, &word.forms[at], sought.filter(is_few).map(|it| numbers(&it)).as_deref(), counts);
+        let counted = form(view, &word.forms[at], sought.as_deref(), counts);
         unread += counted.totals.documents - counted.read.count_ones(..) as u64;
         read.union_with(&counted.read);
         of_forms[at] = counted.totals;
@@ -84,7 +80,7 @@ pub fn form(view: &View, form: &Form, sought: Option<&[u32]>, counts: &mut [f32]
 pub fn for_each_entry(view: &View, form: &Form, mut each: impl FnMut(usize, usize)) {
     for opened in Opened::all(view, form.terms.iter()) {
         let (first, end) = (opened.segment.numbers.start, opened.segment.docs().end);
-        opened.for_each(|doc, searched, _| {
+        opened.for_each(|doc, searched| {
             if doc < end {
                 each((first + doc) as usize, searched.place);
             }
@@ -92,9 +88,7 @@ pub fn for_each_entry(view: &View, form: &Form, mut each: impl FnMut(usize, usiz
     }
 }
 
-/// The shown documents that have a form.
-pub fn documents_with(view: &View, form: &Form) -> usize {
-    let mut documents = FixedBitSet::with_capacity(view.span);
-    for_each_entry(view, form, |number, _| documents.insert(number));
-    documents.count_ones(..)
+/// The shown documents that have one spelling.
+pub fn documents_with(view: &View, spelling: &Form) -> u64 {
+    Opened::all(view, spelling.terms.iter()).iter().map(Opened::documents).sum()
 }

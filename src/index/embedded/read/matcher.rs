@@ -120,11 +120,8 @@ impl Matcher<'_> {
     }
 
     fn everything(&mut self) -> Result<FixedBitSet> {
-        let mut found = self.none();
-        for segment in &self.view.segments {
-            let shown = segment.docs().filter(|&doc| self.view.shows(segment, doc));
-            found.extend(shown.map(|doc| (segment.numbers.start + doc) as usize));
-        }
+        let mut found = self.all();
+        self.view.all_omitted().for_each(|number| found.remove(number));
         self.view.with_mark(CLONE_MARK)?.into_iter().for_each(|clone| found.remove(clone as usize));
         found.ones().for_each(|number| self.counts[number] = 1.0);
         let all = Counted { totals: Totals { documents: found.count_ones(..) as u64, hits: 0 }, read: found };

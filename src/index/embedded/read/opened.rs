@@ -12,15 +12,41 @@ use super::view::View;
 use crate::index::embedded::lists::{Cursor, List, Run, Totals};
 use crate::index::error::Result;
 
+/// Seeking a document costs as much as reading so many entries in turn.
+pub const ENTRIES_A_SEEK: usize = 4;
+const BLOCK_BITS: usize = usize::BITS as usize;
+
 /// A list, and those of its slots that are searched.
 pub struct Opened<'a> {
     pub segment: &'a Segment,
     pub list: &'a List,
     /// For each of the list's slots.
     pub slots: Vec<Option<Searched<'a>>>,
-    /// Some of its documents may not count.
-    pub is_filtered: bool,
-    view: &'a View,
+    omitted: &'a FixedBitSet,
+    /// As in a [`Filter`].
+    languages: Option<(&'a [u8], &'a [bool])>,
+}
+
+/// Which of a list's documents count.
+#[derive(Clone, Copy)]
+struct Filter<'a> {
+    /// The bits of those that the view omits.
+    omitted: &'a [usize],
+    /// If the word is a form only in some languages: each document's language, and whether each is one of them.
+    languages: Option<(&'a [u8], &'a [bool])>,
+}
+
+impl Filter<'_> {
+    #[inline]
+    fn admits(self, doc: DocId) -> bool {
+        let doc = doc as usize;
+        let is_shown =
+            self.omitted.get(doc / BLOCK_BITS).is_none_or(|bits| bits >> (doc % BLOCK_BITS) & 1 == 0);
+        let is_form = self.languages.is_none_or(|(of_documents, counts)| {
+            of_documents.get(doc).and_then(|&language| counts.get(usize::from(language))) == Some(&true)
+        });
+        is_shown & is_form
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -28,6 +54,7 @@ pub struct Searched<'a> {
     pub term: &'a Term,
     /// Among the terms that were given.
     pub place: usize,
+    weight: f32,
     lengths: &'a [u8],
     norm: &'a LengthNorm,
 }
@@ -35,7 +62,7 @@ pub struct Searched<'a> {
 impl Searched<'_> {
     #[inline]
     fn weighted(&self, doc: DocId, count: u32) -> f32 {
-        count as f32 * self.term.weight * self.length_norm(doc)
+        count as f32 * self.weight * self.length_norm(doc)
     }
 
     #[inline]
@@ -54,15 +81,17 @@ impl<'a> Opened<'a> {
         }
         let of_lists = terms.chunk_by(|a, b| Arc::ptr_eq(&a.1.info.list, &b.1.info.list));
         let open = |terms: &[(usize, &'a Term)]| {
-            let (segment, list) = (&view.segments[terms[0].1.segment], &*terms[0].1.info.list);
-            let (mut slots, mut is_filtered) = (vec![None; list.slots.len()], view.omits_any());
+            let first = terms[0].1;
+            let (segment, list) = (&view.segments[first.segment], &*first.info.list);
+            let mut slots = vec![None; list.slots.len()];
             for &(place, term) in terms {
                 let norm = view.length_norm(term.slot);
                 let lengths = if norm.is_flat() { &[] } else { segment.tables.lengths(term.slot) };
-                slots[term.info.slot] = Some(Searched { term, place, lengths, norm });
-                is_filtered |= term.languages.is_some();
+                slots[term.info.slot] = Some(Searched { term, place, weight: term.weight, lengths, norm });
             }
-            Self { segment, list, slots, is_filtered, view }
+            // The terms of a list come from one look-up, and so share their languages.
+            let languages = first.languages.as_deref().map(|counts| (&segment.tables.languages[..], counts));
+            Self { segment, list, slots, omitted: view.omitted(first.segment), languages }
         };
         of_lists.map(open).collect()
     }
@@ -70,22 +99,13 @@ impl<'a> Opened<'a> {
     /// An entry's slot, if that is searched, and the document is shown and of a language in which this is a form.
     #[inline]
     pub fn searched(&self, doc: DocId, slot: usize) -> Option<&Searched<'a>> {
-        self.slots.get(slot)?.as_ref().filter(|searched| !self.is_filtered || self.counts(searched.term, doc))
+        self.slots.get(slot)?.as_ref().filter(|_| self.filter().admits(doc))
     }
 
-    /// Passes on each entry that is searched: its document, its slot and its count.
+    /// Passes on the document and slot of each entry that is searched.
     #[inline]
-    pub fn for_each(&self, mut each: impl FnMut(DocId, &Searched, u32)) {
-        self.list.for_each_block(|block| {
-            let (slots, is_filtered) = (&self.slots[..], self.is_filtered);
-            for (doc, slot, size) in block.entries() {
-                if let Some(Some(searched)) = slots.get(slot)
-                    && (!is_filtered || self.counts(searched.term, doc))
-                {
-                    each(doc, searched, size.count);
-                }
-            }
-        });
+    pub fn for_each(&self, mut each: impl FnMut(DocId, &Searched)) {
+        self.list.for_each(|doc, slot, _| self.searched(doc, slot).into_iter().for_each(|it| each(doc, it)));
     }
 
     /// Adds the weighted count of each entry to `counts`, and its document to `documents`. Both cover all
@@ -94,22 +114,45 @@ impl<'a> Opened<'a> {
     pub fn add_counts(&self, counts: &mut [f32], documents: &mut FixedBitSet) -> u64 {
         let (first, end) = (self.segment.numbers.start as usize, self.segment.numbers.end as usize);
         let (counts, documents, mut hits) = (&mut counts[first..end], documents.as_mut_slice(), 0);
-        self.for_each(|doc, searched, count| {
-            if let Some(sum) = counts.get_mut(doc as usize) {
-                *sum += searched.weighted(doc, count);
-                let (number, bits) = (first + doc as usize, usize::BITS as usize);
-                documents[number / bits] |= 1 << (number % bits);
-                hits += u64::from(count);
+        self.list.for_each_block(|block| {
+            let (slots, filter, mut block_hits) = (&self.slots[..], self.filter(), 0);
+            for (doc, slot, size) in block.entries() {
+                if let (Some(Some(searched)), Some(sum)) = (slots.get(slot), counts.get_mut(doc as usize)) {
+                    // No branch, since hidden and deleted documents lie at random.
+                    let (admits, number) = (filter.admits(doc), first + doc as usize);
+                    let count = size.count * u32::from(admits);
+                    *sum += searched.weighted(doc, count);
+                    documents[number / BLOCK_BITS] |= usize::from(admits) << (number % BLOCK_BITS);
+                    block_hits += u64::from(count);
+                }
             }
+            hits += block_hits;
         });
         hits
     }
 
     /// The list's totals, if a search counts all that they do but for the documents that the view omits.
     pub fn totals(&self) -> Option<Totals> {
-        let is_plain =
-            |slot: &Option<Searched>| slot.is_some_and(|searched| searched.term.languages.is_none());
-        self.list.totals.filter(|_| self.slots.iter().all(is_plain))
+        self.list.totals.filter(|_| self.languages.is_none() && self.slots.iter().all(Option::is_some))
+    }
+
+    /// How many documents count.
+    pub fn documents(&self) -> u64 {
+        let omitted = self.omitted;
+        if let Some(totals) =
+            self.totals().filter(|_| omitted.count_ones(..) * ENTRIES_A_SEEK < self.list.entries)
+        {
+            let (mut cursor, mut runs) = (self.list.cursor(), Vec::new());
+            let is_listed = |&doc: &usize| {
+                runs.clear();
+                cursor.find(doc as DocId, &mut runs);
+                !runs.is_empty()
+            };
+            return totals.documents.saturating_sub(omitted.ones().filter(is_listed).count() as u64);
+        }
+        let (mut count, mut last) = (0, None);
+        self.for_each(|doc, _| count += u64::from(last.replace(doc) != Some(doc)));
+        count
     }
 
     /// As [`Self::add_counts`], but reads only some ascending documents, among which are all that the view
@@ -140,14 +183,9 @@ impl<'a> Opened<'a> {
         rest
     }
 
-    fn counts(&self, term: &Term, doc: DocId) -> bool {
-        let in_language = |counts: &[bool]| {
-            let language = self.segment.tables.languages.get(doc as usize);
-            language.and_then(|&language| counts.get(usize::from(language))) == Some(&true)
-        };
-        self.segment.docs().contains(&doc)
-            && self.view.shows(self.segment, doc)
-            && term.languages.as_deref().is_none_or(in_language)
+    #[inline]
+    fn filter(&self) -> Filter<'a> {
+        Filter { omitted: self.omitted.as_slice(), languages: self.languages }
     }
 }
 

@@ -94,11 +94,14 @@ impl Reader for Searcher {
     }
 
     fn find_url(&self, url: &str) -> Result<Option<Hit>> {
-        self.number_of(url)?.filter(|&number| self.shows(number)).map(|number| self.hit(number)).transpose()
+        self.number_of(url)?
+            .filter(|&number| self.view.shows(number))
+            .map(|number| self.hit(number))
+            .transpose()
     }
 
     fn hides(&self, url: &str) -> Result<bool> {
-        Ok(self.view.hides_any() && self.number_of(url)?.is_some_and(|number| !self.shows(number)))
+        Ok(self.view.hides_any() && self.number_of(url)?.is_some_and(|number| !self.view.shows(number)))
     }
 
     fn cached_copy(&self, hit: &Hit) -> Result<Option<String>> {
@@ -114,11 +117,6 @@ impl Reader for Searcher {
 }
 
 impl Searcher {
-    fn shows(&self, number: u32) -> bool {
-        let (segment, doc) = self.view.locate(number);
-        self.view.shows(segment, doc)
-    }
-
     fn number_of(&self, url: &str) -> Result<Option<u32>> {
         let key = schema::attribute_key(&Attribute::Url).unwrap_or_default();
         for segment in &self.view.segments {
@@ -126,7 +124,7 @@ impl Searcher {
             let Some(ordinal) = column.dictionary().term_ord(url)? else { continue };
             let mut docs = Vec::new();
             column.ords().get_docids_for_value_range(ordinal..=ordinal, segment.docs(), &mut docs);
-            if let Some(doc) = docs.into_iter().find(|&doc| !segment.is_deleted(doc)) {
+            if let Some(doc) = docs.into_iter().find(|&doc| !segment.deleted.contains(doc as usize)) {
                 return Ok(Some(segment.numbers.start + doc));
             }
         }

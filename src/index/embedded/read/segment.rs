@@ -5,15 +5,15 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+use fixedbitset::FixedBitSet;
 use serde::Deserialize;
 use tantivy::columnar::{Column, ColumnValues, ColumnarReader, DynamicColumn, StrColumn};
 use tantivy::directory::FileSlice;
 use tantivy::directory::error::OpenReadError;
 use tantivy::directory::footer::Footer;
-use tantivy::fastfield::AliveBitSet;
-use tantivy::{DocId, TantivyError};
+use tantivy::{DocId, HasLen, TantivyError};
 
-use crate::index::embedded::file::SegmentFile;
+use crate::index::embedded::file::{SegmentFile, read};
 use crate::index::embedded::lists::List;
 use crate::index::embedded::schema::{self, Number};
 use crate::index::embedded::tables::Tables;
@@ -33,13 +33,25 @@ struct Deletes {
     opstamp: u64,
 }
 
+impl Deletes {
+    /// tantivy's file has the number of documents in four bytes, and then a bit for each live one.
+    fn read(&self, file: &FileSlice, documents: u32) -> Result<FixedBitSet> {
+        let (bytes, documents) = (read(file, size_of::<u32>()..file.len())?, documents as usize);
+        let alive = bytes.as_chunks().0.iter().map(|&block| usize::from_le_bytes(block));
+        let mut deleted = FixedBitSet::with_capacity_and_blocks(documents.min(8 * bytes.len()), alive);
+        deleted.toggle_range(..);
+        let is_whole = (deleted.len(), deleted.count_ones(..)) == (documents, self.num_deleted_docs as usize)
+            && deleted.maximum() < Some(documents);
+        is_whole.then_some(deleted).ok_or_else(|| Error::Damaged("a list of deletions is garbled".into()))
+    }
+}
+
 pub struct Segment {
     pub tables: Tables,
     /// Its documents' numbers in the snapshot.
     pub numbers: Range<u32>,
-    /// How many of them are not deleted.
-    pub live: u32,
-    alive: Option<AliveBitSet>,
+    /// By their numbers here. Without any, it has no length.
+    pub deleted: FixedBitSet,
     pub files: Vec<Arc<SegmentFile>>,
     columnar: ColumnarReader,
     columns: [OnceLock<Arc<dyn ColumnValues<i64>>>; Number::ALL.len()],
@@ -59,17 +71,16 @@ impl Segment {
             opened.map_err(|error| Error::from(TantivyError::from(OpenReadError::wrap_io_error(error, path))))
         };
         let (tables, columnar) = (Tables::open(&mut open)?, ColumnarReader::open(open("fast")?)?);
-        let deletes = listed.deletes.as_ref().filter(|deletes| deletes.num_deleted_docs > 0);
-        let alive = deletes
-            .map(|it| Ok::<_, Error>(AliveBitSet::open(open(&format!("{}.del", it.opstamp))?.read_bytes()?)));
-        let alive = alive.transpose()?;
+        let deleted = match listed.deletes.as_ref().filter(|deletes| deletes.num_deleted_docs > 0) {
+            Some(deletes) => deletes.read(&open(&format!("{}.del", deletes.opstamp))?, listed.max_doc)?,
+            None => FixedBitSet::new(),
+        };
         let end = first.checked_add(listed.max_doc).filter(|_| listed.max_doc == columnar.num_docs());
         Ok(Self {
             numbers: first
                 ..end.ok_or_else(|| Error::Damaged("a segment's count of documents is wrong".into()))?,
-            live: listed.max_doc.saturating_sub(deletes.map_or(0, |deletes| deletes.num_deleted_docs)),
             tables,
-            alive,
+            deleted,
             files,
             columnar,
             columns: Default::default(),
@@ -86,15 +97,6 @@ impl Segment {
     pub fn own<'a>(&self, numbers: &'a [u32]) -> &'a [u32] {
         let before = |end: u32| numbers.partition_point(|&number| number < end);
         &numbers[before(self.numbers.start)..before(self.numbers.end)]
-    }
-
-    pub fn has_deletes(&self) -> bool {
-        self.alive.is_some()
-    }
-
-    #[inline]
-    pub fn is_deleted(&self, doc: DocId) -> bool {
-        self.alive.as_ref().is_some_and(|alive| alive.is_deleted(doc))
     }
 
     /// A mark's list, if any document here has it.

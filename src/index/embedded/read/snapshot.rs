@@ -6,7 +6,6 @@ use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
-use fixedbitset::FixedBitSet;
 use serde::Deserialize;
 use tantivy::DocId;
 use tantivy::fieldnorm::FieldNormReader;
@@ -55,7 +54,6 @@ pub struct Snapshot {
     /// The documents that are not deleted.
     pub live: u64,
     pub screens: Screens,
-    deleted: OnceLock<FixedBitSet>,
     norms: Vec<(Slot, SlotSize, OnceLock<Box<LengthNorm>>)>,
 }
 
@@ -104,8 +102,7 @@ impl Snapshot {
             analyzer: Arc::new(Analyzer::new(&commit.settings.text)),
             commit,
             screens: Screens::default(),
-            deleted: OnceLock::new(),
-            live: segments.iter().map(|segment| u64::from(segment.live)).sum(),
+            live: u64::from(span) - segments.iter().map(|it| it.deleted.count_ones(..) as u64).sum::<u64>(),
             segments,
             span: span as usize,
             norms,
@@ -127,17 +124,6 @@ impl Snapshot {
 
     pub fn is_current(&self, folder: &Path) -> bool {
         self.stamp.is_current(folder)
-    }
-
-    pub fn deleted(&self) -> &FixedBitSet {
-        self.deleted.get_or_init(|| {
-            let mut deleted = FixedBitSet::with_capacity(self.span);
-            for segment in self.segments.iter().filter(|segment| segment.has_deletes()) {
-                let docs = segment.docs().filter(|&doc| segment.is_deleted(doc));
-                deleted.extend(docs.map(|doc| (segment.numbers.start + doc) as usize));
-            }
-            deleted
-        })
     }
 
     pub fn length_norm(&self, slot: Slot) -> &LengthNorm {

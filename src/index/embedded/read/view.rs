@@ -5,7 +5,6 @@ use std::ops::Deref;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use fixedbitset::FixedBitSet;
-use tantivy::DocId;
 
 use super::segment::Segment;
 use super::snapshot::Snapshot;
@@ -27,8 +26,9 @@ pub struct View {
 struct Screen {
     /// For each segment, whether each of its rules admits the visitor.
     admitted: Vec<Vec<bool>>,
+    /// For each segment that has rules, its hidden and deleted documents.
+    omitted: Vec<Option<FixedBitSet>>,
     /// Of the live documents.
-    hidden: FixedBitSet,
     hidden_count: u64,
     restricted_shown: u64,
 }
@@ -68,22 +68,29 @@ impl View {
         self.shown() < self.span as u64
     }
 
-    /// Adds those documents to a set.
-    pub fn add_omitted(&self, documents: &mut FixedBitSet) {
-        if self.omits_any() {
-            documents.union_with(self.deleted());
-            self.screen.iter().for_each(|screen| documents.union_with(&screen.hidden));
-        }
+    /// Those of one segment, by their numbers there.
+    pub fn omitted(&self, segment: usize) -> &FixedBitSet {
+        let screened = self.screen.as_ref().and_then(|screen| screen.omitted[segment].as_ref());
+        screened.unwrap_or(&self.segments[segment].deleted)
     }
 
     pub fn hides_any(&self) -> bool {
         self.screen.as_ref().is_some_and(|screen| screen.hidden_count > 0)
     }
 
-    #[inline]
-    pub fn shows(&self, segment: &Segment, doc: DocId) -> bool {
-        let is_hidden = |screen: &Arc<Screen>| screen.hidden.contains((segment.numbers.start + doc) as usize);
-        !segment.is_deleted(doc) && !self.screen.as_ref().is_some_and(is_hidden)
+    pub fn shows(&self, number: u32) -> bool {
+        let at = self.segments.partition_point(|segment| segment.numbers.end <= number);
+        self.segments
+            .get(at)
+            .is_some_and(|it| !self.omitted(at).contains((number - it.numbers.start) as usize))
+    }
+
+    /// The numbers of all that it omits.
+    pub fn all_omitted(&self) -> impl Iterator<Item = usize> {
+        self.segments
+            .iter()
+            .enumerate()
+            .flat_map(|(at, segment)| self.omitted(at).ones().map(|doc| segment.numbers.start as usize + doc))
     }
 
     /// The indexed documents that it shows.
@@ -102,7 +109,7 @@ impl View {
         for segment in &self.segments {
             let Some(list) = segment.mark(mark)? else { continue };
             list.for_each(|doc, _, _| {
-                if segment.docs().contains(&doc) && self.shows(segment, doc) {
+                if segment.docs().contains(&doc) && self.shows(segment.numbers.start + doc) {
                     numbers.push(segment.numbers.start + doc);
                 }
             });
@@ -124,10 +131,10 @@ fn admitted_by_rules(segment: &Segment, visitor: &Visitor) -> Result<Vec<bool>> 
 
 impl Screen {
     fn new(snapshot: &Snapshot, admitted: Vec<Vec<bool>>) -> Result<Self> {
-        let (mut hidden, mut restricted_shown) = (FixedBitSet::with_capacity(snapshot.span), 0);
-        for (segment, admitted) in snapshot.segments.iter().zip(&admitted) {
+        let (mut omitted, mut hidden_count, mut restricted_shown) = (vec![None; admitted.len()], 0, 0);
+        for ((segment, admitted), omitted) in snapshot.segments.iter().zip(&admitted).zip(&mut omitted) {
             let Some(column) = segment.attribute(ACCESS_ATTRIBUTE)? else { continue };
-            if !admitted.contains(&false) && !segment.has_deletes() {
+            if !admitted.contains(&false) && segment.deleted.is_empty() {
                 restricted_shown += u64::from(column.ords().values.num_vals());
                 continue;
             }
@@ -142,14 +149,16 @@ impl Screen {
             if docs.len() != column.ords().values.num_vals() as usize {
                 return Err(Error::Damaged("the rules of Access don't match their documents".into()));
             }
+            let omitted = omitted.insert(segment.deleted.clone());
+            omitted.grow(segment.docs().len());
             for (doc, rule) in docs.into_iter().zip(column.ords().values.iter()) {
                 match admitted.get(rule as usize) {
-                    _ if segment.is_deleted(doc) => {}
+                    _ if segment.deleted.contains(doc as usize) => {}
                     Some(true) => restricted_shown += 1,
-                    _ => hidden.insert((segment.numbers.start + doc) as usize),
+                    _ => hidden_count += u64::from(!omitted.put(doc as usize)),
                 }
             }
         }
-        Ok(Self { admitted, hidden_count: hidden.count_ones(..) as u64, hidden, restricted_shown })
+        Ok(Self { admitted, omitted, hidden_count, restricted_shown })
     }
 }

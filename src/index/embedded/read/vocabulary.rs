@@ -14,7 +14,7 @@ use crate::text::without_accents;
 impl Vocabulary for Searcher {
     fn frequency(&self, word: &str) -> Result<u64> {
         let form = Expander::new(&self.view, &Weights::default(), &Forms::default()).exactly(word, None)?;
-        Ok(documents_with(&self.view, &form) as u64)
+        Ok(documents_with(&self.view, &form))
     }
 
     fn similar(&self, word: &str, max_edits: u8) -> Result<Vec<KnownWord>> {
