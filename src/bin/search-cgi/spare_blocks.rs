@@ -50,7 +50,7 @@ impl Size {
 
     #[inline]
     pub fn take(self) -> *mut u8 {
-        self.take_spare().unwrap_or_else(|| self.take_new())
+        self.take_spare().unwrap_or_else(|| self.take_slowly())
     }
 
     #[inline]
@@ -65,7 +65,7 @@ impl Size {
     }
 
     #[cold]
-    fn take_new(self) -> *mut u8 {
+    fn take_slowly(self) -> *mut u8 {
         let _ = KEEPER.try_with(|_| ());
         // SAFETY: the layout isn't empty.
         unsafe { System.alloc(self.layout()) }

@@ -110,16 +110,28 @@ impl<'a> Opened<'a> {
 
     /// Adds the weighted count of each entry to `counts`, and its document to `documents`. Both cover all
     /// segments. Returns the sum of the plain counts.
-    #[inline(never)]
     pub fn add_counts(&self, counts: &mut [f32], documents: &mut FixedBitSet) -> u64 {
+        match self.filter() {
+            Filter { omitted: [], languages: None } => self.add_counts_where(|_| true, counts, documents),
+            filter => self.add_counts_where(move |doc| filter.admits(doc), counts, documents),
+        }
+    }
+
+    #[inline(never)]
+    fn add_counts_where(
+        &self,
+        admits: impl Fn(DocId) -> bool,
+        counts: &mut [f32],
+        documents: &mut FixedBitSet,
+    ) -> u64 {
         let (first, end) = (self.segment.numbers.start as usize, self.segment.numbers.end as usize);
         let (counts, documents, mut hits) = (&mut counts[first..end], documents.as_mut_slice(), 0);
         self.list.for_each_block(|block| {
-            let (slots, filter, mut block_hits) = (&self.slots[..], self.filter(), 0);
+            let (slots, mut block_hits) = (&self.slots[..], 0);
             for (doc, slot, size) in block.entries() {
                 if let (Some(Some(searched)), Some(sum)) = (slots.get(slot), counts.get_mut(doc as usize)) {
                     // No branch, since hidden and deleted documents lie at random.
-                    let (admits, number) = (filter.admits(doc), first + doc as usize);
+                    let (admits, number) = (admits(doc), first + doc as usize);
                     let count = size.count * u32::from(admits);
                     *sum += searched.weighted(doc, count);
                     documents[number / BLOCK_BITS] |= usize::from(admits) << (number % BLOCK_BITS);
