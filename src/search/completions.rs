@@ -23,6 +23,7 @@ impl Search<'_> {
         else {
             return Ok(Vec::new());
         };
+        self.probe_within_facets();
         let mode = if typed.mode == Mode::Phrase { Mode::Phrase } else { Mode::All };
         let mut best: Vec<(u64, String)> = Vec::new();
         for known in self.known_words(|searcher| searcher.completions(&last.text, MAX_TRIALS))? {

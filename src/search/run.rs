@@ -143,9 +143,18 @@ impl<'a> Search<'a> {
         Ok((outcome.total > 0).then_some(outcome))
     }
 
-    /// The best `most` hits of each index, without facets, groups or nodes.
+    /// The best `most` hits of each index, without groups or nodes. The visitor's facets and order are
+    /// left out too, since choosing one must not change what the query is taken to mean.
     pub fn probe(&mut self, query: &Query, most: usize) -> Result<Vec<Found>, Error> {
-        self.ask_indexes(query, 0..most, false)
+        let orders: Vec<_> = self.asks.iter_mut().map(|ask| std::mem::take(&mut ask.order)).collect();
+        let found = self.ask_indexes(query, 0..most, false);
+        self.asks.iter_mut().zip(orders).for_each(|(ask, order)| ask.order = order);
+        found
+    }
+
+    /// Makes the visitor's facets hold for probes too.
+    pub fn probe_within_facets(&mut self) {
+        self.asks.iter_mut().for_each(|ask| ask.limits.extend(self.interpreter.facet_limits()));
     }
 
     /// How many documents of the indexes a wording finds, within the request's limits.
@@ -170,8 +179,7 @@ impl<'a> Search<'a> {
             ask.is_probe = !in_full;
             ask.explain = in_full && self.request.explain;
             ask.grouping = if in_full { interpreter.grouping() } else { Grouping::None };
-            ask.facets = interpreter.facet_requests();
-            ask.facets.retain(|facet| in_full || !facet.chosen.is_empty());
+            ask.facets = if in_full { interpreter.facet_requests() } else { Vec::new() };
             answers.push(searcher.search(ask)?);
         }
         Ok(answers)

@@ -205,3 +205,28 @@ fn a_suggestion_keeps_operators_and_numbers_and_is_near_for_its_length() {
         assert_eq!(template.search(typed).suggestion.as_deref(), offered, "{typed}");
     }
 }
+
+#[test]
+fn a_facet_or_an_order_does_not_change_what_a_query_means() {
+    let pages = [
+        ("a", "Usage: find -name find -name, and how do I prune"),
+        ("b", "Notes: find a name; do I know how to prune a plant"),
+        ("c", "Notes: find a name, then prune the plank"),
+        ("d", "Notes: find a name for the plank"),
+        ("e", "Notes: find it"),
+        ("f", "Usage: a plank"),
+        ("g", "Rare: plant, plank"),
+    ];
+    let shelf = Shelf::new("", &pages);
+    let template = shelf.template(&format!("{HELPFUL}\nFacet title"));
+    template.finds(&[
+        ("find -name", "a b c d"),
+        ("find -name&s=D", "a b c d"),
+        ("find -name&f.title=Notes", "b c d"),
+        ("how do I prune", "a b"),
+        ("how do I prune&f.title=Notes", "b"),
+    ]);
+    assert_eq!(template.search("planx&f.title=Rare").corrected.as_deref(), Some("plank"));
+    let completions = template.ask("pla&f.title=Usage", |engine, request| engine.completions(request, 5));
+    assert_eq!(completions.unwrap(), ["plank"]);
+}
