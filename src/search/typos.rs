@@ -222,6 +222,7 @@ impl Search<'_> {
     }
 
     /// A word as two that stand together in some document: their space was missed, or mistyped.
+    /// A number stays whole.
     fn splits(&mut self, reading: &Reading, position: usize) -> Result<Vec<Fix>, Error> {
         let words = &reading.parsed.words;
         let word = &words[position];
@@ -232,11 +233,15 @@ impl Search<'_> {
         let mut fixes = Vec::new();
         for (at, letter) in word.text.char_indices().skip(1) {
             let (head, rest) = word.text.split_at(at);
-            if !self.is_part(head)? {
+            let after_digit = head.ends_with(char::is_numeric);
+            // At the edge of a number even one character is a word, as in `pep8`.
+            let shortest = if after_digit == letter.is_numeric() { 2 } else { 1 };
+            if (after_digit && letter.is_numeric()) || !self.is_part(head, shortest)? {
                 continue;
             }
-            for (tail, likelihood) in [(rest, LIKELY), (&rest[letter.len_utf8()..], UNLIKELY)] {
-                if self.is_part(tail)? {
+            let mistyped = (!letter.is_numeric()).then(|| (&rest[letter.len_utf8()..], 2, UNLIKELY));
+            for (tail, shortest, likelihood) in [(rest, shortest, LIKELY)].into_iter().chain(mistyped) {
+                if self.is_part(tail, shortest)? {
                     let documents =
                         self.count(Wording { text: format!("{head} {tail}"), mode: Mode::Phrase })?;
                     let text = format!("{head}{}{tail}", joiner.unwrap_or(' '));
@@ -249,8 +254,10 @@ impl Search<'_> {
         Ok(fixes)
     }
 
-    fn is_part(&self, text: &str) -> Result<bool, Error> {
-        Ok(text.chars().count() > 1 && !self.interpreter.is_stopword(text) && self.frequency(text)? > 0)
+    fn is_part(&self, text: &str, shortest: usize) -> Result<bool, Error> {
+        Ok(text.chars().count() >= shortest
+            && !self.interpreter.is_stopword(text)
+            && self.frequency(text)? > 0)
     }
 
     /// Each word at `firsts` and the next as one indexed word.

@@ -230,3 +230,19 @@ fn a_facet_or_an_order_does_not_change_what_a_query_means() {
     let completions = template.ask("pla&f.title=Usage", |engine, request| engine.completions(request, 5));
     assert_eq!(completions.unwrap(), ["plank"]);
 }
+
+#[test]
+fn a_word_is_split_at_the_edge_of_a_number_but_never_within_it() {
+    let shelf = Shelf::new("", &[("a", "Forms: form 8, form 484 and plan 12 34, for 3 d models")]);
+    let template = shelf.template(HELPFUL);
+    for (typed, meant) in [
+        ("Form8", Some("form 8")),
+        ("form484", Some("form 484")),
+        ("3d models", Some("3 d models")),
+        ("form4484", None),
+        ("1234", None),
+        ("12934", None),
+    ] {
+        assert_eq!(template.search(typed).corrected.as_deref(), meant, "{typed}");
+    }
+}
