@@ -9,7 +9,7 @@ use super::run::{Outcome, Search};
 use super::{Error, Results};
 use crate::index::ExcerptSettings;
 
-/// How many of the best pages are checked for a query's own `-` and `OR`.
+/// How many of the best pages are checked for a query's own operators.
 const PASTED_TEXT_HITS: usize = 3;
 
 impl Search<'_> {
@@ -18,7 +18,12 @@ impl Search<'_> {
         let typed = self.first_wording()?;
         let typed = self.interpreter.read(typed)?;
         let reading = self.as_pasted(&typed)?.unwrap_or(typed);
-        let typed = self.run(reading)?;
+        let mut typed = self.run(reading)?;
+        if typed.total == 0
+            && let Some(pasted) = self.without_prefixes(&typed.reading)?
+        {
+            typed = self.run(pasted)?;
+        }
         // The words and addresses that nodes know can't be listed, so nothing is guessed beside them.
         let may_guess = self.may_reword() && typed.nodes.is_empty();
         if may_guess && let Some(named) = self.named_pages(&typed)? {
@@ -67,7 +72,6 @@ impl Search<'_> {
         }
         let plain = |span: &Range<usize>| (span.clone(), if span.len() == 1 { " " } else { "or" });
         let text = rewrite(&wording.text, parsed.web_operators.iter().map(plain));
-        let pasted = self.interpreter.read(Wording { text, mode: wording.mode })?;
         let in_context = |operator: &Range<usize>| {
             let next = parsed.words.iter().position(|word| word.span.start >= operator.end)?;
             let end = parsed.words[next].span.end;
@@ -77,6 +81,27 @@ impl Search<'_> {
             })
         };
         let fragments: Vec<_> = parsed.web_operators.iter().filter_map(in_context).collect();
+        self.if_spelt_out(Wording { text, mode: wording.mode }, &fragments)
+    }
+
+    /// The query with its prefixes as plain words, if a page has one as typed: `Author: Ann Lee`.
+    fn without_prefixes(&mut self, typed: &Reading) -> Result<Option<Reading>, Error> {
+        let Reading { wording, parsed, .. } = typed;
+        if parsed.prefixes.is_empty() || !self.request.settings.web_syntax {
+            return Ok(None);
+        }
+        let text = rewrite(&wording.text, parsed.prefixes.iter().map(|span| (span.end - 1..span.end, " ")));
+        let in_context = |prefix: &Range<usize>| {
+            let next = parsed.words.iter().find(|word| word.span.start >= prefix.end)?;
+            Some(wording.text[prefix.start..next.span.end].to_owned())
+        };
+        let fragments: Vec<_> = parsed.prefixes.iter().filter_map(in_context).collect();
+        self.if_spelt_out(Wording { text, mode: wording.mode }, &fragments)
+    }
+
+    /// The wording, if one of its best pages has one of the fragments.
+    fn if_spelt_out(&mut self, wording: Wording, fragments: &[String]) -> Result<Option<Reading>, Error> {
+        let pasted = self.interpreter.read(wording)?;
         let settings = ExcerptSettings { size: 512, padding: 40, whole_text: true, mark_stopwords: false };
         for found in self.probe(&pasted.query, PASTED_TEXT_HITS)? {
             for hit in &found.hits {

@@ -32,6 +32,7 @@ pub(super) struct Lexed {
     pub words: Vec<Word>,
     pub tokens: Vec<Token>,
     pub web_operators: Vec<Range<usize>>,
+    pub prefixes: Vec<Range<usize>>,
 }
 
 pub(super) fn lex(text: &str, syntax: Syntax, analyzer: &Analyzer) -> Lexed {
@@ -203,7 +204,11 @@ impl Lexer<'_> {
     /// Reads `name:`, `name=`, `secnoN:` or `importanceN:`.
     fn read_prefix(&mut self, word: &Word) -> bool {
         let rest = &self.text[word.span.start..];
-        let is_marked = |length: usize| matches!(rest.as_bytes().get(length), Some(b':' | b'='));
+        let is_marked = |length: usize| match rest.as_bytes().get(length) {
+            // In pasted code, as in `body=None`, it names an argument.
+            Some(b'=') => !self.syntax.web || rest[length + 1..].starts_with(['"', '“', '„']),
+            mark => mark == Some(&b':'),
+        };
         let declared = self.syntax.prefixes.iter().find(|prefix| {
             is_marked(prefix.name.len()) && rest[..prefix.name.len()].to_lowercase() == prefix.name
         });
@@ -221,6 +226,7 @@ impl Lexer<'_> {
             return false;
         }
         self.at = word.span.start + length + 1;
+        self.out.prefixes.push(word.span.start..self.at);
         self.after_operator = true;
         true
     }

@@ -79,14 +79,16 @@ pub(super) struct Parsed {
     pub terms: Vec<Term>,
     /// The `-` and `OR` that were taken for operators.
     pub web_operators: Vec<Range<usize>>,
+    /// Each `name:` and `name=` that was taken for a prefix.
+    pub prefixes: Vec<Range<usize>>,
 }
 
 impl Parsed {
     pub fn new(text: &str, mode: Mode, syntax: Syntax, analyzer: &Analyzer) -> Self {
-        let lexer::Lexed { mut words, tokens, web_operators } = lexer::lex(text, syntax, analyzer);
+        let lexer::Lexed { mut words, tokens, web_operators, prefixes } = lexer::lex(text, syntax, analyzer);
         let terms = tokens.iter().filter_map(lexer::Token::term).cloned().collect();
         let tree = parser::parse(tokens, mode, &mut words);
-        Self { words, tree, terms, web_operators }
+        Self { words, tree, terms, web_operators, prefixes }
     }
 }
 

@@ -246,3 +246,18 @@ fn a_word_is_split_at_the_edge_of_a_number_but_never_within_it() {
         assert_eq!(template.search(typed).corrected.as_deref(), meant, "{typed}");
     }
 }
+
+#[test]
+fn a_prefix_in_pasted_text_is_a_word() {
+    let pages = [("a", "Charts: Title: Yields, or plot(title=\"Rain\", width=2)"), ("b", "Rain: wet days")];
+    let shelf = Shelf::new("", &pages);
+    shelf.template("WebSyntax yes\nSection title 2 0").finds(&[
+        ("Title: Yields", "a"),
+        ("plot(title=\"Rain\", width=2)", "a"),
+        ("plot(title='Rain')", "a"),
+        ("title=\"Rain\"", "b"),
+        ("title:rain", "b"),
+        ("title:width", ""),
+    ]);
+    shelf.template("Section title 2 0").finds(&[("Title: Yields", ""), ("title=rain", "b")]);
+}
