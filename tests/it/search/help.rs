@@ -106,6 +106,8 @@ fn an_address_or_its_end_finds_the_page() {
     template.finds(&[
         (" https://Orchard.example/trees/pear.html#ripe", "pear"),
         ("orchard.example/shop/pear.html", "pear"),
+        ("www.orchard.example/shop/pear.html#crates", "pear"),
+        ("<https://www.orchard.example/shop/pear.html?highlight=crate>", "pear"),
         ("http://orchard.example/trees/", "index"),
         ("Pear.html", "pear pear"),
         ("pear.html&ul=/shop/", "pear"),
@@ -115,6 +117,7 @@ fn an_address_or_its_end_finds_the_page() {
         ("plum.html", "notes"),
         ("/", ""),
     ]);
+    assert_eq!(template.marked("http://orchard.example/notes.html"), "see http://orchard.example/plum.html");
     assert_eq!(template.search("ripen.indors").corrected.as_deref(), Some("ripen.indoors"));
     Shelf::new("", &pages).template(HELPFUL).finds(&[("pear.html", "")]);
 }
