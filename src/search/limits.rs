@@ -8,6 +8,7 @@ use super::{Error, Parameters, Role, dates};
 use crate::config::{self, Fillable, ListKind};
 use crate::index::{Attribute, Limit};
 use crate::text::{Wildcard, leading_integer};
+use crate::url::normalize_escapes;
 
 /// The most values of limits in one request. Leaving some out would widen the search, so more is an error.
 pub(super) const MAX_LIMITS: usize = 1000;
@@ -79,7 +80,9 @@ pub(super) fn sites(parameters: &Parameters) -> impl Iterator<Item = i64> {
 
 fn pattern_limits(parameters: &Parameters) -> Vec<Limit> {
     let patterns = |name| parameters.all(name).map(Wildcard::like).collect::<Vec<_>>();
-    let url_parts = |name| parameters.all(name).map(url_part).collect::<Vec<_>>();
+    let urls = |name| parameters.all(name).flat_map(url_spellings);
+    let url_parts = |name| urls(name).map(|pattern| url_part(&pattern)).collect::<Vec<_>>();
+    let whole_urls = urls("u").map(|pattern| Wildcard::like(&pattern)).collect();
     let categories = parameters.all("cat").map(Wildcard::starting_with).collect();
     let mut sections = BTreeMap::<_, Vec<_>>::new();
     for (name, pattern) in parameters.family("sl.NAME") {
@@ -88,7 +91,7 @@ fn pattern_limits(parameters: &Parameters) -> Vec<Limit> {
     let stored = [("content-language", patterns("g")), ("content-type", patterns("type"))];
     let stored = stored.into_iter().map(|(name, patterns)| (name.to_owned(), patterns)).chain(sections);
     let kinds = [
-        (Attribute::Url, [url_parts("ul"), patterns("u")].concat()),
+        (Attribute::Url, [url_parts("ul"), whole_urls].concat()),
         (Attribute::Tag, patterns("t")),
         (Attribute::Category, categories),
     ];
@@ -97,6 +100,16 @@ fn pattern_limits(parameters: &Parameters) -> Vec<Limit> {
         (!patterns.is_empty()).then_some(Limit::Matches(attribute, patterns))
     };
     kinds.filter_map(matches).chain(matches((Attribute::Url, url_parts("ue"))).map(not)).collect()
+}
+
+/// A pattern as it was typed, and as an address is stored, where `/café/` is `/caf%C3%A9/`.
+fn url_spellings(pattern: &str) -> impl Iterator<Item = String> {
+    // A phone adds a space after a word.
+    let typed = Some(pattern.trim()).filter(|it| !it.is_empty()).unwrap_or(pattern);
+    // A pattern has no way to write a plain `%`.
+    let escaped =
+        Vec::from_iter(typed.split('%').map(|part| normalize_escapes(part).replace('%', "_"))).join("%");
+    (escaped != typed).then_some(escaped).into_iter().chain([typed.to_owned()])
 }
 
 /// With a scheme, the start of an address; else any part of it.

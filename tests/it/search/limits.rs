@@ -66,3 +66,15 @@ fn a_search_within_results_remembers_every_earlier_step() {
     assert_eq!(template.search("qqqqqq").qid, None);
     assert_eq!(shelf.template("").search("fruit").qid, None);
 }
+
+#[test]
+fn an_address_is_limited_as_people_read_it() {
+    let shelf = Shelf::new("", &[("café/a", "A: tea"), ("cafc/3a9/b", "B: tea"), ("сад/c", "C: tea")]);
+    shelf.template("").finds(&[
+        ("tea&ul=/café/", "a"),
+        ("tea&ul= сад ", "c"),
+        ("tea&ul=/caf%C3%A9/a", "a"),
+        ("tea&u=%/сад/%", "c"),
+        ("tea&ue=http://orchard.example/café", "b c"),
+    ]);
+}
