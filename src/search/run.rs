@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::engine::Database;
 use super::interpret::{Interpreter, Reading, Wording};
 use super::{Engine, Error, Page, Parameters, Request, Results, WordStat, node, statistics, within};
-use crate::index::{self, Found, Grouping, Limit, OrderKey, Query};
+use crate::index::{self, Found, Grouping, Limit, OrderKey, Query, Stemming};
 
 pub(super) struct Search<'a> {
     pub request: Request<'a>,
@@ -155,6 +155,10 @@ impl<'a> Search<'a> {
     /// Makes the visitor's facets hold for probes too.
     pub fn probe_within_facets(&mut self) {
         self.asks.iter_mut().for_each(|ask| ask.limits.extend(self.interpreter.facet_limits()));
+    }
+
+    pub fn set_stemming(&mut self, stemming: &Stemming) {
+        self.asks.iter_mut().for_each(|ask| ask.forms.stemming = stemming.clone());
     }
 
     /// How many documents of the indexes a wording finds, within the request's limits.

@@ -132,6 +132,9 @@ fn completions_lead_to_results() {
     assert_eq!(complete("pla", 1), ["plant"]);
     assert_eq!(complete("Ladder pla", 5), ["Ladder plank"]);
     assert_eq!(complete("pla&ul=/d.", 5), ["plank"]);
+    // A page has `planting` only by its stem, and `ladders` is there in no other way.
+    assert_eq!(complete("winter pla", 5), ["winter plant"]);
+    assert_eq!(complete("ladders pla", 5), ["ladders plank"]);
     for (query, most) in [("wax pla", 5), ("", 5), ("plant ", 5), ("pla", 0)] {
         assert!(complete(query, most).is_empty(), "{query}");
     }
