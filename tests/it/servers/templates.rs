@@ -47,6 +47,18 @@ fn the_default_page_leads_on_from_every_state() {
 }
 
 #[test]
+fn the_default_page_blames_filters_only_when_there_are_some() {
+    let scratch = fen();
+    let texts = |query: &str, selector: &str| select(&scratch, query, selector, None).concat();
+    assert!(texts("q=shy+heron+reed&ul=/plants/", ".notice").starts_with("No page within your filters has"));
+    assert!(texts("q=shy+heron+sticks&s=DR", ".notice").starts_with("No page has"));
+    for query in ["q=sticks&ul=/plants/", "q=heron+shy&m=phrase"] {
+        assert_eq!(texts(query, ".empty a"), "Search again without filters", "{query}");
+    }
+    assert_eq!(texts("q=qqqqqq&s=DR&m=any", ".empty a"), "");
+}
+
+#[test]
 fn the_feed_and_the_opensearch_description_are_well_formed() {
     let scratch = fen();
     let (_server, port) = serve(&scratch, "--http");
@@ -60,6 +72,9 @@ fn the_feed_and_the_opensearch_description_are_well_formed() {
     let feed = xml("/?tmplt=rss.xml&q=otter", "application/rss+xml");
     // A feed reader takes a description for HTML.
     assert!(feed.contains("/trap.html</link>") && !feed.contains("<b>") && !feed.contains("<img"), "{feed}");
+    assert!(
+        xml("/?tmplt=rss.xml&q=author:+secno0:otter", "application/rss+xml").contains("/trap.html</link>")
+    );
     let description = xml("/?tmplt=opensearch.xml", "application/opensearchdescription+xml");
     assert!(description.contains(&format!("\"http://127.0.0.1:{port}/?q={{searchTerms}}\"")));
 }
