@@ -205,8 +205,9 @@ impl Lexer<'_> {
     fn read_prefix(&mut self, word: &Word) -> bool {
         let rest = &self.text[word.span.start..];
         let is_marked = |length: usize| match rest.as_bytes().get(length) {
-            // In pasted code, as in `body=None`, it names an argument.
-            Some(b'=') => !self.syntax.web || rest[length + 1..].starts_with(['"', '“', '„']),
+            Some(b'=') => {
+                !(self.syntax.web && is_argument(&self.text[..word.span.start], &rest[length + 1..]))
+            }
             mark => mark == Some(&b':'),
         };
         let declared = self.syntax.prefixes.iter().find(|prefix| {
@@ -321,6 +322,13 @@ impl Lexer<'_> {
 /// In pasted text, as in `~/src` and `a ~* b`, something else follows what looks like an operator.
 fn starts_operand(c: char) -> bool {
     c.is_alphanumeric() || matches!(c, '"' | '“' | '(')
+}
+
+/// Whether a `name=` between these texts is pasted code, as in `body=None` and `plot(title="Rain")`.
+fn is_argument(before: &str, after: &str) -> bool {
+    let before = before.trim_end();
+    let opens_call = before.strip_suffix('(').is_some_and(|name| name.ends_with(char::is_alphanumeric));
+    opens_call || before.ends_with(',') || !after.starts_with(['"', '“', '„'])
 }
 
 /// The digits that `text` starts with, and their fraction, unless they are part of a longer word.
