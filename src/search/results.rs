@@ -38,6 +38,11 @@ pub struct Results {
 }
 
 impl Results {
+    /// For a request without a query.
+    pub fn none(request: &super::Request) -> Self {
+        Self { page: Page::new(request.parameters, request.settings.results_limit), ..Self::default() }
+    }
+
     /// Highlights a value of one of the `documents`.
     pub fn mark(&self, document: &Document, text: &str) -> Marked {
         match self.found.iter().find(|(database, _)| *database == document.database) {

@@ -88,7 +88,7 @@ impl<'a> Answer<'a> {
             total: found.total,
             page: found.page.number,
             page_size: found.page.size,
-            pages: found.reachable.div_ceil(found.page.size.max(1)),
+            pages: found.reachable.div_ceil(found.page.size),
             partial: found.is_partial,
             corrected: found.corrected.as_deref(),
             relaxed: found.relaxed.as_deref(),

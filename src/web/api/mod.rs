@@ -72,7 +72,7 @@ impl Call<'_> {
     }
 
     fn results(&self, search: &search::Request) -> Result<Results, search::Error> {
-        if self.engine.has_query(search) { self.engine.search(search) } else { Ok(Results::default()) }
+        if self.engine.has_query(search) { self.engine.search(search) } else { Ok(Results::none(search)) }
     }
 
     fn json_response(&self, status: u16, answer: &impl Serialize) -> Response {

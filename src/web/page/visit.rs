@@ -106,9 +106,7 @@ impl<'a> Visit<'a> {
                 (self.page.results, self.page.search_time) = (results, Some(started.elapsed()))
             }
             Some(Err(error)) => return self.error_page(&error).into(),
-            None => {
-                self.page.results.page = search::Page::new(&self.parameters, self.page.settings.results_limit)
-            }
+            None => self.page.results = self.with_request(Results::none),
         }
         let tracking = self.tracking();
         let response = self.print_page(200, |visit, output| match has_query {

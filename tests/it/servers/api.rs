@@ -64,7 +64,8 @@ fn results_come_as_plain_text_with_their_highlights() {
     assert_eq!([&last["total"], &last["pages"], &last["results"][0]["rank"]], [25, 3, 21]);
     assert_eq!(ask(&scratch, "q=bitern")["corrected"], "bittern");
     assert_eq!(ask(&scratch, "q=opening+hours")["best_bets"][0]["title"], "Plan your visit");
-    assert_eq!(ask(&scratch, "q=")["total"], 0);
+    let empty = ask(&scratch, "q=&ps=5");
+    assert_eq!([&empty["total"], &empty["pages"], &empty["page_size"]], [0, 0, 5]);
 
     let facet = &ask(&scratch, "q=heron")["facets"][0];
     let (parameter, first) = (facet["parameter"].as_str().unwrap(), &facet["values"][0]);
