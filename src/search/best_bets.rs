@@ -2,7 +2,8 @@
 
 use std::cell::LazyCell;
 
-use super::interpret::Reading;
+use super::interpret::{Reading, Wording};
+use super::query::Mode;
 use super::run::Search;
 use super::{BestBet, Error};
 
@@ -12,10 +13,25 @@ impl Search<'_> {
         let typed = LazyCell::new(|| self.interpreter.parse(&self.interpreter.wording()));
         let asked = || reading.parsed.words.iter().chain(&typed.words);
         let is_asked = |word: &String| asked().any(|it| !it.negated && it.text == *word);
+        // A bet on `c++` is none on `c`.
+        let has_symbols = |query: &str| {
+            let words = self.interpreter.parse(&Wording { text: query.into(), mode: Mode::All }).words;
+            let mut names = words.iter().filter_map(|word| word.symbol_name.as_ref());
+            names.all(|name| asked().any(|it| it.symbol_name.as_ref() == Some(name)))
+        };
+        // A query that was pinned from a report may have operators, which are no words to ask for.
+        let spelling = |query: &str| {
+            let signs = query.chars().filter(|c| !c.is_whitespace() && *c != '"');
+            signs.flat_map(char::to_lowercase).collect::<String>()
+        };
+        let very_query = LazyCell::new(|| self.interpreter.wording().text);
+        let very_words = LazyCell::new(|| self.interpreter.analyzer().split(&very_query));
         let mut bets: Vec<BestBet> = Vec::new();
         for bet in &self.interpreter.engine.config.best_bets {
             let words = self.interpreter.analyzer().split(&bet.query);
-            if words.is_empty() || !words.iter().all(is_asked) || bets.iter().any(|it| it.url == bet.url) {
+            let is_placed = (words.iter().all(is_asked) && has_symbols(&bet.query))
+                || (words == *very_words && spelling(&bet.query) == spelling(&very_query));
+            if words.is_empty() || !is_placed || bets.iter().any(|it| it.url == bet.url) {
                 continue;
             }
             // The operator's title and text would give the page away.

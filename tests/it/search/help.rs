@@ -267,3 +267,19 @@ fn a_prefix_in_pasted_text_is_a_word() {
     ]);
     shelf.template("Section title 2 0").finds(&[("Title: Yields", ""), ("title=rain", "b")]);
 }
+
+#[test]
+fn a_best_bet_keeps_its_symbols_and_operators() {
+    let shelf = Shelf::new("", PAGES);
+    let bets = ["c++", "title:plant", "wax -frost", "wax or saw"];
+    let commands =
+        bets.map(|query| format!("BestBet \"{query}\" http://shop.example/ \"{query}\"\n")).concat();
+    let template = shelf.template(&format!("WebSyntax yes\nSection title 2 0\n{commands}"));
+    let title = |query| template.search(query).best_bets.pop().map(|bet| bet.title);
+    for (query, bet) in ["C++ ladder", "Title:plant", "wax  -frost", "wax OR saw"].into_iter().zip(bets) {
+        assert_eq!(title(query).as_deref(), Some(bet));
+    }
+    for query in ["plan c", "c#", "plant", "wax"] {
+        assert_eq!(title(query), None, "{query}");
+    }
+}
