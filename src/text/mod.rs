@@ -1,6 +1,7 @@
 //! Words, folding and stems: the same code for indexing, queries and highlighting.
 
 mod decimal;
+mod eight;
 mod fold;
 mod marked;
 mod names;

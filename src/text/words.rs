@@ -9,6 +9,7 @@ use std::ops::Range;
 
 use unicode_normalization::char::is_combining_mark;
 
+use super::eight::Eight;
 use super::fold::{CaseFolding, fold_into, is_break_hint, is_optional_mark, without_accents};
 use super::names::ZERO_WIDTH_SPACE;
 
@@ -135,45 +136,42 @@ pub struct Words<'a> {
     folded: String,
 }
 
-const LOWER: u8 = 1;
-const UPPER: u8 = 2;
-const WIDE: u8 = 4;
-
-static BYTE_CLASS: [u8; 256] = {
-    let mut classes = [0; 256];
-    let mut byte = 0;
-    while byte < 256 {
-        classes[byte] = match byte as u8 {
-            b'a'..=b'z' | b'0'..=b'9' => LOWER,
-            b'A'..=b'Z' => UPPER,
-            0x80.. => WIDE,
-            _ => 0,
-        };
+/// Whether a byte may be part of a word.
+static MAY_BE_LETTER: [bool; 256] = {
+    let mut may_be = [true; 256];
+    let mut byte = 0u8;
+    while byte.is_ascii() {
+        may_be[byte as usize] = byte.is_ascii_alphanumeric();
         byte += 1;
     }
-    classes
+    may_be
 };
 
 impl Words<'_> {
     #[inline]
     pub fn next_word(&mut self) -> Option<Token<'_>> {
         let bytes = self.text.as_bytes();
-        let class = |at: usize| bytes.get(at).map_or(0, |&byte| BYTE_CLASS[byte as usize]);
         loop {
-            let start = self.at + bytes[self.at..].iter().position(|&b| BYTE_CLASS[b as usize] != 0)?;
-            let (mut end, mut seen) = (start, 0);
-            while class(end) & (LOWER | UPPER) != 0 {
-                seen |= class(end);
-                end += 1;
+            let start =
+                self.at + bytes[self.at..].iter().position(|&byte| MAY_BE_LETTER[usize::from(byte)])?;
+            let (mut end, mut has_capital) = (start, false);
+            loop {
+                let eight = Eight::of(&bytes[end..]);
+                let letters = eight.alphanumerics();
+                has_capital |= eight.capitals().within_leading(letters).any();
+                end += letters.leading();
+                if letters.leading() < Eight::BYTES {
+                    break;
+                }
             }
             let turkish = self.analyzer.case_folding == CaseFolding::Turkish;
-            if class(end) == WIDE || turkish {
+            if bytes.get(end).is_some_and(|next| !next.is_ascii()) || turkish {
                 let Some(unspaced) = self.read_any_script(start) else { continue };
                 return Some(Token { text: &self.folded, span: start..self.at, unspaced });
             }
             self.at = end;
             let mut text = &self.text[start..end];
-            if seen & UPPER != 0 {
+            if has_capital {
                 self.folded.clear();
                 self.folded.push_str(text);
                 self.folded.make_ascii_lowercase();
@@ -185,22 +183,20 @@ impl Words<'_> {
 
     /// Moves past so many words.
     pub fn skip(&mut self, mut words: u32) {
+        let bytes = self.text.as_bytes();
         while words > 0 {
-            // In ASCII, a word starts wherever a letter follows something else.
-            let (mut in_word, mut start) = (false, self.at);
-            for (at, &byte) in (self.at..).zip(&self.text.as_bytes()[self.at..]) {
-                let class = BYTE_CLASS[usize::from(byte)];
-                words -= u32::from(in_word & (class == 0));
-                start = if class == 0 { at + 1 } else { start };
-                in_word = class != 0;
-                if (words == 0) | (class == WIDE) {
-                    break;
-                }
+            // In ASCII, a word ends wherever something else follows a letter, so the steps overlap by a byte.
+            let mut reached = self.at;
+            while let Some(eight) =
+                bytes[reached..].get(..Eight::BYTES).map(Eight::of).filter(|it| it.is_ascii())
+                && let ended = eight.alphanumerics().run_ends().count()
+                && ended < words
+            {
+                (words, reached) = (words - ended, reached + Eight::BYTES - 1);
             }
-            self.at = start;
-            if words > 0 {
-                words = if self.next_word().is_some() { words - 1 } else { 0 };
-            }
+            // Any word that has begun is still to be counted, and what is left of it is a word too.
+            self.at = reached;
+            words = if self.next_word().is_some() { words - 1 } else { 0 };
         }
     }
 
@@ -254,6 +250,9 @@ fn is_unspaced(c: char) -> bool {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
     use super::*;
 
     fn split(text: &str) -> String {
@@ -266,14 +265,24 @@ mod tests {
         assert_eq!(split("हिन्दी भाषा"), "हिन्दी भाषा");
     }
 
-    #[test]
-    fn skipping_words_is_like_reading_them() {
-        let (analyzer, text) = (Analyzer::default(), " It's naïve— a\u{ad}b, 用Linux写 x  Цапля end");
-        for (count, word) in (0..).zip(analyzer.split(text).iter().map(Some).chain([None, None])) {
-            let mut words = analyzer.words(text);
-            words.skip(count);
-            assert_eq!(words.next_word().map(|token| token.text), word.map(String::as_str), "{count}");
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn skipping_any_words_is_like_reading_them(text in "([aZ7]{1,9}|[ ,]{1,9}|[é用한—\u{ad}\u{301}\u{640}]){0,30}") {
+            let analyzer = Analyzer::default();
+            let mut read = analyzer.words(&text);
+            for count in 0..32 {
+                let mut skipped = analyzer.words(&text);
+                skipped.skip(count);
+                prop_assert_eq!(skipped.next_word(), read.next_word());
+            }
         }
+    }
+
+    #[test]
+    fn capitals_fold_wherever_they_stand() {
+        assert_eq!(split("a B abcdefgH abcdefghI aB"), "a b abcdefgh abcdefghi ab");
     }
 
     #[test]
