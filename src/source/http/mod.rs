@@ -8,6 +8,7 @@ mod webdav;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
+use foldhash::HashMap;
 use percent_encoding::{CONTROLS, percent_encode};
 use reqwest::cookie::Jar;
 use reqwest::header::{self, HeaderMap, HeaderName, HeaderValue};
@@ -38,7 +39,9 @@ const MAX_LARGE_BODIES: usize = 4;
 
 pub struct Http {
     large_bodies: Semaphore,
-    cookies: Option<Arc<Jar>>,
+    use_cookie: bool,
+    /// One for each `Access`, lest a restricted server's session show more of a public one's pages.
+    jars: Mutex<HashMap<String, Arc<Jar>>>,
     clients: Mutex<Vec<(Connection, Client)>>,
     sessions: Mutex<Vec<Arc<Session>>>,
 }
@@ -47,7 +50,8 @@ pub struct Http {
 #[derive(PartialEq)]
 struct Connection {
     tls: bool,
-    shares_cookies: bool,
+    /// The `Access` whose cookies it has.
+    jar: Option<String>,
     client_certificate: Option<Arc<Secret>>,
     authorities: Option<Arc<Secret>>,
     named_host: bool,
@@ -60,7 +64,8 @@ impl Http {
     pub fn new(config: &Config) -> Self {
         Self {
             large_bodies: Semaphore::new(MAX_LARGE_BODIES),
-            cookies: config.indexer.use_cookie.then(Arc::default),
+            use_cookie: config.indexer.use_cookie,
+            jars: Mutex::default(),
             clients: Mutex::default(),
             sessions: Mutex::default(),
         }
@@ -112,13 +117,13 @@ impl Http {
         Arc::clone(sessions.push_mut(Arc::new(Session::new(Arc::clone(login)))))
     }
 
-    /// `shares_cookies` says whether it has the jar of `UseCookie`.
+    /// `shares_cookies` says whether it has a jar of `UseCookie`.
     fn client(&self, request: &Request, shares_cookies: bool) -> Result<Client, Failure> {
         if !request.named_host {
             check_literal(request.url.host()).map_err(Failure::unavailable)?;
         }
         let wanted = Connection {
-            shares_cookies,
+            jar: (shares_cookies && self.use_cookie).then(|| request.settings.access.clone()),
             client_certificate: request.client_certificate().cloned(),
             authorities: request.settings.authorities.clone(),
             tls: request.url.scheme() == Scheme::Https,
@@ -159,8 +164,9 @@ impl Http {
         if let Some(pem) = &connection.client_certificate {
             builder = builder.identity(Identity::from_pem(pem.expose().as_bytes())?);
         }
-        if let Some(jar) = self.cookies.as_ref().filter(|_| connection.shares_cookies) {
-            builder = builder.cookie_provider(Arc::clone(jar));
+        if let Some(access) = &connection.jar {
+            let mut jars = self.jars.lock().unwrap_or_else(PoisonError::into_inner);
+            builder = builder.cookie_provider(Arc::clone(jars.entry(access.clone()).or_default()));
         }
         if let Some(address) = &connection.proxy {
             let mut proxy = Proxy::all(format!("http://{address}"))?;

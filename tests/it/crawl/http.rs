@@ -63,6 +63,19 @@ fn cookies_come_back_only_when_asked_for() {
 }
 
 #[test]
+fn cookies_stay_among_the_servers_of_one_access() {
+    let commands = "UseCookie yes\nAccess ana\nAuthBasic ana:quince\nServer @SITE@/staff/\n\
+                    Realm @SITE@/rota\nAccess public\nRealm @SITE@/news";
+    let crawl = Crawl::answering(commands, |path, head| match header(head, "Cookie") {
+        Some(_) => reply(200, &[HTML], format!("inside{}", &path[1..])),
+        None => reply(200, &[HTML], format!("outside{}", &path[1..])),
+    });
+    crawl.serve("/staff/", 200, &[HTML, "Set-Cookie: session=1; Path=/"], &html("", &["/rota", "/news"]));
+    crawl.run(&[]);
+    assert_eq!(crawl.words(), ["insiderota", "outsidenews"]);
+}
+
+#[test]
 fn vary_lang_queues_each_translation() {
     let crawl = Crawl::answering("VaryLang \"de fr\"\nServer @SITE@/", |path, head| {
         let location = format!("Content-Location: index.{}", header(head, "Accept-Language").unwrap_or("en"));
