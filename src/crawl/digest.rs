@@ -91,9 +91,16 @@ impl Digester<'_> {
     }
 
     fn redirect(&self, task: &Task, location: Option<&str>, finding: &mut Finding) {
-        let Some(location) = location else { return };
+        let Some(location) = location else {
+            finding.visit.reason = "it redirects, but doesn't say where".into();
+            return;
+        };
         let followed = self.links.follow_urls(task.page(), Some(task.known.id), vec![location.to_owned()]);
-        if followed.is_empty()
+        if followed.first().is_some_and(|target| target.url == task.known.url) {
+            let advice =
+                if self.config.indexer.use_cookie { "" } else { "; if it wants a cookie, set UseCookie yes" };
+            finding.visit.reason = format!("it redirects to itself{advice}");
+        } else if followed.is_empty()
             && let Ok(url) = task.url.join(location)
             && let Err(refusal) = self.rules.admit(url.clone())
         {

@@ -116,7 +116,7 @@ impl<'a> Report<'a> {
         let is_trouble = match class {
             None => return self.note(format_args!("{} is put off", known.url)),
             Some(Class::Temporary) => true,
-            Some(Class::Gone) => self.is_start(known),
+            Some(Class::Gone | Class::Other) => self.is_start(known),
             Some(Class::Redirect) => !visit.reason.is_empty() && self.is_start(known),
             Some(_) => false,
         };

@@ -12,8 +12,9 @@ use super::download::Downloader;
 use super::fetcher::{Fetcher, NoReply};
 use super::host::{Host, Hosts};
 use super::report::Report;
-use super::rules::{Server, Target};
+use super::rules::{Server, Target, without_noise};
 use super::site::Sites;
+use super::status::Class;
 use super::supplements;
 use super::task::{Fate, Finding, Task};
 use super::workers::Workers;
@@ -154,7 +155,7 @@ impl<'a> Visitor<'a> {
         let settings = &task.server.settings.mirror;
         if settings.root.is_none() && settings.headers_root.is_none() {
             let reader = Extractor::new(self.digester.config);
-            return fetcher.fetch(&Request { reader: Some(&reader), ..request }).await;
+            return self.fetch(fetcher, task, &Request { reader: Some(&reader), ..request }).await;
         }
         let (url, limit) = (request.url.clone(), request.limit);
         match self.workers.run(move || mirror::read(settings, &url, limit)).await? {
@@ -163,12 +164,39 @@ impl<'a> Visitor<'a> {
             Saved::Nothing if settings.root.is_some() => request.held = None,
             Saved::Nothing | Saved::Stale => {}
         }
-        let (url, reply) = (request.url.clone(), fetcher.fetch(&request).await?);
+        let (url, reply) = (request.url.clone(), self.fetch(fetcher, task, &request).await?);
         let save = move || {
             mirror::save(settings, &url, &reply);
             reply
         };
         Ok(self.workers.run(save).await?)
+    }
+
+    /// A site may start a session by redirecting to the same document. The queue would not take that again.
+    async fn fetch(
+        &self,
+        fetcher: Fetcher<'_>,
+        task: &Task<'a>,
+        request: &Request<'_>,
+    ) -> Result<Reply, NoReply> {
+        let reply = fetcher.fetch(request).await?;
+        let Some(url) = self.address_in_session(request, &reply) else { return Ok(reply) };
+        Box::pin(async {
+            let again = Request { url: &url, ..*request };
+            if self.ask_robots(task, &again).await.is_ok() { fetcher.fetch(&again).await } else { Ok(reply) }
+        })
+        .await
+    }
+
+    /// The target of a redirect that only adds a session id or the like, or a cookie that is kept.
+    fn address_in_session(&self, request: &Request, reply: &Reply) -> Option<Url> {
+        if Class::of(reply.status) != Class::Redirect {
+            return None;
+        }
+        let target = request.url.join(reply.header("Location")?).ok()?;
+        let keeps_cookies = self.digester.config.indexer.use_cookie || request.settings.form_login.is_some();
+        let is_new = target != *request.url || (keeps_cookies && reply.header("Set-Cookie").is_some());
+        (is_new && without_noise(target.clone()) == *request.url).then_some(target)
     }
 
     async fn digest(

@@ -6,6 +6,7 @@ mod noise;
 mod servers;
 
 pub use aliases::Target;
+pub use noise::without_noise;
 pub use servers::{NoServer, Server};
 
 use self::servers::host_key;
@@ -142,7 +143,7 @@ impl<'a> Rules<'a> {
 
     /// The public URL of a link, and its server, as far as they don't depend on the page that has it.
     pub fn admit(&self, link: Url) -> Result<(Url, &Server<'a>), Refusal<'a>> {
-        let url = noise::without_noise(self.reverse_alias(link)?);
+        let url = without_noise(self.reverse_alias(link)?);
         let server = self.server(&url)?;
         if server.line.method == Method::Disallow {
             return Err(Refusal::Disallowed(&server.line.origin));

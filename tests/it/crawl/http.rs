@@ -76,6 +76,37 @@ fn cookies_stay_among_the_servers_of_one_access() {
 }
 
 #[test]
+fn a_redirect_that_only_starts_a_session_is_followed_at_once() {
+    let commands = "UseCookie yes\nServer @SITE@/cookie\nURL @SITE@/id\nURL @SITE@/shy\nURL @SITE@/ever";
+    let crawl = Crawl::answering(commands, |path, head| match path {
+        "/robots.txt" => reply(200, &[], "User-agent: *\nDisallow: /shy;"),
+        "/cookie" if header(head, "Cookie").is_some() => reply(200, &[HTML], "biscuit"),
+        "/cookie" => reply(302, &["Set-Cookie: a=1", "Location: /cookie"], ""),
+        "/id;jsessionid=1" | "/shy;jsessionid=1" => reply(200, &[HTML], "badge"),
+        _ if path.starts_with("/ever") => reply(302, &["Location: ?PHPSESSID=2"], ""),
+        _ => reply(302, &[&format!("Location: {path};jsessionid=1")], ""),
+    });
+    crawl.run(&[]);
+    assert_eq!(crawl.statuses(), ["/cookie 200", "/ever 302", "/id 200", "/shy 302"]);
+    assert_eq!(crawl.words(), ["badge", "biscuit"]);
+}
+
+#[test]
+fn a_start_url_that_leads_nowhere_is_reported() {
+    for (status, headers, message) in [
+        (302, &["Location: /", "Set-Cookie: a=1"][..], "to itself; if it wants a cookie, set UseCookie yes"),
+        (302, &[], "doesn't say where"),
+        (204, &[], "204 http"),
+    ] {
+        let crawl = Crawl::new("Robots no\nServer @SITE@/");
+        crawl.serve("/", status, headers, "");
+        let log = crawl.run(&["-v2"]);
+        assert!(log.contains(message), "{log}");
+        assert_eq!(crawl.asked(), ["/"]);
+    }
+}
+
+#[test]
 fn vary_lang_queues_each_translation() {
     let crawl = Crawl::answering("VaryLang \"de fr\"\nServer @SITE@/", |path, head| {
         let location = format!("Content-Location: index.{}", header(head, "Accept-Language").unwrap_or("en"));
