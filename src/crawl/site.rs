@@ -80,7 +80,9 @@ impl<'a> Visitor<'a> {
             let Some(url) = page.url.join(&named).ok().filter(|url| url.scheme().is_web()) else {
                 continue;
             };
-            let Ok(server) = self.digester.rules.server(&url) else { continue };
+            let unread_for =
+                |refusal: &_| self.report.note(format_args!("the sitemap {url} is not read: {refusal}"));
+            let Ok(server) = self.digester.rules.server(&url).inspect_err(unread_for) else { continue };
             let is_barred = server.line.method == Method::Disallow
                 || self.digester.rules.check_port(page.url, &url).is_err();
             if is_barred || !self.sites.sitemaps.borrow_mut().insert(url.clone()) {

@@ -61,6 +61,17 @@ fn sitemaps_are_followed_through_indexes_that_go_round() {
 }
 
 #[test]
+fn a_sitemap_outside_the_servers_is_logged_and_a_realm_admits_it() {
+    let crawl = Crawl::new("Server @SITE@/docs/");
+    crawl.serve("/robots.txt", 200, &[], "Sitemap: @SITE@/sitemap.txt");
+    crawl.serve("/sitemap.txt", 200, &[], "@SITE@/docs/orphan\n@SITE@/shop");
+    assert!(crawl.run(&["-v3"]).contains("/sitemap.txt is not read: no Server"));
+    crawl.configure("Server @SITE@/docs/\nRealm @SITE@/sitemap*");
+    crawl.run(&["-a"]);
+    assert_eq!(crawl.urls(), ["/docs/", "/docs/orphan"]);
+}
+
+#[test]
 fn requests_keep_the_delay_of_the_operator_or_of_the_site() {
     for (command, robots) in [("CrawlDelay 1", ""), ("", "User-agent: *\nCrawl-delay: 1")] {
         let times = Arc::new(Mutex::new(Vec::new()));
