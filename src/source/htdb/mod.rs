@@ -58,7 +58,7 @@ impl Htdb {
         if url.path().ends_with('/') {
             Box::pin(source.list(parts, settings, &self.dir)).await
         } else {
-            source.document(parts, settings).await
+            source.document(url, parts, settings).await
         }
     }
 
@@ -136,7 +136,12 @@ impl Source {
         ))
     }
 
-    async fn document(&self, parts: Vec<String>, settings: &ServerSettings) -> Result<Reply, Failure> {
+    async fn document(
+        &self,
+        url: &Url,
+        parts: Vec<String>,
+        settings: &ServerSettings,
+    ) -> Result<Reply, Failure> {
         let (template, keys) = (self.template.clone()?, &settings.htdb.keys);
         let run = |values| self.queries.run(Query { template, values, timeout: settings.doc_timeout });
         let mut rows = Vec::new();
@@ -155,9 +160,18 @@ impl Source {
         }
         match &rows[..] {
             [row] => result::reply(row, keys, self.encoding),
-            _ => Ok(Reply::new(404, Body::None)),
+            [] if keys.is_empty() => Err(Failure::new(404, no_row(url, self.encoding))),
+            [] => Err(Failure::new(404, "HTDBQuery has no row with that key")),
+            _ => Err(Failure::new(404, "its query gives more than one row")),
         }
     }
+}
+
+/// Names the parts, since a query easily takes the wrong one.
+fn no_row(url: &Url, encoding: &'static Encoding) -> String {
+    let parts = (1..).zip(path::parts(url.path(), encoding));
+    let parts: Vec<String> = parts.map(|(number, part)| format!("${number} = {part:?}")).collect();
+    format!("HTDBDoc gives no row for {}", parts.join(", "))
 }
 
 /// `None` if a part of it is NULL.

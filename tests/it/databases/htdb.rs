@@ -89,6 +89,10 @@ pub async fn a_path_part_is_only_ever_a_value(server: &Server) {
         ["htdb:/bare/7 200 ", "htdb:/quoted/7 200 "]
     );
     assert_eq!(sql(&address, STATUSES).len(), 2 * misfits.len() + 2);
+    assert_eq!(
+        sql(&address, "SELECT reason FROM url WHERE url = 'htdb:/bare/7a'"),
+        [r#"HTDBDoc gives no row for $1 = "bare", $2 = "7a""#]
+    );
 }
 
 pub fn setnames_reads_a_table_of_another_charset_than_it_declares(mariadb: &Server) {
@@ -121,6 +125,8 @@ pub async fn one_query_reads_a_table_once_and_its_rows_by_their_keys(server: &Se
     // The twins are asked for again.
     assert_eq!(queries(&[]), 2);
     assert_eq!(titles(), expected);
+    let reasons = sql(&address, "SELECT reason FROM url WHERE status = 404");
+    assert_eq!(reasons, ["its query gives more than one row"]);
     sql(&source, "DELETE FROM t WHERE shop = 4");
     scratch.indexer(&["-Cw", "-s404"]);
     assert_eq!(queries(&["-a"]), 1);
