@@ -6,6 +6,7 @@ use std::io::Read;
 use flate2::bufread::{DeflateDecoder, MultiGzDecoder, ZlibDecoder};
 
 use super::Error;
+use crate::config;
 
 /// Real replies have one coding, and misconfigured ones two.
 const MOST_CODINGS: usize = 3;
@@ -21,7 +22,7 @@ pub struct Unpacked<'b> {
 pub fn unpack<'b>(codings: &str, bytes: &'b [u8], limit: usize) -> Result<Unpacked<'b>, Error> {
     let mut unpacked = Unpacked { bytes: Cow::Borrowed(bytes), truncated: false };
     let codings = codings.to_ascii_lowercase();
-    let applied = codings.rsplit(',').map(str::trim).filter(|it| !matches!(*it, "" | "identity" | "none"));
+    let applied = codings.rsplit(',').map(str::trim).filter(|name| !is_no_coding(name));
     for (count, coding) in applied.enumerate().filter(|_| !bytes.is_empty()) {
         let decoder = decoder(coding, &unpacked.bytes).filter(|_| count < MOST_CODINGS);
         let decoder = decoder.ok_or_else(|| Error::UnknownCoding(codings.clone()))?;
@@ -34,6 +35,15 @@ pub fn unpack<'b>(codings: &str, bytes: &'b [u8], limit: usize) -> Result<Unpack
         unpacked.bytes = Cow::Owned(plain);
     }
     Ok(unpacked)
+}
+
+/// Scripts put a charset or a mail's encoding in that header by mistake, and browsers let them.
+fn is_no_coding(name: &str) -> bool {
+    match name {
+        "gzip" | "br" => false,
+        "" | "identity" | "none" | "7bit" | "8bit" | "binary" => true,
+        _ => config::charset(name).is_some(),
+    }
 }
 
 fn decoder<'b>(coding: &str, bytes: &'b [u8]) -> Option<Box<dyn Read + 'b>> {
@@ -74,6 +84,12 @@ mod tests {
         for (coding, bytes) in [("deflate", &zlib), ("deflate", &bare), ("deflate, X-Gzip", &gzip(&zlib))] {
             assert_eq!(*unpack(coding, bytes, 100).unwrap().bytes, *b"reed", "{coding}");
         }
+    }
+
+    #[test]
+    fn a_charset_is_no_coding() {
+        assert_eq!(*unpack("UTF-8", b"reed", 100).unwrap().bytes, *b"reed");
+        assert_eq!(*unpack("gzip, binary", &gzip(b"reed"), 100).unwrap().bytes, *b"reed");
     }
 
     #[test]
