@@ -27,8 +27,15 @@ impl Formats {
         self.own.insert(id, layout_of_code(code));
     }
 
+    /// The text of `number` in a cell of that style.
+    pub fn text(&self, style: usize, number: f64) -> String {
+        // Excel keeps 15 digits, but may store 19.99 as 19.989999999999998.
+        let rounded = || format!("{number:.14e}").parse().unwrap_or(number).to_string();
+        self.moment(style, number).unwrap_or_else(rounded)
+    }
+
     /// The date or time that `number` stands for in a cell of that style.
-    pub fn moment(&self, style: usize, number: f64) -> Option<String> {
+    fn moment(&self, style: usize, number: f64) -> Option<String> {
         let id = *self.of_styles.get(style)?;
         let layout = self.own.get(&id).copied().unwrap_or_else(|| built_in_layout(id))?;
         let start = if self.from_1904 { date(1904, 1, 1) } else { date(1899, 12, 30) };

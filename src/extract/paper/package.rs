@@ -271,9 +271,8 @@ impl Text {
                 self.paragraph.clear();
             }
             "c" => {
-                let moment = |style| self.formats.moment(style, self.paragraph.trim().parse().ok()?);
-                if let Some(moment) = self.number_style.and_then(moment) {
-                    self.paragraph = moment;
+                if let (Some(style), Ok(number)) = (self.number_style, self.paragraph.trim().parse()) {
+                    self.paragraph = self.formats.text(style, number);
                 }
                 self.end_paragraph(paper);
             }

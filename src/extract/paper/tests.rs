@@ -146,6 +146,13 @@ fn record(kind: u16, body: &[u8]) -> Vec<u8> {
 }
 
 #[test]
+fn a_number_has_the_digits_that_were_typed() {
+    let cells = ["19.989999999999998", "7.0000000000000007E-2", "123456789012345", "-3"];
+    let row = cells.map(|number| format!("<c><v>{number}</v></c>")).concat();
+    assert_eq!(outline(zip(&[("xl/worksheets/sheet1.xml", &row)])), "19.99|0.07|123456789012345|-3");
+}
+
+#[test]
 fn a_number_in_a_date_format_is_a_date() {
     let xlsx = zip(&[
         (

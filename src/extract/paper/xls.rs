@@ -66,7 +66,7 @@ fn take_record<'b>(stream: &mut &'b [u8]) -> Option<(usize, &'b [u8])> {
 
 /// The text of a number whose `cell` starts with its style.
 fn shown(cell: &[u8], number: f64, formats: &Formats) -> String {
-    u16_at(cell, 0).and_then(|style| formats.moment(style, number)).unwrap_or_else(|| number.to_string())
+    formats.text(u16_at(cell, 0).unwrap_or(0), number)
 }
 
 /// Thirty bits of an integer or of a float, and whether they count hundredths.
