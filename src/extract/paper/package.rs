@@ -79,6 +79,10 @@ pub(super) fn read(bytes: &[u8], paper: &mut Paper) -> Result<(), Fault> {
             package.walk(&part, |node| text.take(node, paper))?;
         }
     }
+    // It has the headers and footers. Those of sheets and slides are mostly placeholders.
+    if text.is_letter {
+        package.walk("styles.xml", |node| text.take(node, paper))?;
+    }
     Ok(())
 }
 
@@ -154,7 +158,10 @@ fn read_properties(package: &mut Package, part: &str, paper: &mut Paper) -> Resu
         Node::End("initial-creator") => paper.set(Property::Author, &value),
         // In OpenDocument that is whoever saved it last.
         Node::End("creator") if paper.get(Property::Author).is_none() => paper.set(Property::Author, &value),
-        Node::End("subject" | "description") => paper.set(Property::Subject, &value),
+        Node::End("subject") => paper.set(Property::Subject, &value),
+        Node::End("description") if paper.get(Property::Subject).is_none() => {
+            paper.set(Property::Subject, &value);
+        }
         Node::End("keywords" | "keyword") => {
             paper.set(
                 Property::Keywords,
@@ -173,8 +180,14 @@ fn read_properties(package: &mut Package, part: &str, paper: &mut Paper) -> Resu
 struct Text {
     /// There all text within a paragraph counts; in Microsoft's formats only that of `t` and `v`.
     is_open_document: bool,
+    /// It is an OpenDocument text.
+    is_letter: bool,
     paragraph: String,
     is_heading: bool,
+    /// Word's present run of text is hidden.
+    is_hidden: bool,
+    /// The names of OpenDocument's styles for hidden text.
+    hidden_styles: HashSet<String>,
     /// The shape or frame is a slide's title.
     in_title: bool,
     /// How many open elements make text count, and how many are skipped.
@@ -219,12 +232,25 @@ impl Text {
 
     fn take(&mut self, node: Node, paper: &mut Paper) {
         match node {
-            Node::Start(name, _) if self.skipping > 0 || SKIPPED.contains(&name) => self.skipping += 1,
+            Node::Start(name, element) if self.skipping > 0 || self.skips(name, element) => {
+                self.skipping += 1
+            }
             Node::End(_) if self.skipping > 0 => self.skipping -= 1,
             Node::Start(name, element) => self.start(name, element, paper),
             Node::End(name) => self.end(name, paper),
             Node::Text(text) if self.collecting > 0 && self.skipping == 0 => self.paragraph += text,
             Node::Text(_) => {}
+        }
+    }
+
+    fn skips(&self, name: &str, element: &BytesStart) -> bool {
+        match name {
+            "t" => self.is_hidden,
+            "section" => attribute(element, "display") == "none",
+            "span" | "p" | "h" if !self.hidden_styles.is_empty() => {
+                self.hidden_styles.contains(&attribute(element, "style-name"))
+            }
+            _ => SKIPPED.contains(&name),
         }
     }
 
@@ -240,6 +266,13 @@ impl Text {
                 self.end_paragraph(paper);
                 let has_title_style = self.is_open_document && attribute(element, "style-name") == "Title";
                 self.is_heading = name == "h" || self.in_title || has_title_style;
+            }
+            "r" => self.is_hidden = false,
+            "vanish" => self.is_hidden = !matches!(&*attribute(element, "val"), "0" | "false" | "off"),
+            "text" => self.is_letter |= self.is_open_document,
+            "style" if self.is_open_document => self.style = attribute(element, "name"),
+            "text-properties" if attribute(element, "display") == "none" => {
+                self.hidden_styles.insert(self.style.clone());
             }
             "pStyle" => self.is_heading |= self.heading_styles.contains(&attribute(element, "val")),
             "ph" => self.in_title = matches!(&*attribute(element, "type"), "title" | "ctrTitle"),

@@ -137,6 +137,40 @@ fn doc_streams(flags: u8) -> [Vec<u8>; 2] {
 }
 
 #[test]
+fn deleted_and_hidden_text_is_left_out() {
+    for (property, text) in [([0, 8, 1], "a c|ц"), ([0x3C, 8, 0x81], "a c|ц"), ([0x3C, 8, 0], "a bc|ц")] {
+        let [mut document, mut table] = doc_streams(0);
+        (document[0xFA], document[0xFE]) = (table.len() as u8, 12);
+        table.extend(numbers(&[0, 0x400, 2]));
+        document.resize(0x600, 0);
+        // One run, whose format is a font size and then the property.
+        document[0x400..0x408].copy_from_slice(&numbers(&[0x209, 0x20A]));
+        document[0x420..0x428].copy_from_slice(&[&[7, 0x43, 0x4A, 24, 0][..], &property].concat());
+        (document[0x408], document[0x5FF]) = (0x10, 1);
+        assert_eq!(outline(compound(&[("WordDocument", &document), ("0Table", &table)])), text);
+    }
+    let word = "<w:p><w:pPr><w:vanish/></w:pPr><w:r><w:t>a</w:t></w:r><w:r><w:vanish/><w:t>x</w:t></w:r>\
+                <w:r><w:vanish w:val='false'/><w:t>b</w:t></w:r></w:p>";
+    assert_eq!(outline(zip(&[("word/document.xml", word)])), "ab");
+    let open = "<t><s:style s:name='T1'><s:text-properties t:display='none'/></s:style>\
+                <t:p>a<t:span t:style-name='T1'>x</t:span><t:span t:style-name='T2'>b</t:span></t:p>\
+                <t:section t:display='none'><t:p>x</t:p></t:section></t>";
+    assert_eq!(outline(zip(&[("content.xml", open)])), "ab");
+}
+
+#[test]
+fn an_open_document_text_gives_its_footer_and_its_subject() {
+    let meta = "<m><dc:subject>Weirs</dc:subject><dc:description>x</dc:description></m>";
+    let styles = "<s:footer><t:p>footer</t:p></s:footer>";
+    for (kind, text) in [("text", "a|footer"), ("presentation", "a")] {
+        let content = format!("<o:{kind}><t:p>a</t:p></o:{kind}>");
+        let file = zip(&[("content.xml", &content), ("styles.xml", styles), ("meta.xml", meta)]);
+        assert_eq!(outline(file.clone()), text);
+        assert_eq!(read(file).unwrap().get(Property::Subject), Some("Weirs"));
+    }
+}
+
+#[test]
 fn doc_is_its_pieces_without_the_instructions_of_fields() {
     assert_eq!(outline(doc(0)), "a bc|ц");
 }
