@@ -44,8 +44,14 @@ const OFFICE_TYPES: &[&str] = &[
 ];
 
 /// What a server or a mail program calls a file that it doesn't know.
-const UNKNOWN_TYPES: [&str; 3] =
-    ["application/octet-stream", "binary/octet-stream", "application/force-download"];
+pub(super) const UNKNOWN_TYPES: &[&str] = &[
+    "application/octet-stream",
+    "binary/octet-stream",
+    "application/force-download",
+    "application/download",
+    "application/x-download",
+    "application/unknown",
+];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Format {

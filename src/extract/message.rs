@@ -9,6 +9,7 @@ use encoding_rs::Encoding;
 use mail_parser::decoders::{base64::base64_decode, quoted_printable::quoted_printable_decode};
 use mail_parser::{HeaderForm, MessageParser, MimeHeaders};
 
+use super::blocks::Blocks;
 use super::draft::Draft;
 use super::format::Format;
 use super::html::Syntax;
@@ -43,7 +44,8 @@ pub(super) struct Attachment {
 /// Reads the headers and the text, and returns the attachments.
 pub(super) fn read(bytes: &[u8], draft: &mut Draft) -> Vec<Attachment> {
     let bytes = bytes.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(bytes);
-    let Some(message) = MessageParser::new().parse_headers(bytes) else { return Vec::new() };
+    let head = in_utf8(split_head(bytes).0, draft.settings.remote_charset);
+    let Some(message) = MessageParser::new().parse_headers(head.as_bytes()) else { return Vec::new() };
     for (header, section) in HEADERS {
         for value in message.header_as(header, HeaderForm::Text) {
             draft.add(section, value.as_text().unwrap_or_default());
@@ -51,7 +53,13 @@ pub(super) fn read(bytes: &[u8], draft: &mut Draft) -> Vec<Attachment> {
     }
     let mut attachments = Vec::new();
     read_part(bytes, TEXT, 0, draft, &mut attachments);
-    draft.add_if_empty("title", message.subject().unwrap_or_default());
+    // An HTML part's own title is mostly that of its template.
+    if let Some(subject) = message.subject().filter(|subject| !subject.trim().is_empty())
+        && let Some(title) = draft.section("title")
+    {
+        *title = Blocks::default();
+        title.add(subject);
+    }
     let sender = message.from().and_then(|from| from.first());
     draft.add_if_empty("meta.author", sender.and_then(|it| it.name().or(it.address())).unwrap_or_default());
     draft.date = message.date().filter(|date| date.is_valid()).map(|date| date.to_timestamp());
@@ -77,6 +85,7 @@ fn read_part(
     let parameter = |name| content_type?.attribute(name);
     let body = || transfer_decoded(body, headers.as_ref().and_then(MimeHeaders::content_transfer_encoding));
     let named = parameter("charset").and_then(charset::named);
+    let name = headers.as_ref().and_then(MimeHeaders::attachment_name).unwrap_or_default();
     let format = match content_type.map_or(default, |it| (it.ctype(), it.subtype().unwrap_or("plain"))) {
         ("multipart", subtype) => {
             let default = if subtype == "digest" { MESSAGE } else { TEXT };
@@ -92,7 +101,7 @@ fn read_part(
             return attachments.push(Attachment {
                 media_type: format!("{kind}/{subtype}"),
                 charset: named,
-                name: headers.as_ref().and_then(MimeHeaders::attachment_name).unwrap_or_default().to_owned(),
+                name: name.to_owned(),
                 bytes: body().into_owned(),
             });
         }
@@ -100,10 +109,17 @@ fn read_part(
     let body = body();
     let named = named.or_else(|| charset::declared(&body, format));
     let text = named.unwrap_or(draft.settings.remote_charset).decode(&body).0;
+    draft.add("body", name);
     match format {
         Format::Html(syntax) => html::read(&text, syntax, draft),
         _ => plain::read(&text, draft),
     }
+}
+
+/// Older programs write headers unencoded, in the charset of the body.
+fn in_utf8<'h>(head: &'h [u8], fallback: &'static Encoding) -> Cow<'h, str> {
+    let named = || charset::parameter(&String::from_utf8_lossy(head), "charset");
+    charset::decode_name(head, named().unwrap_or(fallback))
 }
 
 /// Splits after the first empty line.

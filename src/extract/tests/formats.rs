@@ -189,6 +189,32 @@ fn an_attachment_is_read_by_its_name_or_by_a_mime_line_and_a_bad_one_costs_only_
 }
 
 #[test]
+fn a_text_attachment_is_found_by_its_name() {
+    let source = "Content-Type: multipart/mixed; boundary=1\n\n\
+                  --1\nContent-Type: text/plain; name=minutes.txt\n\nagreed\n\
+                  --1\nContent-Type: application/x-download; name=plan.md\n\n# Weir\n";
+    assert_eq!(typed("", "message/rfc822", source).outline(), "minutes.txt|agreed|plan.md|H:Weir");
+}
+
+#[test]
+fn a_messages_title_is_its_subject_and_only_else_that_of_its_html() {
+    for (subject, title) in [("Minutes", "Minutes"), ("", "Untitled")] {
+        let source = format!("Subject: {subject}\nContent-Type: text/html\n\n<title>Untitled</title>a");
+        assert_eq!(typed("", "message/rfc822", source).text("title"), title);
+    }
+}
+
+#[test]
+fn an_unencoded_subject_is_in_the_charset_of_its_message() {
+    for (commands, content_type) in
+        [("", "text/plain; charset=koi8-r"), ("RemoteCharset koi8-r", "text/plain")]
+    {
+        let source = format!("Subject: цапля\nContent-Type: {content_type}\n\na");
+        assert_eq!(typed(commands, "message/rfc822", KOI8_R.encode(&source).0).text("title"), "цапля");
+    }
+}
+
+#[test]
 fn a_cut_office_file_is_refused_by_name_of_the_limit() {
     let cut = Reply { status: 206, ..reply("application/pdf", "%PDF-1.4") };
     assert!(try_extract("", "/", &cut).unwrap_err().to_string().contains("MaxDocSize"));
