@@ -163,7 +163,9 @@ impl<'a> Report<'a> {
         if undecodable > 0 {
             let advice = match self.is_trial {
                 true => "In a set-up that `poisk init` writes, RemoteCharset can name the right one.",
-                false => "Name the right one with RemoteCharset, and run `indexer -am`.",
+                false => {
+                    "If they name none, set RemoteCharset; if a wrong one, mend that. Then run `indexer -am`."
+                }
             };
             tracing::warn!(
                 "{undecodable} of the documents, such as {first_undecodable}, had bytes that are not in their \

@@ -14,6 +14,8 @@ pub enum Error {
     NoType,
     #[error("there is no parser for {0:?}; add one with Mime, or Disallow such files")]
     NoParser(String),
+    #[error("its server calls it {0:?}; name its type with AddType, and set UseRemoteContentType no")]
+    VagueType(String),
     #[error("the content coding {0:?} can't be unpacked")]
     UnknownCoding(String),
     #[error("the body is not in the {coding} coding that it claims: {cause}")]
@@ -42,6 +44,7 @@ impl Error {
         match self {
             Self::NoType
             | Self::NoParser(_)
+            | Self::VagueType(_)
             | Self::UnknownCoding(_)
             | Self::Unreadable(_)
             | Self::TooLarge => 415,

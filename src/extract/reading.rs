@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use encoding_rs::{Encoding, UTF_8};
 
 use super::draft::Draft;
-use super::format::{Format, Labels, attachment_type, media_type};
+use super::format::{Format, Labels, UNKNOWN_TYPES, attachment_type, media_type};
 use super::message::Attachment;
 use super::variables::Variables;
 use super::{
@@ -117,6 +117,9 @@ impl<'a> Reading<'a> {
         }
         match Format::of(media_type) {
             None if media_type.is_empty() => return Err(Error::NoType),
+            None if UNKNOWN_TYPES.contains(&media_type) && self.input.reply.has_type(media_type) => {
+                return Err(Error::VagueType(media_type.to_owned()));
+            }
             None => return Err(Error::NoParser(media_type.to_owned())),
             Some(Format::Reply) => return self.read_inner_reply(bytes, charset),
             Some(Format::Mp3) => mp3::read(bytes, bytes, &mut self.draft),
@@ -179,7 +182,7 @@ impl<'a> Reading<'a> {
                 text.blocks_mut().iter_mut().for_each(|block| block.anchor = None);
                 body.append(text);
             }
-            Err(Error::NoParser(_)) => {}
+            Err(Error::NoParser(_) | Error::VagueType(_)) => {}
             Err(error) => tracing::info!("{}: attachment {:?}: {error}", self.input.url, attachment.name),
         }
     }

@@ -215,6 +215,15 @@ fn an_unencoded_subject_is_in_the_charset_of_its_message() {
 }
 
 #[test]
+fn the_advice_for_a_vague_type_works() {
+    let served = reply("application/octet-stream", "# Weir");
+    let advice = try_extract("", "/a.md", &served).unwrap_err().to_string();
+    assert!(advice.contains("AddType, and set UseRemoteContentType no"), "{advice}");
+    let commands = "AddType text/markdown *.md\nUseRemoteContentType no";
+    assert_eq!(try_extract(commands, "/a.md", &served).unwrap().text("body"), "Weir");
+}
+
+#[test]
 fn a_cut_office_file_is_refused_by_name_of_the_limit() {
     let cut = Reply { status: 206, ..reply("application/pdf", "%PDF-1.4") };
     assert!(try_extract("", "/", &cut).unwrap_err().to_string().contains("MaxDocSize"));
