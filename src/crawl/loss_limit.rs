@@ -17,8 +17,8 @@ fn commands(aspect: Aspect) -> &'static [&'static str] {
             &["Allow", "CheckMP3", "CheckMP3Only", "CheckOnly", "HrefOnly", "ImportOnly", "Skip"]
         }
         Aspect::Filters => &["IndexIf", "NoIndexIf", "SkipIf"],
-        Aspect::Types => &["AddType", "Mime", "UseRemoteContentType"],
-        Aspect::Reading => &["AddType", "Mime", "Section", "UseRemoteContentType"],
+        Aspect::Types => &["AddType", "GuessTypes", "Mime", "UseRemoteContentType"],
+        Aspect::Reading => &["AddType", "GuessTypes", "Mime", "Section", "UseRemoteContentType"],
     }
 }
 

@@ -14,7 +14,9 @@ pub enum Error {
     NoType,
     #[error("there is no parser for {0:?}; add one with Mime, or Disallow such files")]
     NoParser(String),
-    #[error("its server calls it {0:?}; name its type with AddType, and set UseRemoteContentType no")]
+    #[error(
+        "its server calls it {0:?}; if it is a document, set GuessTypes yes, or name its type with AddType"
+    )]
     VagueType(String),
     #[error("the content coding {0:?} can't be unpacked")]
     UnknownCoding(String),

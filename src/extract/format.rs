@@ -131,13 +131,21 @@ impl<'a> Labels<'a> {
 
 /// The type of a mail's attachment: the declared one, unless that says nothing.
 pub(super) fn attachment_type(declared: &str, name: &str, config: &Config) -> String {
-    let added = || config.types.iter().find(|rule| rule.pattern.matches(name)).map(|rule| &*rule.value);
-    let by_name = || added().or_else(|| usual_type(name, false)).filter(|_| !name.is_empty());
+    let by_name = || named_type(name, config);
     media_type(UNKNOWN_TYPES.contains(&declared).then(by_name).flatten().unwrap_or(declared))
 }
 
+/// That of `AddType`, or else the usual one.
+pub(super) fn named_type<'c>(name: &str, config: &'c Config) -> Option<&'c str> {
+    if name.is_empty() || name.starts_with('?') {
+        return None;
+    }
+    let added = config.types.iter().find(|rule| rule.pattern.matches(name));
+    added.map(|rule| &*rule.value).or_else(|| usual_type(name, false))
+}
+
 /// The type that goes with a name's extension, or with the one before that if the file is `packed`.
-fn usual_type(name: &str, packed: bool) -> Option<&'static str> {
+pub(super) fn usual_type(name: &str, packed: bool) -> Option<&'static str> {
     let file = name.split('?').next().filter(|file| !file.is_empty()).unwrap_or("index.html");
     file.split_once('.')?.1.rsplit('.').take(1 + usize::from(packed)).find_map(|extension| {
         let has_it = |usual: &[&str]| usual.iter().any(|it| it.eq_ignore_ascii_case(extension));

@@ -13,6 +13,7 @@ mod draft;
 mod error;
 mod external;
 mod format;
+mod guess;
 mod html;
 mod language;
 mod markdown;
@@ -40,7 +41,7 @@ use encoding_rs::UTF_8;
 
 use crate::config::{Config, ContentAction, ServerSettings};
 use crate::document::{Content, Link, Section, Stored};
-use crate::source::{self, Reply, date};
+use crate::source::{self, Body, Reply, date};
 use crate::url::Url;
 use format::{Format, Labels, media_type};
 use reading::Reading;
@@ -201,7 +202,16 @@ impl<'a> Extractor<'a> {
 
 impl source::Reader for Extractor<'_> {
     fn has_parser(&self, head: &Reply, urls: [&Url; 2]) -> bool {
-        let media_type = media_type(Labels::of(head, urls, self.config).content_type);
+        let labels = Labels::of(head, urls, self.config);
+        if let Body::Bytes(start) = &head.body
+            && guess::is_wanted(labels.content_type, self.config)
+        {
+            // The start of a packed body tells nothing.
+            return !labels.coding.is_empty()
+                || guess::has_signature(start)
+                || guess::content_type(head, urls, start, self.config).is_some();
+        }
+        let media_type = media_type(labels.content_type);
         Format::of(&media_type).is_some()
             || self.config.parsers.iter().any(|parser| parser.from.matches(&media_type))
             || self.config.sections.iter().any(|section| section.after_headers)

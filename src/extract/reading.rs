@@ -9,8 +9,8 @@ use super::format::{Format, Labels, UNKNOWN_TYPES, attachment_type, media_type};
 use super::message::Attachment;
 use super::variables::Variables;
 use super::{
-    Error, Input, charset, date, external, html, markdown, message, metadata, mp3, paper, plain, sections,
-    unpack, xml,
+    Error, Input, charset, date, external, guess, html, markdown, message, metadata, mp3, paper, plain,
+    sections, unpack, xml,
 };
 use crate::config::{Config, Mime};
 use crate::source::{Body, Reply, written};
@@ -63,12 +63,16 @@ impl<'a> Reading<'a> {
     /// `forced` is the charset of a `Mime` line that this reply came out of.
     fn read_reply(&mut self, reply: &Reply, forced: Option<&'static Encoding>) -> Result<(), Error> {
         let config = self.draft.config;
-        let labels = Labels::of(reply, [self.input.url, self.input.fetched_url], config);
+        let urls = [self.input.url, self.input.fetched_url];
+        let labels = Labels::of(reply, urls, config);
         match &reply.body {
             Body::Bytes(packed) => {
                 let body = unpack(labels.coding, packed, config.indexer.max_doc_size)?;
                 self.truncated |= body.truncated;
-                let (media_type, charset) = self.settle_type(labels.content_type, &body.bytes);
+                let guessed = guess::is_wanted(labels.content_type, config)
+                    .then(|| guess::content_type(reply, urls, &body.bytes, config));
+                let content_type = guessed.flatten().unwrap_or(labels.content_type);
+                let (media_type, charset) = self.settle_type(content_type, &body.bytes);
                 let sent_charset = || charset::parameter(reply.header("Content-Type")?, "charset");
                 return self.read_bytes(&body.bytes, &media_type, forced.or(charset).or_else(sent_charset));
             }

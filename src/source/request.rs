@@ -8,7 +8,7 @@ use crate::url::{Scheme, Url};
 
 /// Whoever reads the reply.
 pub trait Reader {
-    /// Whether a body is worth reading, going by its headers and by its public and fetched URLs.
+    /// Whether a body is worth reading, going by its headers, its URLs and any start of it that `head` has.
     fn has_parser(&self, head: &Reply, urls: [&Url; 2]) -> bool;
 }
 

@@ -17,6 +17,8 @@ pub(super) const FORMATS: &[Command] = &[
         .list(|loading, line| add_name_rules(&mut loading.config.encodings, line, |name| Ok(name.to_ascii_lowercase()))),
     command("UseRemoteContentType", "FLAG", "yes", "With `no`, a matching `AddType` beats the header.")
         .global(|c, v| put(&mut c.indexer.use_remote_content_type, v)),
+    command("GuessTypes", "FLAG", "no", "Reads a download of a type such as `application/octet-stream` as its name or first bytes say.")
+        .global(|c, v| put(&mut c.indexer.guess_types, v)),
     command("Mime", "FROM TO [COMMAND [SOURCE]]", "", "Turns one type into another with an external parser.")
         .list(mime),
     command("ParserTimeOut", "SECONDS", "300", "The limit for one run of an external parser.")

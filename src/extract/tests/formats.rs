@@ -218,9 +218,27 @@ fn an_unencoded_subject_is_in_the_charset_of_its_message() {
 fn the_advice_for_a_vague_type_works() {
     let served = reply("application/octet-stream", "# Weir");
     let advice = try_extract("", "/a.md", &served).unwrap_err().to_string();
-    assert!(advice.contains("AddType, and set UseRemoteContentType no"), "{advice}");
-    let commands = "AddType text/markdown *.md\nUseRemoteContentType no";
-    assert_eq!(try_extract(commands, "/a.md", &served).unwrap().text("body"), "Weir");
+    assert!(advice.contains("set GuessTypes yes, or name its type with AddType"), "{advice}");
+    for path in ["/a.md", "/a.notes"] {
+        let commands = "GuessTypes yes\nAddType text/markdown *.notes";
+        assert_eq!(try_extract(commands, path, &served).unwrap().text("body"), "Weir");
+    }
+}
+
+#[test]
+fn a_guess_makes_no_text_of_binary_data_and_yields_to_a_mime_line() {
+    let type_of = |commands: &str, path, name: &str, body: &str| {
+        let served = reply("application/octet-stream", body)
+            .with_header("Content-Disposition", format!("attachment; filename=\"{name}\""));
+        let extracted = try_extract(&format!("GuessTypes yes\n{commands}"), path, &served);
+        extracted.map(|it| it.content.media_type).ok()
+    };
+    assert_eq!(type_of("", "/get.html", "a.txt", "weir").as_deref(), Some("text/plain"));
+    assert_eq!(type_of("", "/a.txt", "", "\x7FELF\0"), None);
+    assert_eq!(type_of("", "/?id=1", "", "weir"), None);
+    assert_eq!(type_of("", "/get", "a.zip", "PK\x03\x04"), None);
+    let mime = "Mime application/octet-stream text/plain";
+    assert_eq!(type_of(mime, "/a.md", "", "weir").as_deref(), Some("application/octet-stream"));
 }
 
 #[test]

@@ -81,23 +81,35 @@ impl Http {
         self.receive(response, request).await.map_err(failure)
     }
 
-    async fn receive(&self, response: Response, request: &Request<'_>) -> reqwest::Result<Reply> {
+    async fn receive(&self, mut response: Response, request: &Request<'_>) -> reqwest::Result<Reply> {
         let headers = response.headers().iter().map(header_text).collect();
         let status = response.status().as_u16();
         if !matches!(status, 200 | 206) || request.part == Part::Headers {
             // The status stands even if the rest of the reply never comes.
-            let _ = self.read_past(response, MAX_DISCARDED).await;
+            let _ = self.read_past(&mut response, Vec::new(), MAX_DISCARDED).await;
             return Ok(Reply { status, headers, body: Body::None });
         }
-        let head = Reply { status, headers, body: Body::None };
-        let limit = if request.wants_body(&head) { request.limit } else { MAX_DISCARDED };
-        Ok(Reply { body: Body::Bytes(self.read_past(response, limit).await?), ..head })
+        let (mut head, mut bytes) = (Reply { status, headers, body: Body::None }, Vec::new());
+        if !request.wants_body(&head) {
+            bytes = self.read_past(&mut response, bytes, MAX_DISCARDED).await?;
+            // Its start may tell more than its headers did.
+            head.body = Body::Bytes(bytes.clone());
+            if !request.wants_body(&head) {
+                return Ok(head);
+            }
+        }
+        Ok(Reply { body: Body::Bytes(self.read_past(&mut response, bytes, request.limit).await?), ..head })
     }
 
-    /// Reads the body to its end, or until it is longer than `limit`.
-    async fn read_past(&self, mut response: Response, limit: usize) -> reqwest::Result<Vec<u8>> {
+    /// Adds the body to `bytes`, to its end or until it is longer than `limit`.
+    async fn read_past(
+        &self,
+        response: &mut Response,
+        mut bytes: Vec<u8>,
+        limit: usize,
+    ) -> reqwest::Result<Vec<u8>> {
         let expected = response.content_length().unwrap_or(0).min(limit.min(LARGE) as u64);
-        let mut bytes = Vec::with_capacity(expected as usize);
+        bytes.reserve_exact(expected as usize);
         let mut permit = None;
         while bytes.len() <= limit {
             if bytes.len() > LARGE && permit.is_none() {

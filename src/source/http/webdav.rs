@@ -74,11 +74,14 @@ impl Http {
         let builder = builder.header(header::CONTENT_TYPE, "application/xml").body(QUESTION);
         let mut message = builder.build().map_err(failure)?;
         *message.method_mut() = Method::from_bytes(b"PROPFIND").map_err(Failure::unavailable)?;
-        let response = client.execute(message).await.map_err(failure)?;
+        let mut response = client.execute(message).await.map_err(failure)?;
         if response.status() != 207 {
             return self.receive(response, request).await.map_err(failure);
         }
-        Ok(Reply::new(207, Body::Bytes(self.read_past(response, MAX_LIST).await.map_err(failure)?)))
+        Ok(Reply::new(
+            207,
+            Body::Bytes(self.read_past(&mut response, Vec::new(), MAX_LIST).await.map_err(failure)?),
+        ))
     }
 }
 

@@ -4,7 +4,7 @@ use std::io::{Cursor, Write};
 use std::process::Command;
 
 use super::{crawl, rows, words};
-use crate::support::{Scratch, succeeded};
+use crate::support::{Scratch, Site, reply, succeeded};
 
 const FOLDER: &str = "Server file://@DIR@/files/";
 
@@ -45,6 +45,31 @@ fn an_attached_office_file_is_found() {
     scratch.write_bytes("files/a.eml", &[head.as_bytes(), &docx("heron", 1)].concat());
     crawl(&scratch, FOLDER);
     assert_eq!(words(&scratch), ["docx", "heron", "plan"]);
+}
+
+#[test]
+fn the_shipped_set_up_finds_downloads_of_a_vague_type() {
+    let site = Site::start(|path, _| {
+        let body = match path {
+            "/" => {
+                let links = "<a href=a.docx></a><a href=get?1></a><a href=get?2></a><a href=b.bin></a>";
+                return reply(200, &["Content-Type: text/html"], links);
+            }
+            "/a.docx" => docx("heron", 1),
+            "/get?1" => docx("otter", 1),
+            "/get?2" => format!(r"{{\rtf1 {} weir}}", " ".repeat(1 << 20)).into_bytes(),
+            _ => b"\0firmware".to_vec(),
+        };
+        reply(200, &["Content-Type: application/octet-stream"], body)
+    });
+    let scratch = Scratch::new();
+    let shipped = include_str!("../../../etc/init/indexer.conf").lines();
+    let shipped =
+        shipped.filter(|line| !["DBAddr", "Server", "Include"].iter().any(|it| line.starts_with(it)));
+    crawl(&scratch, &format!("{}\nServer {}/", shipped.collect::<Vec<_>>().join("\n"), site.url));
+    let found = words(&scratch);
+    let has = |word: &str| found.iter().any(|it| it == word);
+    assert_eq!(["heron", "otter", "weir", "firmware"].map(has), [true, true, true, false]);
 }
 
 #[test]
