@@ -4,6 +4,7 @@ use super::custom_log;
 use super::host::retry_after;
 use super::links::Links;
 use super::original;
+use super::redirects::cookie_advice;
 use super::rules::Rules;
 use super::site::unpacked;
 use super::sitemap::Sitemap;
@@ -97,9 +98,7 @@ impl Digester<'_> {
         };
         let followed = self.links.follow_urls(task.page(), Some(task.known.id), vec![location.to_owned()]);
         if followed.first().is_some_and(|target| target.url == task.known.url) {
-            let advice =
-                if self.config.indexer.use_cookie { "" } else { "; if it wants a cookie, set UseCookie yes" };
-            finding.visit.reason = format!("it redirects to itself{advice}");
+            finding.visit.reason = format!("it redirects to itself{}", cookie_advice(self.config));
         } else if followed.is_empty()
             && let Ok(url) = task.url.join(location)
             && let Err(refusal) = self.rules.admit(url.clone())
@@ -107,6 +106,7 @@ impl Digester<'_> {
             finding.visit.reason = format!("it redirects to {url}, but {refusal}");
         }
         finding.links = self.pack_links(task, &followed);
+        finding.redirect = followed.into_iter().next().map(|target| target.url);
     }
 
     fn parse(&self, task: &Task, input: &Input, mut finding: Finding) -> Finding {

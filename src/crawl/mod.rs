@@ -16,6 +16,7 @@ mod links;
 mod loss_limit;
 mod original;
 mod pipeline;
+mod redirects;
 mod report;
 mod robots;
 mod rules;

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use foldhash::HashSet;
 use indicatif::{HumanBytes, HumanCount, ProgressBar, ProgressStyle};
 
+use super::redirects::Redirects;
 use super::rules::Rules;
 use super::status::Class;
 use super::task::{Fate, Finding};
@@ -43,6 +44,7 @@ struct Tally {
     warnings: u64,
     undecodable: u64,
     first_undecodable: String,
+    redirects: Redirects,
 }
 
 impl<'a> Report<'a> {
@@ -152,6 +154,12 @@ impl<'a> Report<'a> {
     }
 
     pub fn finish(&self, archive: &ArchiveSettings, interrupted: bool) {
+        let redirects = std::mem::take(&mut self.tally.borrow_mut().redirects);
+        for start in &self.starts {
+            if let Some(fault) = redirects.dead_end(start, self.config) {
+                self.warn(format_args!("{start} {fault}"));
+            }
+        }
         let Tally { progress, warnings, undecodable, first_undecodable, .. } = &*self.tally.borrow();
         let (warnings, undecodable) = (*warnings, *undecodable);
         let summary = Summary { counts: progress.counts, elapsed: self.start.elapsed(), interrupted };
@@ -186,6 +194,7 @@ impl<'a> Report<'a> {
 
 impl Tally {
     fn count(&mut self, known: &Known, fate: &Fate) {
+        self.redirects.note(&known.url, fate);
         let Progress { counts, entries, .. } = &mut self.progress;
         let finding = match fate {
             Fate::Recorded(finding) => finding,

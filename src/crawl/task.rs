@@ -43,6 +43,8 @@ pub struct Finding {
     pub links: Option<PackedLinks>,
     /// The document of which this one says that it is a variant.
     pub canonical: Option<String>,
+    /// The document to which it redirects.
+    pub redirect: Option<String>,
     pub undecodable: bool,
     /// Its line of `CustomLog`, if that was filled in while its sections were at hand.
     pub log_line: Option<String>,
@@ -144,6 +146,7 @@ impl<'a> Task<'a> {
             text: Text::Kept,
             links: None,
             canonical: None,
+            redirect: None,
             undecodable: false,
             log_line: None,
         }

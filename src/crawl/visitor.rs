@@ -16,7 +16,7 @@ use super::rules::{Server, Target, without_noise};
 use super::site::Sites;
 use super::status::Class;
 use super::supplements;
-use super::task::{Fate, Finding, Task};
+use super::task::{self, Fate, Finding, Task};
 use super::workers::Workers;
 use crate::config::Method;
 use crate::extract::Extractor;
@@ -24,6 +24,9 @@ use crate::source::mirror::{self, Saved};
 use crate::source::{Body, Failure, List, Reply, Request, Sources};
 use crate::store::{Databases, Known, Text, Turns};
 use crate::url::{Scheme, Url};
+
+/// The most addresses through which a site may lead back to a document.
+const MAX_DETOUR: usize = 4;
 
 /// What the visits of a run share, on the crawl's own thread.
 pub struct Visitor<'a> {
@@ -180,8 +183,15 @@ impl<'a> Visitor<'a> {
         request: &Request<'_>,
     ) -> Result<Reply, NoReply> {
         let reply = fetcher.fetch(request).await?;
-        let Some(url) = self.address_in_session(request, &reply) else { return Ok(reply) };
+        if Class::of(reply.status) != Class::Redirect {
+            return Ok(reply);
+        }
         Box::pin(async {
+            let url = match self.address_in_session(request, &reply) {
+                Some(url) => url,
+                None if self.is_detour(fetcher, task, &reply).await => request.url.clone(),
+                None => return Ok(reply),
+            };
             let again = Request { url: &url, ..*request };
             if self.ask_robots(task, &again).await.is_ok() { fetcher.fetch(&again).await } else { Ok(reply) }
         })
@@ -190,13 +200,52 @@ impl<'a> Visitor<'a> {
 
     /// The target of a redirect that only adds a session id or the like, or a cookie that is kept.
     fn address_in_session(&self, request: &Request, reply: &Reply) -> Option<Url> {
-        if Class::of(reply.status) != Class::Redirect {
-            return None;
-        }
         let target = request.url.join(reply.header("Location")?).ok()?;
         let keeps_cookies = self.digester.config.indexer.use_cookie || request.settings.form_login.is_some();
         let is_new = target != *request.url || (keeps_cookies && reply.header("Set-Cookie").is_some());
         (is_new && without_noise(target.clone()) == *request.url).then_some(target)
+    }
+
+    /// Whether a redirect leads back to its document through other addresses, as one for a cookie does.
+    /// None need be set on this way, since another visit may just have got it.
+    async fn is_detour(&self, fetcher: Fetcher<'_>, task: &Task<'a>, first: &Reply) -> bool {
+        if !self.digester.config.indexer.use_cookie {
+            return false;
+        }
+        let next = |from: &Url, reply: &Reply| {
+            let location = reply.header("Location").filter(|_| Class::of(reply.status) == Class::Redirect)?;
+            let (url, server) = self.digester.rules.admit(from.join(location).ok()?).ok()?;
+            // The commonest redirect, to a folder's own address, is not worth a request.
+            let adds_slash = url.as_str().strip_suffix('/') == Some(from.as_str());
+            (server.index == task.server.index && url != *from && !adds_slash).then_some(url)
+        };
+        let mut url = next(&task.url, first);
+        for _ in 0..MAX_DETOUR {
+            let Some(stop) = url else { return false };
+            let Some(reply) = self.pass_through(fetcher, task, &stop).await else { return false };
+            url = next(&stop, &reply);
+            if url.as_ref() == Some(&task.url) {
+                return true;
+            }
+        }
+        false
+    }
+
+    /// The headers of another address of the document's server and host, if a link could lead there.
+    async fn pass_through(&self, fetcher: Fetcher<'_>, task: &Task<'a>, url: &Url) -> Option<Reply> {
+        let (rules, server) = (self.digester.rules, task.server);
+        task.page().may_lead_to(url, server).ok()?;
+        rules.method(server, url).ok().filter(|it| matches!(it, Method::Allow | Method::HrefOnly))?;
+        let target =
+            self.target_by_program(server, url).await.unwrap_or_else(|| rules.target(server, url)).ok()?;
+        let is_at_home =
+            url.origin() == task.url.origin() && target.url.origin() == task.fetched_url().origin();
+        if !is_at_home || !target.url.scheme().is_web() || server.settings.plugin_for(&target.url).is_some() {
+            return None;
+        }
+        let request = task::request(rules, server, url, &target, 0);
+        self.ask_robots(task, &request).await.ok()?;
+        fetcher.fetch(&request).await.ok()
     }
 
     async fn digest(

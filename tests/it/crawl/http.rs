@@ -92,6 +92,40 @@ fn a_redirect_that_only_starts_a_session_is_followed_at_once() {
 }
 
 #[test]
+fn a_bounce_that_sets_a_cookie_is_followed_where_a_link_would_be() {
+    for (commands, robots, is_found) in
+        [("", "", true), ("Disallow */set", "", false), ("", "User-agent: *\nDisallow: /set", false)]
+    {
+        let commands = format!("UseCookie yes\n{commands}\nServer @SITE@/");
+        let crawl = Crawl::answering(&commands, move |path, head| match path {
+            "/robots.txt" => reply(200, &[], robots),
+            "/set" => reply(302, &["Set-Cookie: a=1", "Location: /"], ""),
+            _ if header(head, "Cookie").is_some() => reply(200, &[HTML], "biscuit"),
+            _ => reply(302, &["Location: /set"], ""),
+        });
+        let log = crawl.run(&["-v2"]);
+        assert_eq!(crawl.words() == ["biscuit"], is_found, "{commands}");
+        assert_eq!(crawl.asked().contains(&"/set".to_owned()), is_found);
+        assert_eq!(log.contains("/set"), !is_found, "{log}");
+    }
+}
+
+#[test]
+fn a_start_url_whose_redirects_reach_no_document_is_reported() {
+    for (commands, status, message) in [
+        ("", 302, "@SITE@/ redirects in a loop, to @SITE@/b and back to @SITE@/; if it wants a cookie"),
+        ("UseCookie yes", 302, "and back to @SITE@/\n"),
+        ("", 404, "@SITE@/ leads to @SITE@/b, but its status is 404"),
+    ] {
+        let crawl = Crawl::new(&format!("{commands}\nServer @SITE@/"));
+        crawl.serve("/", 302, &["Location: /b"], "");
+        crawl.serve("/b", status, &["Location: /", "Set-Cookie: a=1"], "");
+        let log = crawl.run(&["-v2"]);
+        assert!(log.contains(&crawl.filled(message)), "{log}");
+    }
+}
+
+#[test]
 fn a_start_url_that_leads_nowhere_is_reported() {
     for (status, headers, message) in [
         (302, &["Location: /", "Set-Cookie: a=1"][..], "to itself; if it wants a cookie, set UseCookie yes"),
