@@ -10,7 +10,7 @@ mod result;
 mod scan;
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, Once, PoisonError};
 
 use encoding_rs::{Encoding, UTF_8};
 
@@ -29,6 +29,8 @@ pub struct Htdb {
     default: HtdbAddr,
     /// For temporary files: beside the index, since `/tmp` may be memory.
     dir: PathBuf,
+    /// The names of the sections that a column can fill.
+    sections: Vec<String>,
     sources: Mutex<Vec<Arc<Source>>>,
 }
 
@@ -42,13 +44,16 @@ struct Source {
     queries: Queries,
     /// The latest pass over an `HTDBQuery`.
     scan: Mutex<Option<Arc<Scan>>>,
+    columns_checked: Once,
 }
 
 impl Htdb {
     pub fn new(config: &Config) -> Self {
         let first = &config.databases[0];
         let dir = first.index_dir(&config.var_dir).with_file_name("");
-        Self { default: HtdbAddr::Sql(first.clone().into()), dir, sources: Mutex::default() }
+        let sections =
+            config.sections.iter().filter(|it| it.pattern.is_none()).map(|it| it.name.clone()).collect();
+        Self { default: HtdbAddr::Sql(first.clone().into()), dir, sections, sources: Mutex::default() }
     }
 
     /// Fetches a list if the path ends in `/`, else a document. `DocTimeOut` limits each query.
@@ -58,7 +63,7 @@ impl Htdb {
         if url.path().ends_with('/') {
             Box::pin(source.list(parts, settings, &self.dir)).await
         } else {
-            source.document(url, parts, settings).await
+            source.document(url, parts, settings, &self.sections).await
         }
     }
 
@@ -81,6 +86,7 @@ impl Htdb {
             template: template("HTDBDoc", sql.as_ref(), address, encoding),
             queries: sibling.map_or_else(|| Queries::start(address), |sibling| sibling.queries.clone()),
             scan: Mutex::default(),
+            columns_checked: Once::new(),
         });
         sources.push(source.clone());
         source
@@ -141,6 +147,7 @@ impl Source {
         url: &Url,
         parts: Vec<String>,
         settings: &ServerSettings,
+        sections: &[String],
     ) -> Result<Reply, Failure> {
         let (template, keys) = (self.template.clone()?, &settings.htdb.keys);
         let run = |values| self.queries.run(Query { template, values, timeout: settings.doc_timeout });
@@ -159,11 +166,32 @@ impl Source {
             }
         }
         match &rows[..] {
-            [row] => result::reply(row, keys, self.encoding),
+            [row] => result::reply(row, keys, self.encoding).inspect(|reply| {
+                if reply.status == 200 && matches!(reply.body, Body::Row(_)) && wants_columns(settings) {
+                    self.columns_checked.call_once(|| check_columns(url, row, keys, sections));
+                }
+            }),
             [] if keys.is_empty() => Err(Failure::new(404, no_row(url, self.encoding))),
             [] => Err(Failure::new(404, "HTDBQuery has no row with that key")),
             _ => Err(Failure::new(404, "its query gives more than one row")),
         }
+    }
+}
+
+/// Whether a row's text has to come from its columns.
+fn wants_columns(settings: &ServerSettings) -> bool {
+    settings.index && settings.sql_import_section.is_none()
+}
+
+/// Goes by the names alone, since a NULL in one row is no mistake.
+fn check_columns(url: &Url, row: &Row, keys: &[String], sections: &[String]) {
+    if !row.names.iter().any(|name| sections.iter().any(|section| section.eq_ignore_ascii_case(name))) {
+        let (command, columns) =
+            (if keys.is_empty() { "HTDBDoc" } else { "HTDBQuery" }, row.names.join(", "));
+        tracing::warn!(
+            "{url} and the other rows of its {command} give no text: no Section is named as one of its columns \
+             ({columns}). Rename them, as in `AS body`, or add Section lines."
+        );
     }
 }
 

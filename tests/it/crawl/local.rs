@@ -1,4 +1,4 @@
-//! `file:`, `exec:` and `cgi:`.
+//! `file:`, `exec:`, `cgi:` and `htdb:`.
 
 use std::ffi::OsStr;
 use std::fs::File;
@@ -114,4 +114,20 @@ fn exec_gets_the_query_undecoded_as_one_argument() {
     crawl.script("show", "printf '%s' \"$#:$1\" > seen; printf 'HTTP/1.0 204 None\\n\\n'");
     crawl.run(&[]);
     assert_eq!(std::fs::read_to_string(crawl.scratch.dir().join("seen")).unwrap(), "1:a%20b;$HOME");
+}
+
+#[test]
+fn a_query_whose_columns_fill_no_section_is_reported_once() {
+    for (columns, warnings) in [
+        ("1 AS id, 'a' AS note", 1),
+        ("1 AS id, NULL AS Body", 0),
+        ("404 AS status", 0),
+        ("'HTTP/1.0 200 OK', 'Content-Type: text/plain', '', 'a'", 0),
+    ] {
+        let list = "HTDBList \"SELECT 1 UNION SELECT 2\"";
+        let crawl = Crawl::new(&format!("{list}\nHTDBDoc \"SELECT {columns}\"\nServer htdb:/"));
+        let log = crawl.run(&["-v2"]);
+        assert_eq!(log.matches("no Section").count(), warnings, "{log}");
+        assert_eq!(log.matches("(id, note)").count(), warnings, "{log}");
+    }
 }
