@@ -9,11 +9,24 @@ use super::draft::Draft;
 use super::{charset, html};
 use crate::document::Link;
 
+const FEED_ROOTS: &[&str] = &["rss", "feed", "RDF"];
+
+/// The elements that hold HTML without saying so, as Atom's do with their `type`.
+const RSS_HTML: &[&str] = &["description", "content:encoded", "itunes:summary", "media:description"];
+
 /// Reads as far as the first syntax error.
 pub(super) fn read(xml: &str, draft: &mut Draft) {
     let link_paths =
         draft.config.xml_links.iter().map(|path| path.trim_matches('/').replace('/', ".")).collect();
-    let mut walk = Walk { draft, link_paths, path: String::new(), parents: Vec::new(), text: String::new() };
+    let mut walk = Walk {
+        draft,
+        link_paths,
+        path: String::new(),
+        parents: Vec::new(),
+        text: String::new(),
+        is_feed: false,
+        is_html: false,
+    };
     let mut reader = Reader::from_str(xml);
     reader.config_mut().allow_dangling_amp = true;
     reader.config_mut().expand_empty_elements = true;
@@ -58,11 +71,20 @@ struct Walk<'w, 'a> {
     parents: Vec<usize>,
     /// The text since the last tag.
     text: String,
+    /// It is a feed, under `CleanFeeds`.
+    is_feed: bool,
+    /// `text` is a feed's HTML.
+    is_html: bool,
 }
 
 impl Walk<'_, '_> {
     fn start(&mut self, element: &BytesStart) {
         self.enter(element.name().0);
+        if self.parents.len() == 1 {
+            let name = self.path.rsplit(':').next().unwrap_or_default();
+            self.is_feed = self.draft.config.indexer.clean_feeds && FEED_ROOTS.contains(&name);
+        }
+        let mut is_html = self.is_feed && RSS_HTML.contains(&element.name().0);
         for attribute in element.attributes().with_checks(false).map_while(Result::ok) {
             if attribute.key.as_namespace_binding().is_some() {
                 continue;
@@ -72,10 +94,13 @@ impl Walk<'_, '_> {
             if attribute.key.0 == "xml:lang" && self.parents.len() == 1 {
                 self.draft.language = Some(value.to_string());
             }
+            is_html |= self.is_feed && attribute.key.0 == "type" && matches!(&*value, "html" | "text/html");
             self.enter(attribute.key.0);
             self.text += &value;
+            self.flush_to(!self.is_feed);
             self.leave();
         }
+        self.is_html = is_html;
     }
 
     fn enter(&mut self, name: &str) {
@@ -90,10 +115,21 @@ impl Walk<'_, '_> {
     }
 
     fn flush(&mut self) {
+        self.flush_to(true);
+    }
+
+    /// `body` says whether that takes a text which has no section of its own.
+    fn flush_to(&mut self, body: bool) {
+        let is_html = std::mem::take(&mut self.is_html);
         let text = self.text.trim();
         if !text.is_empty() {
-            let is_declared = self.draft.config.section(&self.path).is_some();
-            self.draft.add_value(if is_declared { &self.path } else { "body" }, text);
+            if self.draft.config.section(&self.path).is_some() {
+                self.draft.add_value(&self.path, text);
+            } else if is_html {
+                self.draft.section("body").into_iter().for_each(|it| it.append(html::without_tags(text)));
+            } else if body {
+                self.draft.add_value("body", text);
+            }
             if self.is_link() {
                 self.draft.links.push(Link { url: text.to_owned(), ..Link::default() });
             }

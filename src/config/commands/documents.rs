@@ -25,6 +25,8 @@ pub(super) const FORMATS: &[Command] = &[
         .global(|c, v| put_timeout(&mut c.indexer.parser_timeout, v)),
     command("XMLDataHook", "PATH ACTION...", "", "With the action `HrefSet`, the XML text at this path is a link.")
         .list(xml_hook),
+    command("CleanFeeds", "FLAG", "no", "Keeps the HTML tags and the attributes of RSS and Atom feeds out of `body`.")
+        .global(|c, v| put(&mut c.indexer.clean_feeds, v)),
     command("RemoteCharset", "CHARSET", "UTF-8", "The charset of documents that name none.")
         .forward(|s, v| put(&mut s.remote_charset, v)),
     command("RemoteFileNameCharset", "CHARSET", "`RemoteCharset`", "The charset of `url.path` and `url.file`.")

@@ -89,6 +89,19 @@ fn xml_goes_to_the_sections_of_its_paths_up_to_an_error() {
 }
 
 #[test]
+fn a_clean_feed_gives_its_text_without_tags_or_attributes() {
+    let rss = "<rss version='2.0'><item><title>a &lt;b&gt;</title><description>&lt;p class=x&gt;c&amp;amp;d</description>\
+               <content:encoded><![CDATA[<i>e</i>f]]></content:encoded></item></rss>";
+    let atom = "<feed><link type='text/html' href='u'/>a<summary type='html'>&lt;p&gt;b</summary>\
+                <content>&lt;c&gt;</content></feed>";
+    let clean = |xml| typed("CleanFeeds yes", "text/xml", xml);
+    assert_eq!(clean(rss).outline(), "a <b>|c&d|ef");
+    assert_eq!((clean(atom).outline().as_str(), clean(atom).urls()), ("a|b|<c>", vec!["u"]));
+    assert_eq!(clean("<a b='c'><description>&lt;d&gt;</description></a>").outline(), "c|<d>");
+    assert_eq!(typed("", "text/xml", rss).outline(), "2.0|a <b>|<p class=x>c&amp;d|<i>e</i>f");
+}
+
+#[test]
 fn a_message_gives_its_headers_and_the_text_of_all_its_parts() {
     let commands = "RemoteCharset koi8-r\nSection body 1 99\nSection msg.from 2 99\nSection msg.subject 3 99";
     let source = "From: =?iso-8859-1?Q?Ren=E9?= <r@h>\nSubject: a\n long one\n\
