@@ -5,7 +5,7 @@
 
 use std::borrow::Cow;
 
-use encoding_rs::Encoding;
+use encoding_rs::{Encoding, UTF_8};
 use mail_parser::decoders::{base64::base64_decode, quoted_printable::quoted_printable_decode};
 use mail_parser::{HeaderForm, MessageParser, MimeHeaders};
 
@@ -84,7 +84,7 @@ fn read_part(
     let content_type = headers.as_ref().and_then(MimeHeaders::content_type);
     let parameter = |name| content_type?.attribute(name);
     let body = || transfer_decoded(body, headers.as_ref().and_then(MimeHeaders::content_transfer_encoding));
-    let named = parameter("charset").and_then(charset::named);
+    let named = |body: &[u8]| part_charset(parameter("charset")?, body);
     let name = headers.as_ref().and_then(MimeHeaders::attachment_name).unwrap_or_default();
     let format = match content_type.map_or(default, |it| (it.ctype(), it.subtype().unwrap_or("plain"))) {
         ("multipart", subtype) => {
@@ -98,22 +98,30 @@ fn read_part(
         ("text", "html") => Format::Html(Syntax::Html),
         ("text", "plain") => Format::Plain,
         (kind, subtype) => {
+            let bytes = body().into_owned();
             return attachments.push(Attachment {
                 media_type: format!("{kind}/{subtype}"),
-                charset: named,
+                charset: named(&bytes),
                 name: name.to_owned(),
-                bytes: body().into_owned(),
+                bytes,
             });
         }
     };
     let body = body();
-    let named = named.or_else(|| charset::declared(&body, format));
+    let named = named(&body).or_else(|| charset::declared(&body, format));
     let text = named.unwrap_or(draft.settings.remote_charset).decode(&body).0;
     draft.add("body", name);
     match format {
         Format::Html(syntax) => html::read(&text, syntax, draft),
         _ => plain::read(&text, draft),
     }
+}
+
+/// Programs that know no charsets call everything ASCII, of which UTF-8 is as much a superset as any.
+fn part_charset(label: &str, body: &[u8]) -> Option<&'static Encoding> {
+    let is_ascii =
+        ["us-ascii", "ascii", "ansi_x3.4-1968"].iter().any(|it| it.eq_ignore_ascii_case(label.trim()));
+    if is_ascii && str::from_utf8(body).is_ok() { Some(UTF_8) } else { charset::named(label) }
 }
 
 /// Older programs write headers unencoded, in the charset of the body.

@@ -228,6 +228,14 @@ fn an_unencoded_subject_is_in_the_charset_of_its_message() {
 }
 
 #[test]
+fn mail_that_is_labelled_ascii_is_utf8_if_it_can_be() {
+    for body in ["café".as_bytes(), b"caf\xE9"] {
+        let source = [b"Content-Type: text/plain; charset=US-ASCII\n\n", body].concat();
+        assert_eq!(typed("", "message/rfc822", source).text("body"), "café");
+    }
+}
+
+#[test]
 fn the_advice_for_a_vague_type_works() {
     let served = reply("application/octet-stream", "# Weir");
     let advice = try_extract("", "/a.md", &served).unwrap_err().to_string();
