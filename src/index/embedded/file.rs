@@ -16,7 +16,8 @@ use tantivy::directory::{FileHandle, FileSlice, OwnedBytes};
 
 use crate::index::error::{Error, Result};
 
-const MAX_COPIED_BYTES: usize = 48 << 10;
+/// Enough for the pieces of the texts, which are read at random: a copy brings them into the cache at once.
+const MAX_COPIED_BYTES: usize = 192 << 10;
 const MAX_COPIES: u32 = 200;
 /// The footers and the list of columns, which tantivy reads in many pieces, lie within so many bytes of the end.
 const TAIL_BYTES: usize = 1024;

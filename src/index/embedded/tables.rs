@@ -59,8 +59,7 @@ pub struct Summary {
 pub struct Tables {
     pub entries: Entries,
     /// A row for each of the summary's slots.
-    lengths: Lazy,
-    documents: usize,
+    lengths: Vec<Lazy>,
     pub summary: Summary,
     /// For each document, its language's place in the summary.
     pub languages: Lazy,
@@ -77,9 +76,13 @@ impl Tables {
             slice.ok_or_else(|| Error::Damaged(format!("the table {part:?} is missing")))
         };
         let summary: Summary = postcard::from_bytes(&part(Part::Summary)?.read_bytes()?)?;
+        let (lengths, documents) = (part(Part::Lengths)?, part(Part::Languages)?.len());
+        if lengths.len() != summary.slots.len() * documents {
+            return Err(Error::Damaged("the lengths don't match their documents".into()));
+        }
+        let row = |row: usize| Lazy::new(lengths.slice(row * documents..(row + 1) * documents));
         Ok(Self {
-            lengths: Lazy::new(part(Part::Lengths)?),
-            documents: part(Part::Languages)?.len(),
+            lengths: (0..summary.slots.len()).map(row).collect(),
             entries: Entries {
                 file: open(ENTRIES)?,
                 places: part(Part::EntryPlaces)?,
@@ -103,9 +106,8 @@ impl Tables {
 
     /// For each document, the length of a slot as tantivy's one-byte code.
     pub fn lengths(&self, slot: Slot) -> &[u8] {
-        let row = self.summary.slots.binary_search_by_key(&slot, |(slot, _)| *slot).ok();
-        row.and_then(|row| self.lengths.get(row * self.documents..(row + 1) * self.documents))
-            .unwrap_or_default()
+        let row = self.summary.slots.binary_search_by_key(&slot, |(slot, _)| *slot);
+        row.map_or(&[], |row| &self.lengths[row])
     }
 }
 

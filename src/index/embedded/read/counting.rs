@@ -52,7 +52,9 @@ pub fn word(
             numbers(&sought)
         });
         let counted = form(view, &word.forms[at], sought.as_deref(), counts);
-        unread += counted.totals.documents - counted.read.count_ones(..) as u64;
+        if sought.is_some() {
+            unread += counted.totals.documents - counted.read.count_ones(..) as u64;
+        }
         read.union_with(&counted.read);
         of_forms[at] = counted.totals;
     }
