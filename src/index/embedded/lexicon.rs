@@ -154,6 +154,18 @@ impl Lexicon {
         page.split_at_checked(BLOCK_ENDS_BYTES).map(|(ends, blocks)| (Numbers::new(ends), blocks))
     }
 
+    /// One read, before a scan: a large lexicon is then mapped, not copied page by page.
+    fn read_all_pages(&self) {
+        let Ok(all) = self.file.read_bytes() else { return };
+        for (number, page) in self.pages.iter().enumerate() {
+            if let Some(span) =
+                Numbers::new(&self.page_ends).span(number).filter(|span| span.end <= all.len())
+            {
+                page.get_or_init(|| all.slice(span));
+            }
+        }
+    }
+
     fn block_bytes(&self, number: usize) -> Option<&[u8]> {
         let (ends, blocks) = self.page(number / PAGE_BLOCKS)?;
         blocks.get(ends.span(number % PAGE_BLOCKS)?)
@@ -168,6 +180,7 @@ impl Lexicon {
     }
 
     pub fn words_and_marks(&self) -> Reading<'_> {
+        self.read_all_pages();
         self.read_from(0)
     }
 
@@ -204,6 +217,7 @@ impl Lexicon {
 
     /// The words in which `bare` stands, with or without their accents.
     pub fn containing(&self, bare: &str) -> Vec<Listed<'_>> {
+        self.read_all_pages();
         let (finder, mut words) = (memchr::memmem::Finder::new(bare), Vec::new());
         for (page, (ends, blocks)) in (0..self.pages.len()).filter_map(|page| Some((page, self.page(page)?)))
         {
